@@ -1,0 +1,91 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+const slurmdbdConf = `AuthType=auth/munge
+AuthInfo=socket=%[1]s/munge.sock
+DbdHost=localhost
+DbdAddr=127.0.0.1
+DbdPort=%[3]d
+SlurmUser=%[2]s
+CommunicationParameters=NoInAddrAny
+PidFile=%[1]s/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StoragePort=%[4]d
+StorageUser=%[2]s
+`
+
+const accountingConf = `AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort=%d
+AccountingStoragePass=%s/munge.sock`
+
+// startAccounting starts MariaDB and slurmdbd, and returns the slurm.conf lines that use them.
+func (c *Cluster) startAccounting(ctx context.Context) (string, error) {
+	databasePort, databaseErr := c.reservePort()
+	port, portErr := c.reservePort()
+	conf := fmt.Sprintf(slurmdbdConf, c.Dir, c.owner.Name, port, databasePort)
+	err := errors.Join(databaseErr, portErr, require("/usr/sbin/mariadbd", "/usr/sbin/slurmdbd"),
+		os.Mkdir(c.path("db"), 0o700), os.WriteFile(c.path("slurmdbd.conf"), []byte(conf), 0o600))
+	if err != nil {
+		return "", err
+	}
+	// The data is thrown away, so nothing waits for the disk.
+	options := []string{"--no-defaults", "--datadir=" + c.path("db"), "--tmpdir=" + c.path("db"), "--user=" + c.owner.Name,
+		"--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0", "--debug-no-sync"}
+	if _, err := c.Output("mariadb-install-db", append(options, "--skip-test-db", "--skip-name-resolve")...); err != nil {
+		return "", err
+	}
+	err = c.spawn("mariadbd", slices.Concat([]string{"/usr/sbin/mariadbd"}, options, []string{
+		"--skip-grant-tables", "--bind-address=127.0.0.1", fmt.Sprint("--port=", databasePort), "--socket=" + c.path("db.sock")})...)
+	if err != nil {
+		return "", err
+	}
+	if err := c.await(ctx, "mariadbd", listening(databasePort)); err != nil {
+		return "", err
+	}
+	if err := c.spawn("slurmdbd", "/usr/sbin/slurmdbd", "-D"); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf(accountingConf, port, c.Dir), c.await(ctx, "slurmdbd", listening(port))
+}
+
+func sacctmgrLines(fragment string) []string {
+	var lines []string
+	for text := range strings.Lines(fragment) {
+		if args, ok := strings.CutPrefix(text, "#sacctmgr "); ok {
+			lines = append(lines, args)
+		}
+	}
+	return lines
+}
+
+func splitAtGRES(lines []string) (without, with []string) {
+	for _, text := range lines {
+		if strings.Contains(text, "gres/") {
+			with = append(with, text)
+		} else {
+			without = append(without, text)
+		}
+	}
+	return without, with
+}
+
+func (c *Cluster) sacctmgr(lines []string) error {
+	users := strings.Join(slices.Compact([]string{c.owner.Name, c.ordinary.Name}), ",")
+	for _, text := range lines {
+		args := strings.Fields("--immediate " + strings.ReplaceAll(text, "$USERS", users))
+		if _, err := c.Output("sacctmgr", args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package labtest
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"gsub/internal/lab"
+)
+
+// Gsub returns the path of a static gsub that every user can run: GSUB_TEST_BINARY, or one built once from this tree.
+func Gsub(t testing.TB) string {
+	t.Helper()
+	if path := os.Getenv("GSUB_TEST_BINARY"); path != "" {
+		return path
+	}
+	binary, err := buildOnce()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return binary.Path
+}
+
+var buildOnce = sync.OnceValues(func() (lab.Binary, error) {
+	_, file, _, _ := runtime.Caller(0)
+	root := filepath.Join(filepath.Dir(file), "../../..")
+	// go test caches a result until a file that the test itself looked at changes, and cannot see what go build reads.
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	if err != nil {
+		return lab.Binary{}, err
+	}
+	return lab.BuildGsub(root)
+})
