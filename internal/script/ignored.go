@@ -1,0 +1,100 @@
+package script
+
+import (
+	"slices"
+	"strings"
+)
+
+const maxIgnored = 100
+
+// Why is the reason for which sbatch ignores a directive.
+type Why int
+
+// The reasons. Where several hold, Misspelt comes first and Indented last.
+const (
+	AfterCommand Why = iota + 1
+	Indented
+	Misspelt
+)
+
+// Ignored is a line that is meant as a directive, but that sbatch passes over.
+type Ignored struct {
+	Line        int
+	Text        string // the whole line, without its line end
+	Why         Why
+	CommandLine int // the line of the script's first command, or 0 if it has none
+	WantsGPU    bool
+}
+
+// stray is an ignored directive, with what Fix needs to know of it.
+type stray struct {
+	Ignored
+	remark
+	spelling spelling
+	options  string // what follows the prefix
+}
+
+func findIgnored(text string, remarks []remark) []stray {
+	if len(remarks) == 0 {
+		return nil
+	}
+	head := readHeader(text)
+	// An author who spells one directive right has switched the "# SBATCH" ones off on purpose.
+	knowsHow := head.works || slices.ContainsFunc(remarks, func(r remark) bool { return strings.Contains(r.text, directivePrefix) })
+	lines := lineCounter{text: text, line: 1}
+	var strays []stray
+	for _, r := range remarks {
+		inHeader := r.offset < head.end
+		if inHeader && strings.HasPrefix(r.text, directivePrefix) {
+			continue
+		}
+		s := stray{remark: r, Ignored: Ignored{Text: strings.TrimRight(r.text, "\r"), Why: Misspelt, CommandLine: head.commandLine}}
+		s.spelling, s.options = splitPrefix(strings.TrimLeft(s.Text, " \t"))
+		switch {
+		case !startsWithOption(s.options):
+			continue
+		case s.spelling == disabled && (knowsHow || !inHeader):
+			continue
+		case s.spelling == wrongCase && (!inHeader || namesScript(s.options)):
+			continue
+		case s.spelling == exact && inHeader:
+			s.Why = Indented
+		case s.spelling == exact:
+			s.Why = AfterCommand
+		}
+		s.Line = lines.at(r.offset)
+		strays = append(strays, s)
+	}
+	return strays
+}
+
+// namesScript tells a note on how to submit, "#sbatch -p gpu job.sh", from a directive.
+func namesScript(options string) bool {
+	repaired, _ := repairOptions(options)
+	list, tidy := settings(repaired)
+	return !tidy || slices.ContainsFunc(list, func(s setting) bool { return s.option == "--wrap" })
+}
+
+func report(strays []stray) []Ignored {
+	var list []Ignored
+	anyGPU := false
+	for _, s := range strays {
+		if len(list) >= maxIgnored && anyGPU {
+			break
+		}
+		if s.WantsGPU = wantsGPU(s.options); s.WantsGPU || len(list) < maxIgnored {
+			list = append(list, s.Ignored)
+			anyGPU = anyGPU || s.WantsGPU
+		}
+	}
+	return list
+}
+
+func wantsGPU(options string) bool {
+	if !containsAny(options, "gpu", "G", "gres") {
+		return false
+	}
+	repaired, _ := repairOptions(options)
+	list, _ := settings(repaired)
+	return slices.ContainsFunc(list, func(s setting) bool { return optionWantsGPU(s.option, s.value) })
+}

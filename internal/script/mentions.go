@@ -1,0 +1,90 @@
+package script
+
+import "strings"
+
+// The signs in this file count wherever they stand outside comments: in quoted
+// text, in a here-document, or in a language that we do not parse.
+
+// valueGlue is what can stand between a name and its value in a shell or in Python.
+const valueGlue = " \t\n\\=\"',(:"
+
+// anyMention reports whether the text around any occurrence of needle passes the test.
+func anyMention(text, needle string, test func(before, after string) bool) bool {
+	for at := 0; ; {
+		n := strings.Index(text[at:], needle)
+		if n < 0 {
+			return false
+		}
+		start := at + n
+		at = start + len(needle)
+		if test(text[:start], text[at:]) {
+			return true
+		}
+	}
+}
+
+// standsAlone tells a program's name from a part of "job.sbatch" or "sbatch_logs".
+func standsAlone(before, after string) bool {
+	if n := len(before) - 1; n >= 0 && (isNameByte(before[n]) || before[n] == '.') {
+		return false
+	}
+	return after == "" || !isNameByte(after[0])
+}
+
+func mentionsSbatch(code string) bool {
+	return anyMention(code, "sbatch", standsAlone) ||
+		anyMention(code, "gsub", func(before, after string) bool {
+			// awk, R and Ruby have a function of that name.
+			return standsAlone(before, after) && !hasAnyPrefix(after, "(", " (")
+		})
+}
+
+func mentionsNoGRES(code string) bool {
+	none := func(_, after string) bool {
+		return hasAnyPrefix(strings.TrimLeft(after, valueGlue), "none", "NONE", "None", "gpu:0")
+	}
+	return anyMention(code, "gres", none) || anyMention(code, "GRES", none)
+}
+
+// mentionsNodeList looks for a use of the job's host names other than printing them.
+func mentionsNodeList(code string) bool {
+	return anyMention(code, "_NODE", func(before, after string) bool {
+		if !hasAnyPrefix(after, "LIST", "FILE") {
+			return false
+		}
+		const reach = 200
+		before, after = before[max(0, len(before)-reach):], after[:min(len(after), reach)]
+		line := strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t") + after[:lineEnd(after, 0)]
+		return !hasAnyPrefix(line, "echo ", "printf ") || strings.ContainsAny(line, "|>;&`") || strings.Contains(line, "$(")
+	})
+}
+
+func mentionsCUDA(code string) bool {
+	return anyMention(code, "cuda", func(before, after string) bool {
+		name := strings.TrimRight(before, valueGlue)
+		return hasAnySuffix(before, "torch.", "numba.", "import py", "numba import ") ||
+			strings.HasSuffix(before, ".") && strings.HasPrefix(after, "(") ||
+			hasAnySuffix(name, "device", "DEVICE", ".to") || hasAnyPrefix(after, ":0", ":1")
+	})
+}
+
+// mentionsGPUProgram is for a script in another language, which may start a program or load a library.
+func mentionsGPUProgram(code string) bool {
+	return containsAny(code, "torchrun", "torch.distributed", "deepspeed", "vllm", "nvidia-smi", "cupy", "using CUDA", "CUDA_VISIBLE_DEVICES")
+}
+
+// mentionsOtherDevice reports whether torchrun and its like may be driving CPUs or another make of accelerator.
+func mentionsOtherDevice(code string) bool {
+	for _, name := range [...]string{"xpu", "hpu", "tpu", "npu", "XPU", "HPU", "TPU", "NPU"} {
+		if anyMention(code, name, func(before, after string) bool {
+			return (before == "" || !isLetter(before[len(before)-1])) && (after == "" || !isLetter(after[0]))
+		}) {
+			return true
+		}
+	}
+	return containsAny(code, "hl-smi", "habana", "HABANA", "gaudi", "neuron-", "neuronx", "neuron_parallel", "NEURON_", "ASCEND_",
+		"PJRT_DEVICE", "ZE_AFFINITY_MASK", "gloo", "VLLM_CPU_", "USE_CPU") ||
+		anyMention(code, "cpu", func(before, _ string) bool {
+			return hasAnySuffix(strings.TrimRight(before, valueGlue), "device", "DEVICE", "accelerator", "ACCELERATOR")
+		})
+}
