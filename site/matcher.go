@@ -1,0 +1,133 @@
+package site
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Verdict is the answer of a matcher.
+type Verdict int
+
+// The verdicts. A fact that gsub cannot work out gives Unknown, which triggers nothing.
+const (
+	Unknown Verdict = iota
+	No
+	Yes
+)
+
+func (v Verdict) String() string { return [...]string{"unknown", "no", "yes"}[v] }
+
+func verdict(holds bool) Verdict {
+	if holds {
+		return Yes
+	}
+	return No
+}
+
+// Matcher describes a set of jobs: those for which all its terms hold.
+type Matcher []Term
+
+// Term is one key of a matcher. It holds if any of its ranges or names does.
+type Term struct {
+	Key    Key
+	Line   int
+	Option string   // for OptionValue, the option's long name
+	Ranges []Range  // for a numeric key
+	Names  []string // globs, which ! negates; for Given and Absent, long option names
+}
+
+// Match says whether the job is in the set. Of a list of partitions, any member may match.
+func (m Matcher) Match(f *Facts) Verdict {
+	result := Yes
+	for i := range m {
+		switch m[i].match(f) {
+		case No:
+			return No
+		case Unknown:
+			result = Unknown
+		case Yes:
+		}
+	}
+	return result
+}
+
+// Term returns the matcher's first term for a key, or nil.
+func (m Matcher) Term(key Key) *Term {
+	for i := range m {
+		if m[i].Key == key {
+			return &m[i]
+		}
+	}
+	return nil
+}
+
+// selects is Match after routing, when a job without partitions is one whose partition is not known.
+func (m Matcher) selects(f *Facts) bool {
+	return m.Match(f) == Yes && (len(f.Partitions) > 0 || m.Term(PartitionName) == nil)
+}
+
+func (t *Term) match(f *Facts) Verdict {
+	switch {
+	case t.Key.Numeric():
+		if amount := f.Amount(t.Key); amount.Known {
+			return verdict(t.Admits(amount.Value))
+		}
+	case t.Key == PartitionName:
+		return verdict(slices.ContainsFunc(f.Partitions, t.Accepts) || len(f.Partitions) == 0 && t.Accepts(""))
+	case t.Key == Group:
+		if len(f.Groups) > 0 {
+			return verdict(slices.ContainsFunc(f.Groups, t.Accepts) && !slices.ContainsFunc(f.Groups, t.excludes))
+		}
+	case t.Key == Given || t.Key == Absent:
+		if f.Request != nil {
+			return verdict(f.Request.Has(t.Names...) == (t.Key == Given))
+		}
+	default:
+		if word, known := f.word(t); known {
+			return verdict(t.Accepts(word))
+		}
+	}
+	return Unknown
+}
+
+// Admits reports whether a number is in any of the term's ranges.
+func (t *Term) Admits(x float64) bool {
+	return slices.ContainsFunc(t.Ranges, func(r Range) bool { return r.contains(x) })
+}
+
+// Accepts reports whether a name matches none of the term's negated globs and, if it has plain ones, one of those.
+func (t *Term) Accepts(name string) bool {
+	wanted := t.Wanted()
+	return !t.excludes(name) && (len(wanted) == 0 || slices.ContainsFunc(wanted, func(glob string) bool { return Glob(glob, name) }))
+}
+
+// Wanted lists the term's globs that are not negated.
+func (t *Term) Wanted() []string {
+	negated := func(glob string) bool { return strings.HasPrefix(glob, "!") }
+	if !slices.ContainsFunc(t.Names, negated) {
+		return t.Names
+	}
+	return slices.DeleteFunc(slices.Clone(t.Names), negated)
+}
+
+func (t *Term) excludes(name string) bool {
+	return slices.ContainsFunc(t.Names, func(glob string) bool {
+		glob, negated := strings.CutPrefix(glob, "!")
+		return negated && Glob(glob, name)
+	})
+}
+
+// Glob matches a name against a shell pattern in which * matches slashes too. Only "" matches the empty name.
+func Glob(pattern, name string) bool {
+	if name == "" || !IsGlob(pattern) {
+		return pattern == name
+	}
+	matched, _ := path.Match(hideSlashes(pattern), hideSlashes(name)) // Parse has refused bad patterns
+	return matched
+}
+
+// IsGlob reports whether a pattern can match anything but its own text.
+func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
+
+func hideSlashes(text string) string { return strings.ReplaceAll(text, "/", "\x00") }

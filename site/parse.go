@@ -1,0 +1,123 @@
+package site
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Parse reads a rules file. Its error is of type Errors and holds every error.
+// Even then the rules hold what could be read; they may be checked further, but must not be applied.
+func Parse(name string, data []byte) (*Rules, error) {
+	if len(data) > maxSize {
+		return unreadable(name, errors.New("the file is larger than 1 MiB"))
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return unreadable(name, err)
+	}
+	r := &report{file: name}
+	root := readTOML(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), r)
+	rules := &Rules{Path: name, Lines: make(map[string]int)}
+	for _, v := range root.items {
+		r.setting(rules, root, v)
+	}
+	if root.get("filling") == nil {
+		rules.NoFilling = rules.NoRouting
+	}
+	r.version(root)
+	if len(r.errors) > 0 {
+		r.errors.Sort()
+		return rules, r.errors
+	}
+	return rules, nil
+}
+
+func (r *report) version(root *value) {
+	v := root.get("version")
+	if v == nil {
+		if !root.damaged {
+			r.errorf(1, "the file must begin with version = %d", Version)
+		}
+		return
+	}
+	if version := r.count(v, 1, math.MaxInt16); version > Version {
+		// What looks like an error may be right in that version.
+		r.errors = nil
+		r.errorf(v.line, "the file is of version %d, and this gsub reads only version %d: upgrade gsub", version, Version)
+	}
+}
+
+func (r *report) setting(rules *Rules, root, v *value) {
+	const maxNice = math.MaxInt32 - 2 // sbatch's limit
+	rules.Lines[v.key] = v.line
+	switch v.key {
+	case "version":
+	case "sbatch":
+		if filepath.IsAbs(v.text) {
+			rules.Sbatch = v.text
+		} else {
+			r.wrong(v, "an absolute path in quotes")
+		}
+	case "routing":
+		rules.NoRouting = !r.flag(v)
+	case "filling":
+		rules.NoFilling = !r.flag(v)
+	case "cpu_feature":
+		rules.CPUFeature = r.word(v)
+	case "borrower_nice":
+		rules.BorrowerNice = r.count(v, 0, maxNice)
+	case "cache_lifetime":
+		rules.CacheLifetime = r.lifetime(v)
+	case "levels":
+		rules.Levels = make(map[string]Level)
+		for _, entry := range r.entries(v) {
+			rules.Levels[entry.key], rules.Lines["levels."+entry.key] = r.level(entry), entry.line
+		}
+	case "partition":
+		rules.Partitions = make(map[string]Partition)
+		for _, entry := range r.entries(v) {
+			if entry.kind == unstable.Table {
+				rules.Partitions[entry.key] = r.partition(entry)
+			} else {
+				r.errorf(entry.line, "%s must be in a table that names its partition: [partition.NAME]", plainKey(entry.key))
+			}
+		}
+	case "route":
+		rules.Routes = readTables(r, v, r.route)
+	case "share":
+		rules.Shares = readTables(r, v, r.share)
+	case "rule":
+		rules.Rules = readTables(r, v, r.rule)
+	default:
+		r.unknown(root, v, append(settingKeys(), "levels", "partition", "route", "share", "rule")...)
+	}
+}
+
+// settingKeys lists the keys that stand before the first table.
+func settingKeys() []string {
+	return []string{"version", "sbatch", "routing", "filling", "cpu_feature", "borrower_nice", "cache_lifetime"}
+}
+
+// lifetime reads seconds too, which a job's time limit would round up to a minute.
+func (r *report) lifetime(v *value) time.Duration {
+	text := strings.ToLower(strings.TrimSpace(v.text))
+	if _, err := strconv.ParseFloat(text, 64); err != nil {
+		lifetime, err := time.ParseDuration(strings.NewReplacer(
+			" ", "", "seconds", "s", "second", "s", "secs", "s", "sec", "s",
+			"minutes", "m", "minute", "m", "mins", "m", "min", "m", "hours", "h", "hour", "h").Replace(text))
+		if err == nil && lifetime > 0 {
+			return lifetime
+		}
+	}
+	r.wrong(v, `a time above 0 with its unit, such as "30s" or "5m"`)
+	return 0
+}

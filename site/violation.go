@@ -1,0 +1,187 @@
+package site
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gsub/internal/job"
+)
+
+// Violation is how a job breaks a rule.
+type Violation struct {
+	Message string     // gsub's own words, with the job's value and the limit; the rule's Message is not in it
+	Fix     string     // what to type instead: the rule's Fix, if it has one
+	Origin  job.Origin // of the offending option, or zero
+}
+
+// Broken reports whether the job is known to break the rule, and how.
+// Of a list of partitions, any member may match When, and all must meet Require.
+func (r *Rule) Broken(f *Facts) (Violation, bool) {
+	if r.Level == Off || !r.When.selects(f) {
+		return Violation{}, false
+	}
+	violation, broken := r.violation(f)
+	if broken {
+		violation.Fix = cmp.Or(r.Fix, violation.Fix)
+	}
+	return violation, broken
+}
+
+func (r *Rule) violation(f *Facts) (Violation, bool) {
+	if len(r.Require) == 0 {
+		return r.offence(f), true
+	}
+	for i := range r.Require {
+		t := &r.Require[i]
+		if t.Key == PartitionName {
+			if refused := slices.IndexFunc(f.Partitions, func(name string) bool { return !t.Accepts(name) }); refused >= 0 {
+				return wrongName(t, f, f.Partitions[refused], t.Wanted()), true
+			}
+		} else if t.match(f) == No {
+			return r.orElsewhere(explain(t, f, true), f), true
+		}
+	}
+	return Violation{}, false
+}
+
+// offence explains a rule without Require by the term of When that the user can most easily escape.
+func (r *Rule) offence(f *Facts) Violation {
+	if len(r.When) == 0 {
+		return Violation{Message: "this site has a notice for every job"}
+	}
+	ease := func(t Term) int {
+		switch {
+		case t.Key >= JobName:
+			return 6
+		case t.Key == Dir:
+			return 5
+		case t.Key.Numeric() && t.Key != GPUs:
+			return 4
+		case t.Key == GPUs && f.GPUs == Known(0):
+			return 3
+		case t.Key == User || t.Key == Group:
+			return 0
+		case t.Key == GPUs:
+			return 1
+		default:
+			return 2
+		}
+	}
+	t := slices.MaxFunc(r.When, func(a, b Term) int { return ease(a) - ease(b) })
+	if t.Key == PartitionName {
+		return wrongName(&t, f, f.Partitions[slices.IndexFunc(f.Partitions, t.Accepts)], negatedNames(&t))
+	}
+	return r.orElsewhere(explain(&t, f, false), f)
+}
+
+// orElsewhere names the other way out of a rule that holds only in some partitions.
+func (r *Rule) orElsewhere(v Violation, f *Facts) Violation {
+	t := r.When.Term(PartitionName)
+	if t == nil {
+		return v
+	}
+	name := f.Partitions[slices.IndexFunc(f.Partitions, t.Accepts)]
+	v.Message += fmt.Sprintf(" in partition %q", name)
+	if v.Fix == askForAccess {
+		v.Fix = "choose another --partition, or " + askForAccess
+	} else {
+		v.Fix += ", or choose another --partition"
+	}
+	if option, given := f.option("partition"); given && v.Origin == (job.Origin{}) {
+		v.Origin = option.Origin
+	}
+	return v
+}
+
+const askForAccess = "ask the cluster's administrators for access"
+
+// explain says how to make a term hold or, if it is not wanted, fail.
+func explain(t *Term, f *Facts, wanted bool) Violation {
+	switch {
+	case t.Key.Numeric():
+		return wrongAmount(t, f, wanted)
+	case t.Key == Given || t.Key == Absent:
+		if option, given := f.option(t.Names...); given {
+			return Violation{Message: "--" + option.Name + " is not allowed", Fix: removal(option), Origin: option.Origin}
+		}
+		options := make([]string, len(t.Names))
+		for i, name := range t.Names {
+			options[i] = "--" + name
+		}
+		return Violation{Message: "this job needs " + either(options), Fix: "add " + either(options)}
+	case t.Key == User || t.Key == Group:
+		return Violation{Message: "this job is not open to you", Fix: askForAccess}
+	}
+	word, _ := f.word(t)
+	if wanted {
+		return wrongName(t, f, word, t.Wanted())
+	}
+	return wrongName(t, f, word, negatedNames(t))
+}
+
+func negatedNames(t *Term) []string {
+	var names []string
+	for _, glob := range t.Names {
+		if name, negated := strings.CutPrefix(glob, "!"); negated {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func removal(option job.Option) string {
+	if option.Origin.Source == job.FromEnvironment {
+		return "unset " + option.Origin.Name
+	}
+	return "remove " + option.String()
+}
+
+// wrongName explains a name that is not allowed, given the globs of those that are.
+func wrongName(t *Term, f *Facts, name string, allowed []string) Violation {
+	noun, spelling, options := t.Key.String(), "--"+t.Key.String()+"=", []string{t.Key.String()}
+	switch t.Key {
+	case GPUType:
+		noun, spelling, options = "GPU type", "the GPU type ", GPUs.options()
+	case QOS:
+		noun = "QOS"
+	case Dir:
+		noun, spelling, options = "working directory", "--chdir=", []string{"chdir"}
+	case JobName:
+		noun, spelling, options = "job name", "--job-name=", []string{"job-name"}
+	case OptionValue:
+		noun, spelling, options = "--"+t.Option, "--"+t.Option+"=", []string{t.Option}
+	default:
+	}
+	option, given := f.option(options...)
+	v := Violation{Message: fmt.Sprintf("the %s %q is not allowed", noun, name), Origin: option.Origin}
+	if name == "" {
+		v.Message = "this job needs a value for " + noun
+	} else if t.Key == OptionValue {
+		v.Message = option.String() + " is not allowed"
+	}
+	var choices []string
+	for _, glob := range allowed {
+		if glob != "" {
+			choices = append(choices, spelling+glob)
+		}
+	}
+	switch {
+	case len(choices) > 0:
+		v.Fix = "use " + either(choices)
+	case t.Key == OptionValue && given:
+		v.Fix = removal(option) + ", or give it another value"
+	default:
+		v.Fix = "choose another " + noun + " with --" + cmp.Or(option.Name, options[0])
+	}
+	return v
+}
+
+// either joins choices as prose.
+func either(choices []string) string {
+	if len(choices) < 2 {
+		return strings.Join(choices, "")
+	}
+	return strings.Join(choices[:len(choices)-1], ", ") + " or " + choices[len(choices)-1]
+}

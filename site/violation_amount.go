@@ -1,0 +1,213 @@
+package site
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"gsub/internal/job"
+)
+
+// wrongAmount explains a number that must be inside the term's ranges or, if they are not wanted, outside them.
+func wrongAmount(t *Term, f *Facts, wanted bool) Violation {
+	has := f.Amount(t.Key).Value
+	allowed := func(x float64) bool { return (x >= 1 || x == 0 && t.Key <= GPUsPerNode) && t.Admits(x) == wanted }
+	target, found := 0.0, false
+	for _, x := range t.Probes(has) {
+		if allowed(x) && (!found || math.Abs(x-has) < math.Abs(target-has)) {
+			target, found = x, true
+		}
+	}
+	// 250.01G must not read as "250G, and the limit is 250G".
+	exact := t.Key.isSize() && job.MiB(has).Human() == job.MiB(target).Human()
+	own := t.Key.amount(has, exact)
+	option, _ := f.option(t.Key.options()...)
+	v := Violation{Message: "this job has " + own + t.Key.noun(has), Origin: option.Origin}
+	if wanted {
+		limits := make([]string, len(t.Ranges))
+		for i, r := range t.Ranges {
+			limits[i] = r.describe(t.Key, exact)
+		}
+		v.Message += ", and the site asks for " + either(limits)
+	} else {
+		v.Message += ", which is not allowed"
+	}
+	if !found {
+		v.Fix = "leave out --" + t.Key.options()[0]
+		return v
+	}
+	bound := ""
+	switch {
+	case target < has && allowed(target-1) && target > 1:
+		bound = "at most "
+	case target > has && allowed(target+1):
+		bound = "at least "
+	}
+	v.Fix = "use " + bound + t.Key.amount(target, t.Key.isSize() && exact) + t.Key.noun(target) + ": " + retype(t.Key, f, target, allowed)
+	return v
+}
+
+// retype gives the option that brings a fact to the target. Where it can, it scales the one that the user chose.
+func retype(key Key, f *Facts, target float64, allowed func(float64) bool) string {
+	has := f.Amount(key).Value
+	for _, name := range key.options() {
+		option, given := f.option(name)
+		prefix, value := cutAmount(option)
+		if !given || value <= 0 || has == 0 {
+			continue
+		}
+		if target == 0 {
+			return removal(option)
+		}
+		round := math.Floor
+		if target > has {
+			round = math.Ceil
+		}
+		for _, grain := range key.grains() {
+			if scaled := round(value*target/has/grain) * grain; scaled > 0 && allowed(has*scaled/value) && (grain == 1 || scaled >= 10*grain) {
+				return "--" + name + "=" + prefix + key.spell(scaled)
+			}
+		}
+	}
+	name, value := key.direct(f, target)
+	text := "--" + name + "=" + key.spell(math.Ceil(value))
+	if rival, given := f.option(rivals(name)...); given && rival.Name != name && key != Time && key != Nodes && key != Tasks {
+		text += " in place of --" + rival.Name
+	}
+	return text
+}
+
+// cutAmount splits an option's value before the count or size that ends it. The amount is 0 if there is none.
+func cutAmount(option job.Option) (prefix string, amount float64) {
+	if isSizeOption(option.Name) {
+		size, _ := job.ParseHumanSize(canonicalValue(option.Name, option.Value))
+		return "", float64(size)
+	}
+	cut := strings.LastIndexAny(option.Value, ":=") + 1
+	count, err := strconv.Atoi(option.Value[cut:])
+	if err != nil || option.Name == "time" || strings.Contains(option.Value, ",") ||
+		option.Name == "gres" && !strings.HasPrefix(option.Value, job.GPU) {
+		return "", 0
+	}
+	return option.Value[:cut], float64(count)
+}
+
+// direct names an option that sets the fact whatever else was asked, and its value.
+func (k Key) direct(f *Facts, target float64) (option string, value float64) {
+	switch k {
+	case CPUs:
+		return "cpus-per-task", target / max(f.Tasks.Value, 1)
+	case CPUsPerNode:
+		if _, given := f.option("cpus-per-task"); given && f.Request.CPUsPerTask > 0 && math.Mod(target, float64(f.Request.CPUsPerTask)) == 0 {
+			return "ntasks-per-node", target / float64(f.Request.CPUsPerTask)
+		}
+		if f.Tasks.Value <= max(f.Nodes.Value, 1) {
+			return "cpus-per-task", target
+		}
+		return "ntasks-per-node", target
+	case Memory:
+		return "mem", math.Floor(target / max(f.Nodes.Value, 1))
+	case MemoryPerNode:
+		return "mem", target
+	case Tasks:
+		return "ntasks", target
+	default:
+		return strings.ReplaceAll(k.String(), "_", "-"), target
+	}
+}
+
+// options lists the options that decide a fact, the most direct first.
+func (k Key) options() []string {
+	switch {
+	case k <= GPUsPerNode:
+		return []string{"gpus", "gpus-per-node", "gres", "gpus-per-task", "gpus-per-socket"}
+	case k <= CPUsPerGPU:
+		return []string{"cpus-per-gpu", "cpus-per-task", "mincpus", "ntasks-per-node", "ntasks", "exclusive"}
+	case k == Nodes:
+		return []string{"nodes"}
+	case k == Tasks:
+		return []string{"ntasks", "ntasks-per-node"}
+	case k.isSize():
+		return []string{"mem", "mem-per-cpu", "mem-per-gpu"}
+	default:
+		return []string{"time"}
+	}
+}
+
+// grains lists the units in which to suggest a value, the roundest first.
+func (k Key) grains() []float64 {
+	if k.isSize() {
+		return []float64{float64(job.GiB), 1}
+	}
+	return []float64{1}
+}
+
+// spell writes an amount as sbatch reads it.
+func (k Key) spell(x float64) string {
+	switch {
+	case k.isSize():
+		return job.MiB(x).String()
+	case k == Time:
+		return job.Minutes(x).String()
+	default:
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+}
+
+// amount writes an amount for a message.
+func (k Key) amount(x float64, exact bool) string {
+	switch {
+	case exact:
+		return k.spell(math.Ceil(x))
+	case k.isSize():
+		return job.MiB(math.Ceil(x)).Human()
+	case k == Time:
+		return job.Minutes(x).Human()
+	default:
+		return k.spell(math.Round(x*100) / 100)
+	}
+}
+
+// noun is what follows an amount in a message.
+func (k Key) noun(x float64) string {
+	noun := [...]string{
+		GPUs: " GPUs", GPUsPerNode: " GPUs on each node",
+		CPUs: " CPUs", CPUsPerNode: " CPUs on each node", CPUsPerGPU: " CPUs for each GPU",
+		Nodes: " nodes", Tasks: " tasks",
+		Memory: " of memory", MemoryPerNode: " of memory on each node",
+		MemoryPerCPU: " of memory for each CPU", MemoryPerGPU: " of memory for each GPU",
+		Time: " of run time",
+	}[k]
+	if x == 1 && k <= Tasks {
+		last := strings.IndexByte(noun[1:]+" ", ' ')
+		return noun[:last] + noun[last+1:]
+	}
+	return noun
+}
+
+func (r Range) describe(key Key, exact bool) string {
+	low, high := key.amount(r.Min, exact), ""
+	if !math.IsInf(r.Max, 1) {
+		high = key.amount(r.Max, exact)
+	}
+	var span string
+	switch {
+	case r.Min == r.Max:
+		return low
+	case r.Above:
+		span = "more than " + low
+	case r.Below:
+		span = "less than " + high
+	case r.Min > 0 && high != "":
+		span = low + " to " + high
+	case high != "":
+		span = "at most " + high
+	case r.Min > r.Step || r.Step == 0:
+		span = "at least " + low
+	}
+	if r.Step == 0 {
+		return span
+	}
+	return strings.TrimSuffix(fmt.Sprintf("a multiple of %s, %s", key.amount(r.Step, exact), span), ", ")
+}
