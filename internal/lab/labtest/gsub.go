@@ -38,5 +38,5 @@ var buildOnce = sync.OnceValues(func() (lab.Binary, error) {
 	if err != nil {
 		return lab.Binary{}, err
 	}
-	return lab.BuildGsub(root)
+	return lab.Build(root, "gsub")
 })

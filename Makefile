@@ -1,0 +1,49 @@
+# gsub is one static file, so that it runs on any login node.
+export CGO_ENABLED = 0
+
+FUZZTIME ?= 30s
+# Options for go test, and for the tool behind demo, bench or bench-outcome.
+TESTFLAGS ?=
+ARGS ?=
+
+.PHONY: build demo test test-slurm lint fuzz bench bench-outcome
+
+build:
+	go build -o gsub .
+
+# Shows stranded GPUs and their cure on a private cluster.
+demo:
+	@scripts/install-packages slurm
+	@go run ./tools/demo $(ARGS)
+
+# Runs every test, on the host's own Slurm.
+test:
+	@scripts/install-packages test
+	go test -timeout 30m $(TESTFLAGS) ./...
+
+# Runs the tests that need Slurm on another release: make test-slurm SLURM=24.11
+test-slurm:
+	@scripts/install-packages test
+	@scripts/install-slurm $(or $(SLURM),$(error name a release, as in SLURM=24.11))
+	GSUB_TEST_SLURM=$(SLURM) go test -timeout 30m -count=1 $(TESTFLAGS) $$(scripts/slurm-packages)
+
+lint:
+	go build ./...
+	go vet ./...
+	scripts/golangci-lint run
+
+# Runs each fuzz target for FUZZTIME.
+fuzz:
+	@scripts/fuzz $(FUZZTIME)
+
+# Measures gsub's speed beside plain sbatch.
+bench:
+	@scripts/install-packages slurm
+	@scripts/install-slurm 26.05
+	@go run ./tools/bench $(ARGS)
+
+# Measures stranded GPUs and waits under gsub and its alternatives.
+bench-outcome:
+	@scripts/install-packages slurm
+	@scripts/install-slurm 24.11
+	@go run ./tools/replay $(ARGS)

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gsub/internal/job"
+	"gsub/internal/lab"
+)
+
+// node is read here, not by gsub's own packages, so that the measure does not depend on what it measures.
+type node struct {
+	cpus, gpus         int
+	gpuType            string
+	freeCPUs, freeGPUs int
+	freeMemory         job.MiB
+}
+
+// demand is what a waiting GPU job needs on one node.
+type demand struct {
+	gpus, cpus int
+	gpuType    string
+	memory     job.MiB
+}
+
+var (
+	gpuEntry   = regexp.MustCompile(`gpu:(?:([^:,]+):)?(\d+)(?:[(,]|$)`)
+	lastNumber = regexp.MustCompile(`\d+$`)
+)
+
+// trailingNumber returns the number that ends the text, or zero.
+func trailingNumber(text string) int {
+	n, _ := strconv.Atoi(lastNumber.FindString(text))
+	return n
+}
+
+// table runs sinfo or squeue and returns the fields of each row.
+func table(c *lab.Cluster, command, option string, fields ...string) ([][]string, error) {
+	out, err := c.Output(command, option, "--noheader", "--Format="+strings.Join(fields, ":0|,")+":0|")
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]string
+	for line := range strings.Lines(out) {
+		row := strings.Split(strings.ReplaceAll(line, " ", ""), "|")
+		if len(row) != len(fields)+1 {
+			return nil, fmt.Errorf("%s printed %q, not the fields %v", command, line, fields)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+func readNodes(c *lab.Cluster) ([]node, error) {
+	rows, err := table(c, "sinfo", "--Node", "NodeList", "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed")
+	if err != nil {
+		return nil, err
+	}
+	var nodes []node
+	// A node has a row for each of its partitions.
+	for _, row := range slices.CompactFunc(rows, func(a, b []string) bool { return a[0] == b[0] }) {
+		n := node{freeMemory: job.MiB(trailingNumber(row[2]) - trailingNumber(row[3]))}
+		if _, err := fmt.Sscanf(row[1], "%d/%d/%d/%d", new(int), &n.freeCPUs, new(int), &n.cpus); err != nil {
+			return nil, fmt.Errorf("node %s has the CPU states %q: %w", row[0], row[1], err)
+		}
+		n.gpuType, n.gpus = countGPUs(row[4])
+		_, used := countGPUs(row[5])
+		n.freeGPUs = n.gpus - used
+		nodes = append(nodes, n)
+	}
+	return nodes, nil
+}
+
+func countGPUs(gres string) (gpuType string, count int) {
+	for _, match := range gpuEntry.FindAllStringSubmatch(gres, -1) {
+		gpuType, count = match[1], count+trailingNumber(match[2])
+	}
+	return gpuType, count
+}
+
+// readQueue returns the number of tasks in the queue, and what the waiting GPU tasks need as the controller has them.
+func readQueue(c *lab.Cluster, submissions []submission, memoryPerCPU job.MiB) (tasks int, waiting []demand, err error) {
+	rows, err := table(c, "squeue", "--array", "Name", "StateCompact", "NumCPUs", "cpus-per-tres")
+	for _, row := range rows {
+		s := submissions[trailingNumber(row[0])]
+		if row[1] != "PD" || s.gpus == 0 {
+			continue
+		}
+		d := demand{gpus: s.gpus, cpus: trailingNumber(row[2]), gpuType: s.gpuType, memory: s.memory}
+		if perGPU := trailingNumber(row[3]); perGPU > 0 {
+			d.cpus = perGPU * s.gpus
+		}
+		if d.memory == 0 {
+			d.memory = job.MiB(d.cpus) * memoryPerCPU
+		}
+		waiting = append(waiting, d)
+	}
+	return len(rows), waiting, err
+}
+
+// wastedGPUs matches waiting jobs to idle GPUs, each at most once. A GPU is held if a job fits there in full,
+// and stranded if one would, were the node not short of CPUs or memory.
+func wastedGPUs(nodes []node, waiting []demand) (held, stranded int) {
+	nodes = slices.Clone(nodes)
+	place := func(d demand, inFull bool) bool {
+		for i := range nodes {
+			n := &nodes[i]
+			if d.gpus > n.freeGPUs || d.gpuType != "" && d.gpuType != n.gpuType || inFull && (d.cpus > n.freeCPUs || d.memory > n.freeMemory) {
+				continue
+			}
+			n.freeGPUs, n.freeCPUs, n.freeMemory = n.freeGPUs-d.gpus, n.freeCPUs-d.cpus, n.freeMemory-d.memory
+			return true
+		}
+		return false
+	}
+	var unplaced []demand
+	for _, d := range waiting {
+		if place(d, true) {
+			held += d.gpus
+		} else {
+			unplaced = append(unplaced, d)
+		}
+	}
+	for _, d := range unplaced {
+		if place(d, false) {
+			stranded += d.gpus
+		}
+	}
+	return held, stranded
+}
