@@ -1,0 +1,71 @@
+package cluster
+
+import "gsub/internal/job"
+
+// Class is a set of nodes with the same hardware, features and partitions.
+type Class struct {
+	Nodes          string     `json:"nodes"` // a host list
+	Count          int        `json:"count"`
+	CPUs           int        `json:"cpus"` // those that jobs can get: CPUEfctv
+	Sockets        int        `json:"sockets"`
+	CoresPerSocket int        `json:"cores_per_socket"`
+	CPUsPerCore    int        `json:"cpus_per_core"` // 1 where Slurm counts cores, not threads
+	Memory         job.MiB    `json:"memory_mib"`    // less MemSpecLimit
+	GRES           []job.GRES `json:"gres,omitempty"`
+	Features       []string   `json:"features,omitempty"`
+	// RestrictedCoresPerGPU are kept by the controller for the jobs that hold the GPU.
+	RestrictedCoresPerGPU int   `json:"restricted_cores_per_gpu,omitempty"`
+	Use                   []Use `json:"use"`
+}
+
+// NodeState is whether a node takes new jobs.
+type NodeState string
+
+// The states that decisions tell apart.
+const (
+	Up       NodeState = "up"       // powered-down cloud nodes too
+	Reserved NodeState = "reserved" // or under maintenance
+	Down     NodeState = "down"     // drained, failing or not responding too
+)
+
+// Use is a set of a class's nodes in the same state and with the same amounts allocated on each.
+type Use struct {
+	Nodes  string    `json:"nodes"`
+	Count  int       `json:"count"`
+	State  NodeState `json:"state"`
+	CPUs   int       `json:"cpus,omitempty"`
+	Memory job.MiB   `json:"memory_mib,omitempty"`
+	// GRES runs parallel to the class's, and is empty when none is in use.
+	// A GPU that serves shards counts as in use.
+	GRES []int64 `json:"gres,omitempty"`
+}
+
+// Taken returns how much of the class's i-th resource is in use on each node.
+func (u *Use) Taken(i int) int64 {
+	if i < len(u.GRES) {
+		return u.GRES[i]
+	}
+	return 0
+}
+
+// GPUs counts the GPUs of one node, of all types.
+func (c *Class) GPUs() int {
+	total := 0
+	for _, item := range c.GRES {
+		if item.Name == job.GPU {
+			total += int(item.Count)
+		}
+	}
+	return total
+}
+
+// GPUTypes lists the types of the node's GPUs; an untyped GPU has the type "".
+func (c *Class) GPUTypes() []string {
+	var types []string
+	for _, item := range c.GRES {
+		if item.Name == job.GPU {
+			types = append(types, item.Type)
+		}
+	}
+	return types
+}

@@ -1,0 +1,109 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"gsub/internal/job"
+)
+
+// nodeShape and nodeLoad are a node's fields as printed. Nodes are grouped by them
+// before any is parsed, so that 10,000 nodes cost little more than reading their lines.
+type nodeShape struct {
+	cpus, effectiveCPUs, sockets, cores, memory, systemMemory, gres, features, restricted string
+	partitions                                                                            string // a byte for each: 1 for a member
+}
+
+type nodeLoad struct {
+	state, cpus, memory, gres string
+}
+
+// splitNode picks the fields of one line of scontrol -od show node.
+// It stops before the free text at the line's end, which may imitate them.
+func splitNode(line string) (name string, shape nodeShape, load nodeLoad) {
+	for word := range strings.SplitSeq(line, " ") {
+		key, value, _ := strings.Cut(word, "=")
+		var field *string
+		switch key {
+		case "NodeName":
+			field = &name
+		case "CPUTot":
+			field = &shape.cpus
+		case "CPUEfctv":
+			field = &shape.effectiveCPUs
+		case "Sockets":
+			field = &shape.sockets
+		case "CoresPerSocket":
+			field = &shape.cores
+		case "RealMemory":
+			field = &shape.memory
+		case "MemSpecLimit":
+			field = &shape.systemMemory
+		case "Gres":
+			field = &shape.gres
+		case "AvailableFeatures":
+			field = &shape.features
+		case "RestrictedCoresPerGPU":
+			field = &shape.restricted
+		case "State":
+			field = &load.state
+		case "CPUAlloc":
+			field = &load.cpus
+		case "AllocMem":
+			field = &load.memory
+		case "GresUsed":
+			field = &load.gres
+		case "BootTime", "CfgTRES", "Reason", "Comment", "Extra":
+			return name, shape, load
+		}
+		if field != nil && *field == "" {
+			*field = value
+		}
+	}
+	return name, shape, load
+}
+
+func (shape nodeShape) parse() (Class, error) {
+	restricted, _, _ := strings.Cut(shape.restricted, "(")
+	r := record{fields: map[string]string{
+		"CPUTot": shape.cpus, "CPUEfctv": shape.effectiveCPUs, "Sockets": shape.sockets, "CoresPerSocket": shape.cores,
+		"RealMemory": shape.memory, "MemSpecLimit": shape.systemMemory, "Features": shape.features, "RestrictedCoresPerGPU": restricted,
+	}}
+	total := r.number("CPUTot")
+	gres, err := parseInstalled(shape.gres)
+	class := Class{
+		CPUs:                  cmp.Or(r.number("CPUEfctv"), total),
+		Sockets:               max(1, r.number("Sockets")),
+		CoresPerSocket:        max(1, r.number("CoresPerSocket")),
+		Memory:                job.MiB(r.number("RealMemory") - r.number("MemSpecLimit")),
+		GRES:                  gres,
+		Features:              r.list("Features"),
+		RestrictedCoresPerGPU: r.number("RestrictedCoresPerGPU"),
+	}
+	class.CPUsPerCore = max(1, total/class.Sockets/class.CoresPerSocket)
+	if err = cmp.Or(err, r.err); err == nil && (class.CPUs == 0 || shape.memory == "") {
+		err = errors.New("its line has no CPUTot or no RealMemory")
+	}
+	return class, err
+}
+
+// parseState reads a state as scontrol prints it, "MIXED+DRAIN", or as sinfo does, "drain*".
+func parseState(text string) NodeState {
+	flags := strings.Split(strings.ToUpper(text), "+")
+	has := func(prefixes ...string) bool {
+		return slices.ContainsFunc(flags, func(flag string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(flag, prefix) })
+		})
+	}
+	silent := has("NOT_RESPONDING") || strings.Contains(text, "*")
+	switch {
+	case has("DOWN", "DRAIN", "FAIL", "FUTURE", "INVAL", "UNKNOWN", "ERROR"), silent && !has("POWER"):
+		return Down
+	case has("RESERVED", "MAINT"):
+		return Reserved
+	default:
+		return Up
+	}
+}

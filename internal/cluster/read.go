@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"gsub/internal/job"
+)
+
+// Read asks the cluster, with three requests, or four where there is accounting.
+// What slurmdbd said for the last snapshot, which may be nil, is reused while it is recent.
+// No process is left when it returns.
+func Read(ctx context.Context, last *Snapshot) (*Snapshot, error) {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	s := &Snapshot{Taken: time.Now().UTC().Truncate(time.Second)}
+	var nodes classifier
+
+	var slurmUser string
+	settings := background(func() (err error) {
+		slurmUser, err = s.readSettings(ctx)
+		return err
+	})
+	partitions := background(func() error {
+		return query(ctx, afterwards(settings, func(line string) error {
+			if !strings.HasPrefix(line, "PartitionName=") {
+				return fmt.Errorf("%.60q is not a partition", line)
+			}
+			p, members, err := parsePartition(line, &s.Settings)
+			s.Partitions, nodes.members = append(s.Partitions, p), append(nodes.members, members)
+			return err
+		}), "scontrol", "-ao", "show", "partition")
+	})
+	user := background(func() error {
+		if err := settings(); err != nil {
+			return err
+		}
+		return s.readUser(ctx, last, slurmUser)
+	})
+	classes := background(func() error {
+		return query(ctx, afterwards(partitions, nodes.add), "scontrol", "-aod", "show", "node")
+	})
+
+	var err error
+	for _, wait := range []func() error{settings, partitions, classes, user} {
+		if err = cmp.Or(err, wait()); err != nil {
+			abandon()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(s.Partitions) == 0 || len(nodes.drafts) == 0 {
+		return nil, errors.New("scontrol shows no partitions or no nodes")
+	}
+	nodes.finish(s)
+	return s, nil
+}
+
+// afterwards holds back each line until an earlier query is done, while both programs run at once.
+func afterwards(wait func() error, each func(string) error) func(string) error {
+	return func(line string) error {
+		if err := wait(); err != nil {
+			return err
+		}
+		return each(line)
+	}
+}
+
+func (s *Snapshot) readSettings(ctx context.Context) (slurmUser string, err error) {
+	// The commands' version, not the controller's, decides how sbatch reads a request.
+	err = query(ctx, func(line string) (err error) {
+		words := strings.Fields(line)
+		s.Slurm, err = job.ParseVersion(words[min(1, len(words)-1)])
+		return err
+	}, "scontrol", "--version")
+	if err != nil {
+		return "", err
+	}
+	conf, err := readConf(ctx)
+	if err != nil {
+		return "", err
+	}
+	if s.Name = strings.ToLower(conf.raw("clustername")); s.Name == "" || s.Slurm == 0 {
+		return "", errors.New("scontrol shows no cluster name or no version")
+	}
+	s.Settings, err = parseSettings(conf, s.Slurm)
+	slurmUser, _, _ = strings.Cut(conf.raw("slurmuser"), "(")
+	return slurmUser, err
+}
+
+// readUser learns who is submitting. Without accounting's answer the limits of a QOS
+// would read as none, so that failure fails the snapshot; the others only leave gaps.
+func (s *Snapshot) readUser(ctx context.Context, last *Snapshot, slurmUser string) error {
+	s.User.Name, s.User.Groups = identify(ctx)
+	s.User.Admin = s.User.Name == "root" || s.User.Name != "" && s.User.Name == slurmUser
+	if !s.Settings.Accounting {
+		return nil
+	}
+	var books accounting
+	if last != nil && last.User.Name == s.User.Name && time.Since(last.User.Asked).Abs() < slurmdbdLifetime {
+		books = accounting{user: last.User, qos: last.QOS}
+	}
+	slurmdbd := background(func() error {
+		if books.user.Asked.IsZero() {
+			books = askSlurmdbd(ctx, s.Name, s.User.Name)
+		}
+		return nil
+	})
+	err := cmp.Or(s.readAssociations(ctx), slurmdbd())
+	books.complete(s)
+	return err
+}
