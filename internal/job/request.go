@@ -6,6 +6,9 @@ type Option struct {
 	Value    string // as typed, after unquoting
 	HasValue bool
 	Origin   Origin
+	// Off marks a variable that turns a flag off, such as SBATCH_OVERCOMMIT=0.
+	// It displaces earlier uses and is never in force itself.
+	Off bool
 }
 
 // String gives the option as one command-line word.
@@ -47,6 +50,8 @@ type Fault struct {
 	Message    string   // one line, lower case, no full stop, without the origin
 	Candidates []string // for AmbiguousOption, the long names that it could mean
 	Rivals     []Option // for Rivals, the options that clash
+
+	derived bool // found by With, which will look again
 }
 
 // Request is one call of sbatch, with every source of options merged.
@@ -66,6 +71,9 @@ type Request struct {
 	// Unknown says why gsub cannot tell what is asked, as a clause: "it is a heterogeneous job".
 	// Such a request goes to sbatch unchanged.
 	Unknown string
+
+	uses           []Option // every use, in the order in which sbatch applies them
+	derivedUnknown bool     // Unknown was set by With, which will look again
 }
 
 // Has reports whether any of the named options is in force.

@@ -25,6 +25,7 @@ type Resources struct {
 
 	MinNodes, MaxNodes int // -N2 sets both
 	Tasks              int // only if stated with -n
+	ImpliedTasks       int // without -n, what sbatch makes of -N or -B and the parts of a node
 	TasksPerNode       int
 	TasksPerSocket     int
 	TasksPerCore       int
@@ -37,7 +38,7 @@ type Resources struct {
 	CoresPerSocket int
 	ThreadsPerCore int // 1 for --hint=nomultithread too
 	Overcommit     bool
-	WholeNodes     bool // a bare --exclusive, not =user or =mcs
+	WholeNodes     bool // a bare --exclusive or =topo, not =user or =mcs
 
 	Memory        Memory
 	Time, MinTime Minutes

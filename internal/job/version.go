@@ -28,6 +28,12 @@ func ParseVersion(text string) (Version, error) {
 	return Version(year*100 + month), nil
 }
 
+// Since reports whether v is known to be release or a later one.
+func (v Version) Since(release Version) bool { return v >= release }
+
+// Before reports whether v is known to be older than release.
+func (v Version) Before(release Version) bool { return v != 0 && v < release }
+
 func (v Version) String() string { return fmt.Sprintf("%02d.%02d", int(v)/100, int(v)%100) }
 
 // MarshalText writes the version as Slurm does.
