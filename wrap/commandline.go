@@ -1,0 +1,110 @@
+package wrap
+
+import (
+	"slices"
+
+	"gsub/internal/job"
+)
+
+// CommandLine is sbatch's arguments, parted from gsub's own.
+type CommandLine struct {
+	Args    []string // what sbatch gets, byte for byte
+	Control Control
+
+	reading
+	insertAt  int // in Args, where added options go
+	script    string
+	hasScript bool
+	lost      bool // which word is the script is not sure
+}
+
+// separator parts a heterogeneous job. sbatch drops each one before it looks for the script.
+const separator = ":"
+
+const heterogeneous = "it is a heterogeneous job"
+
+// Split reads a command line, without the program's name. It does no I/O.
+func (g Grammar) Split(args []string) CommandLine {
+	s := scanner{Grammar: g, words: make([]word, 0, len(args))}
+	places := make([]int, 0, len(args)+1) // of each word in args
+	for i, arg := range args {
+		if arg != separator {
+			s.words = append(s.words, word{arg, job.Origin{Source: job.FromArguments}})
+			places = append(places, i)
+		}
+	}
+	places = append(places, len(args))
+
+	var line CommandLine
+	own := make([]bool, len(args))
+	insertAt := 0
+	for s.more() && isOption(s.words[s.next].text) && s.words[s.next].text != "--" {
+		start := s.next
+		if line.Control.readOption(&s) {
+			for _, place := range places[start:s.next] {
+				own[place] = true
+			}
+			continue
+		}
+		s.option()
+		last := places[s.next-1]
+		if !s.dangling {
+			insertAt = last + 1
+		}
+		s.guessed = s.guessed || last-places[start] > 1 // a separator where a value belongs
+	}
+	if s.more() && s.words[s.next].text == "--" {
+		s.next++
+	}
+	if slices.Contains(args[:places[s.next]], separator) {
+		s.giveUp(heterogeneous)
+	}
+	if line.hasScript = s.more(); line.hasScript {
+		line.script = s.take().text
+	}
+	line.reading, line.lost = s.reading, s.lost || s.guessed
+
+	line.Args = make([]string, 0, len(args))
+	for i, arg := range args {
+		if !own[i] {
+			line.Args = append(line.Args, arg)
+		}
+		if i < insertAt {
+			line.insertAt = len(line.Args)
+		}
+	}
+	return line
+}
+
+// Has reports whether the command line uses the option with this full long name.
+func (c CommandLine) Has(name string) bool {
+	_, ok := lastUse(c.options, name)
+	return ok
+}
+
+func lastUse(options []job.Option, name string) (job.Option, bool) {
+	for _, option := range slices.Backward(options) {
+		if option.Name == name {
+			return option, true
+		}
+	}
+	return job.Option{}, false
+}
+
+// Informational reports whether sbatch will only print its help, version or options.
+func (c CommandLine) Informational() bool {
+	return slices.ContainsFunc([]string{"help", "usage", "version", "autocomplete"}, c.Has)
+}
+
+// Script returns the word that names the script, if there is one and it can be told.
+func (c CommandLine) Script() (string, bool) { return c.script, c.hasScript && !c.lost }
+
+// With returns Args with the additions after the user's options, so that they win.
+// They go before a last option that lacks its value, lest it take one of them.
+func (c CommandLine) With(added []job.Option) []string {
+	words := make([]string, len(added))
+	for i, option := range added {
+		words[i] = option.String()
+	}
+	return slices.Concat(c.Args[:c.insertAt], words, c.Args[c.insertAt:])
+}

@@ -1,0 +1,96 @@
+package wrap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"gsub/internal/job"
+)
+
+// Plugins asks sbatch for the options that gsub's table lacks: those of SPANK plugins,
+// and those of a release that is newer than gsub. It submits nothing.
+func Plugins(ctx context.Context, sbatchPath string, v job.Version, env []string) ([]Spec, error) {
+	ask := func(option string) (string, error) {
+		sbatch := exec.CommandContext(ctx, sbatchPath, option)
+		// A bad SBATCH_* value must not spoil the answer.
+		sbatch.Env = slices.DeleteFunc(append([]string{}, env...), func(entry string) bool { return strings.HasPrefix(entry, "SBATCH_") })
+		sbatch.WaitDelay = 100 * time.Millisecond
+		out, err := sbatch.Output()
+		if err != nil {
+			return "", fmt.Errorf("%s %s: %w", sbatchPath, option, err)
+		}
+		return string(out), nil
+	}
+	if !v.Before(2302) {
+		out, err := ask("--autocomplete=--")
+		if err == nil {
+			return Grammar{Slurm: v}.pluginsInTable(out)
+		}
+		if v != 0 {
+			return nil, err
+		}
+	}
+	out, err := ask("--help")
+	if err != nil {
+		return nil, err
+	}
+	return pluginsInHelp(out)
+}
+
+var errNoOptions = errors.New("sbatch did not list its options")
+
+// pluginsInTable reads --autocomplete, in which "--x" is a flag and "--x=" needs
+// a value, unless a line "--x " follows it.
+func (g Grammar) pluginsInTable(text string) ([]Spec, error) {
+	var specs []Spec
+	for line := range strings.Lines(text) {
+		name, ok := strings.CutPrefix(strings.Trim(line, job.Space), "--")
+		if !ok {
+			continue
+		}
+		name, valued := strings.CutSuffix(name, "=")
+		switch last := len(specs) - 1; {
+		case valued:
+			specs = append(specs, Spec{Name: name, Arity: Required})
+		case last >= 0 && specs[last].Name == name:
+			specs[last].Arity = Optional
+		default:
+			specs = append(specs, Spec{Name: name})
+		}
+	}
+	if !slices.ContainsFunc(specs, func(spec Spec) bool { return spec.Name == "partition" }) {
+		return nil, errNoOptions
+	}
+	return slices.DeleteFunc(specs, func(spec Spec) bool {
+		_, own := g.named(spec.Name)
+		return own || spec.Name == ""
+	}), nil
+}
+
+func pluginsInHelp(text string) ([]Spec, error) {
+	if !strings.Contains(text, "--partition") {
+		return nil, errNoOptions
+	}
+	_, section, _ := strings.Cut(text, "\nOptions provided by plugins:\n")
+	section, _, _ = strings.Cut(section, "\n\n")
+	var specs []Spec
+	for line := range strings.Lines(section) {
+		// A description that runs on is indented further.
+		entry, ok := strings.CutPrefix(line, "      --")
+		end := strings.IndexAny(entry, "="+job.Space)
+		if !ok || end <= 0 {
+			continue
+		}
+		spec := Spec{Name: entry[:end]}
+		if entry[end] == '=' {
+			spec.Arity = Valued
+		}
+		specs = append(specs, spec)
+	}
+	return specs, nil
+}
