@@ -24,6 +24,7 @@ func (p *parser) inspect(words []word, silenced bool) {
 			return
 		}
 		own, command := r.split(args)
+		p.seen.work += len(own)
 		if !p.runnerOptions(name, head, own) {
 			return
 		}
@@ -68,7 +69,7 @@ func (p *parser) builtin(name string, head word, args []word) bool {
 		if len(args) == 2 {
 			p.variable(args[0].raw, args[1].raw)
 		}
-	case "[", "test", "which", "type", "hash", "grep", "egrep", "lspci", "lsmod", "ls", "true", "false":
+	case "[", "test", "which", "type", "hash", "grep", "egrep", "lspci", "lsmod", "false":
 		p.top().afterTest = true
 	case "exit":
 		p.exited = p.exited || len(p.blocks) == 1 && !p.guarded() && startsLine(p.text, head.offset)
@@ -90,7 +91,7 @@ func (p *parser) builtin(name string, head word, args []word) bool {
 		p.seen.launcher = true
 	case "nextflow", "snakemake":
 		p.seen.submits = true
-	case "echo", "printf", ":", "for", "select", "foreach", "alias", "unset", "set", "cd", "cat", "cp", "mv", "rm", "mkdir", "ln", "chmod",
+	case "echo", "printf", ":", "for", "select", "foreach", "alias", "unset", "set", "cd", "ls", "cat", "cp", "mv", "rm", "mkdir", "ln", "chmod",
 		"sed", "awk", "git", "man", "pkill", "pgrep", "killall", "module", "ml", "spack", "pip", "pip3", "nvcc", "make", "cmake", "configure",
 		"sbatch", "gsub", "squeue", "sinfo", "sacct", "scancel":
 	default:
@@ -169,6 +170,7 @@ func (p *parser) descend(w word) {
 		p.seen.launcher = true
 		return
 	}
+	p.seen.work += 4
 	inner := parser{
 		text: text, seen: p.seen, level: p.level + 1,
 		lines: lineCounter{text: text, line: p.lines.at(w.offset)},

@@ -6,7 +6,10 @@ import (
 	"strings"
 )
 
-const maxFlaws = 10
+const (
+	maxFlaws  = 10
+	maxHeader = 64 << 10 // bytes in which pasted characters are sought
+)
 
 // FlawKind is a way in which a script's text is damaged.
 type FlawKind int
@@ -54,7 +57,7 @@ func Flaws(text string) []Flaw {
 	if at := strings.IndexByte(text, 0); at >= 0 {
 		flaws = append(flaws, Flaw{NUL, lineOf(text, at), "the script holds a NUL byte (U+0000)", "delete it, or run a binary with --wrap", true})
 	}
-	for line := range headerLines(text) {
+	for line := range headerLines(text[:lineEnd(text, min(len(text), maxHeader))]) {
 		if isASCII(line.text) {
 			continue
 		}

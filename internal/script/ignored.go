@@ -3,6 +3,7 @@ package script
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 const maxIgnored = 100
@@ -42,6 +43,7 @@ func findIgnored(text string, remarks []remark) []stray {
 	// An author who spells one directive right has switched the "# SBATCH" ones off on purpose.
 	knowsHow := head.works || slices.ContainsFunc(remarks, func(r remark) bool { return strings.Contains(r.text, directivePrefix) })
 	lines := lineCounter{text: text, line: 1}
+	setters := sync.OnceValue(func() map[string]int { return subjectsOf(text[:head.end]) })
 	var strays []stray
 	for _, r := range remarks {
 		inHeader := r.offset < head.end
@@ -55,7 +57,7 @@ func findIgnored(text string, remarks []remark) []stray {
 			continue
 		case s.spelling == disabled && (knowsHow || !inHeader):
 			continue
-		case s.spelling == wrongCase && (!inHeader || namesScript(s.options)):
+		case s.spelling == wrongCase && (!inHeader || isNote(s.options, setters())):
 			continue
 		case s.spelling == exact && inHeader:
 			s.Why = Indented
@@ -68,11 +70,11 @@ func findIgnored(text string, remarks []remark) []stray {
 	return strays
 }
 
-// namesScript tells a note on how to submit, "#sbatch -p gpu job.sh", from a directive.
-func namesScript(options string) bool {
+// isNote reports whether an #sbatch line shows how to submit the script, or has given way to a working directive.
+func isNote(options string, setters map[string]int) bool {
 	repaired, _ := repairOptions(options)
 	list, tidy := settings(repaired)
-	return !tidy || slices.ContainsFunc(list, func(s setting) bool { return s.option == "--wrap" })
+	return !tidy || slices.ContainsFunc(list, func(s setting) bool { return s.option == "--wrap" || setters[subject(s.option)] > 0 })
 }
 
 func report(strays []stray) []Ignored {

@@ -68,9 +68,9 @@ func mentionsCUDA(code string) bool {
 	})
 }
 
-// mentionsGPUProgram is for a script in another language, which may start a program or load a library.
+// mentionsGPUProgram is for text that was not parsed, such as Python, which may start a program or load a library.
 func mentionsGPUProgram(code string) bool {
-	return containsAny(code, "torchrun", "torch.distributed", "deepspeed", "vllm", "nvidia-smi", "cupy", "using CUDA", "CUDA_VISIBLE_DEVICES")
+	return containsAny(code, "torchrun", "torch.distributed", "accelerate launch", "deepspeed", "vllm", "nvidia-smi", "cupy", "using CUDA", "CUDA_VISIBLE_DEVICES")
 }
 
 // mentionsOtherDevice reports whether torchrun and its like may be driving CPUs or another make of accelerator.

@@ -35,9 +35,28 @@ func (p *parser) run(outer block) {
 	outer.mark = len(p.seen.programs)
 	p.blocks = append(p.blocks, outer)
 	p.list(0, false)
+	if len(p.blocks) > 1 {
+		p.giveUp()
+	}
 }
 
-func (p *parser) giveUp() { p.seen.lost, p.at = true, len(p.text) }
+// giveUp is for text that makes no sense to us, and so casts doubt on what was found before it.
+func (p *parser) giveUp() {
+	p.seen.lost = p.seen.lost || p.seen.work <= maxWork
+	p.at = len(p.text)
+}
+
+// spend counts work, and ends the reading if there has been too much.
+func (p *parser) spend(work int) bool {
+	if p.seen.work += work; p.seen.work <= maxWork {
+		return true
+	}
+	if p.level == 0 {
+		p.seen.end = min(p.seen.end, p.at)
+	}
+	p.seen.launcher, p.at = true, len(p.text)
+	return false
+}
 
 func (p *parser) peek(ahead int) byte {
 	if p.at+ahead < len(p.text) {
@@ -62,6 +81,10 @@ func (p *parser) list(closer byte, isData bool) {
 		switch {
 		case c == ' ' || c == '\t' || c == '\r':
 			p.at++
+			p.skipBlanks()
+		case !p.spend(1):
+			// The command is cut short, so its --help may be yet to come.
+			p.words = p.words[:s.first]
 		case c == '\\' && (p.skip("\\\n") || p.skip("\\\r\n")):
 		case c == '#':
 			p.comment(&s, closer)
@@ -71,7 +94,7 @@ func (p *parser) list(closer byte, isData bool) {
 				p.endList(&s)
 			}
 			p.skipHereDocuments()
-		case c == closer && c != 0 && !s.inTest && !p.top().inPattern:
+		case c == closer && (c == '`' || c == ')' && !s.inTest && !p.top().inPattern):
 			p.at++
 			p.endCommand(&s)
 			return
@@ -101,8 +124,7 @@ func (p *parser) comment(s *statement, closer byte) {
 	end := lineEnd(p.text, p.at)
 	if closer == '`' {
 		end = closingQuote(p.text[:end], p.at, "`")
-	}
-	if p.level == 0 && !p.exited {
+	} else if p.level == 0 && !p.exited {
 		p.seen.comment(p.text, p.at, end, len(p.blocks) > 1 || s.continued || s.inTest)
 	}
 	p.at = end
@@ -112,6 +134,9 @@ func (p *parser) nextWord(s *statement, closer byte) {
 	w := p.word(closer)
 	if next := p.peek(0); len(w.raw) == 1 && isDigit(w.raw[0]) && (next == '<' || next == '>') {
 		return // the file descriptor of a redirection
+	}
+	if w.quoted {
+		p.seen.work += len(w.raw) / 16
 	}
 	s.continued = false
 	count := len(p.words) - s.first
@@ -164,7 +189,7 @@ func (p *parser) parenthesis(s *statement) {
 	case p.peek(0) == '(':
 		p.arithmetic()
 		p.top().afterTest = true
-	case p.skip(")") || p.skip(" )"):
+	case !strings.HasSuffix(p.text[:p.at], "=(") && (p.skip(")") || p.skip(" )")):
 		p.words = p.words[:s.first]
 		p.top().functionNext = true
 	default:

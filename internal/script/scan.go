@@ -35,26 +35,37 @@ type Command struct {
 }
 
 // Scan reads a script. One whose #! line names no shell has no commands.
+//
+// Commands and directives are sought in about the first 30,000 words. The rest
+// is only searched for names, which can give a hint but never a GPUProgram.
 func Scan(s job.Script) Body {
 	text := strings.TrimPrefix(s.Text, byteOrderMark)
 	shell := s.Wrapped || isShellScript(text)
 	seen := read(text, shell)
 	code := seen.code(text)
 
+	unparsed := text[seen.end:]
+	if !shell {
+		unparsed = code
+	}
+
 	body := Body{
-		HintsAtGPU:     seen.hint || len(seen.programs) > 0 || mentionsCUDA(code) || !shell && mentionsGPUProgram(code),
+		HintsAtGPU:     seen.hint || len(seen.programs) > 0 || mentionsCUDA(code) || mentionsGPUProgram(unparsed),
 		Launcher:       seen.launcher || seen.lost || !shell || mentionsNodeList(code),
 		CallsSbatch:    seen.submits || mentionsSbatch(code),
 		StepWithoutGPU: mentionsNoGRES(code),
 	}
-	if len(seen.programs) > 0 && !seen.lost && !seen.hidesGPUs && !mentionsOtherDevice(code) {
+	if len(seen.programs) > 0 && !seen.lost && !seen.hidesGPUs && !mentionsOtherDevice(code[:min(len(code), seen.end)]) {
 		body.GPUProgram = seen.programs[0]
 	}
 	if !s.Wrapped {
-		body.Ignored = report(findIgnored(text, seen.remarks))
+		body.Ignored = report(findIgnored(text[:seen.end], seen.remarks))
 	}
 	return body
 }
+
+// maxWork keeps the largest script to a few milliseconds.
+const maxWork = 30_000
 
 // evidence is what one pass over a script gathers.
 type evidence struct {
@@ -64,7 +75,10 @@ type evidence struct {
 	hidesGPUs bool // CUDA_VISIBLE_DEVICES is emptied
 	launcher  bool
 	submits   bool
-	lost      bool // a quote never ends, or the nesting is too deep
+	lost      bool // a quote or block never ends, or the nesting is too deep
+
+	work int // done so far, in units of about one word
+	end  int // where reading stopped
 
 	remarks   []remark
 	uncomment strings.Builder // the text before copied, less its comments
@@ -79,7 +93,7 @@ type remark struct {
 }
 
 func read(text string, shell bool) *evidence {
-	seen := &evidence{}
+	seen := &evidence{end: len(text)}
 	if shell {
 		p := parser{text: text, seen: seen, lines: lineCounter{text: text, line: 1}}
 		p.run(block{})
@@ -108,27 +122,35 @@ func (e *evidence) remark(text string, start, end int, nested bool) {
 		return
 	}
 	nested = nested || strings.HasSuffix(text[:start], "\\\n")
+	e.work += 10 + (end-start)/8
 	e.remarks = append(e.remarks, remark{start, text[start:end], nested})
 }
 
-// code returns the text without its comments.
+// code returns the text without its comments. It may be called once.
 func (e *evidence) code(text string) string {
 	if e.uncomment.Len() == 0 {
 		return text[e.copied:]
 	}
-	return e.uncomment.String() + text[e.copied:]
+	e.uncomment.WriteString(text[e.copied:])
+	return e.uncomment.String()
 }
 
 // readForeign finds the comments of Python, Perl, R and their like, so that a
 // template for another job, kept in a string, is not taken for directives.
 func readForeign(text string, seen *evidence) {
 	for at := 0; at < len(text); at++ {
+		if seen.work > maxWork {
+			seen.end = at
+			return
+		}
 		switch c := text[at]; c {
 		case '#':
+			seen.work++
 			end := lineEnd(text, at)
 			seen.comment(text, at, end, false)
 			at = end
 		case '"', '\'':
+			seen.work++
 			quote := text[at : at+1]
 			if at+2 < len(text) && text[at+1] == c && text[at+2] == c {
 				quote = text[at : at+3]

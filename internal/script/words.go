@@ -71,7 +71,8 @@ func (p *parser) word(closer byte) word {
 		w.quoted = w.quoted || c != '$' && c != '`'
 		p.quoting(false)
 	}
-	w.raw = p.text[w.offset:p.at]
+	// A longer word is cut, or each level of nested substitutions would look through all of it.
+	w.raw = p.text[w.offset:min(p.at, w.offset+maxUnquoted+1)]
 	return w
 }
 
@@ -94,6 +95,7 @@ func (p *parser) quoting(inDoubleQuotes bool) {
 	c := p.text[p.at]
 	p.at++
 	switch {
+	case !p.spend(1):
 	case c == '\\':
 		p.at = min(p.at+1, len(p.text))
 	case c == '`':

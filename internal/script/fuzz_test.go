@@ -1,0 +1,89 @@
+package script
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+func addSeeds(f *testing.F) {
+	for body := range gpuBodies() {
+		f.Add(bash + body + "\n#SBATCH -G1\n")
+	}
+	for _, c := range flawCases() {
+		f.Add(c.text)
+	}
+	for _, c := range fixCases() {
+		f.Add(c.broken)
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	addSeeds(f)
+	f.Fuzz(checkScan)
+}
+
+func checkScan(t *testing.T, text string) {
+	body, lines := scanText(text), lineOf(text, len(text))
+	if p := body.GPUProgram; p != (Command{}) && (!body.HintsAtGPU || p.Line < 1 || p.Line > lines) {
+		t.Errorf("got %+v in %d lines", body, lines)
+	}
+	for _, ignored := range body.Ignored {
+		if line := Line(strings.TrimPrefix(text, byteOrderMark), ignored.Line); line != ignored.Text {
+			t.Errorf("got %+v, but the line is %q", ignored, line)
+		}
+	}
+	for _, flaw := range Flaws(text) {
+		if flaw.Line < 1 || flaw.Line > lines || strings.ContainsFunc(flaw.Message, unicode.IsControl) {
+			t.Errorf("got %+v in %d lines", flaw, lines)
+		}
+	}
+}
+
+func FuzzFix(f *testing.F) {
+	addSeeds(f)
+	f.Fuzz(checkFix)
+}
+
+func checkFix(t *testing.T, text string) {
+	fixed, changes := Fix(text)
+	if (fixed == text) != (len(changes) == 0) {
+		t.Errorf("%q became %q by %q", text, fixed, changes)
+	}
+	if again, changes := Fix(fixed); again != fixed || changes != nil {
+		t.Errorf("%q became %q by %q", fixed, again, changes)
+	}
+	if strings.HasPrefix(text, "#!") && !strings.Contains(text, "\r") && !slices.Equal(commandLines(text), commandLines(fixed)) {
+		t.Errorf("the commands of %q became %q", text, fixed)
+	}
+}
+
+func commandLines(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
+		line = strings.TrimLeftFunc(line, isBlank)
+		return line == "" || hasAnyPrefix(line, "#", "SBATCH")
+	})
+}
+
+// TestRandomScripts joins pieces that matter to us, which changing single bytes seldom makes.
+func TestRandomScripts(t *testing.T) {
+	pieces := []string{
+		bash, "\n", "\n", "\n#SBATCH ", "\n#SBATCH ", "\n #SBATCH ", "\n#SBACTH ", "\n#sbatch ", "\nSBATCH ", "\n# SBATCH ", "-c2 ", "-p ", "--mem", "-J a",
+		" ", "=", "x", "#", "\r", "\\", "'", `"`, "`", "$(", "(", ")", "${", "}", "{ ", "\u00a0", "\u200b", "\ufeff", "\u2013", "“", "”",
+		"\ntrue\n", "\nif a; then ", "\nfi\n", "case a in ", ";;", " esac", "[[ ", " ]]", " <<E", "\nE\n", " || ", " && ", "torchrun ", "bash -c ", "srun ",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := 0; i < 20_000 && !t.Failed(); i++ {
+		var text strings.Builder
+		if i%4 != 0 {
+			text.WriteString(bash)
+		}
+		for range random.IntN(16) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		checkScan(t, text.String())
+		checkFix(t, text.String())
+	}
+}

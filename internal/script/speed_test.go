@@ -1,0 +1,46 @@
+package script
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+// BenchmarkShapes reports what a submission pays for a 2 MB script, as a
+// multiple of splitting the same amount of ordinary shell into fields.
+func BenchmarkShapes(b *testing.B) {
+	const ordinary = "python step.py --input \"$DATA/part 1\" --seed 7 > out.log 2>&1 # a step\n"
+	fill := func(unit string) string { return strings.Repeat(unit, 2<<20/len(unit)) }
+	baseline := fill(ordinary)
+	for _, shape := range []struct{ name, start, unit string }{
+		{"ordinary", "", ordinary},
+		{"one word", "", "x"},
+		{"one line", "echo ", "word "},
+		{"one string", "echo \"", "some text "},
+		{"here-document", "cat <<E\n", ordinary},
+		{"comments", "", "# a note\n"},
+		{"blank lines", "", "\n"},
+		{"nesting", "", "$("},
+		{"tiny commands", "", "a;"},
+		{"runners", "", "env "},
+		{"GPU programs", "", "srun -n 1 torchrun x.py\n"},
+		{"bash -c", "", "bash -c \"a \\\"b\\\"\"\n"},
+		{"directives", "", "#SBATCH -c2\n"},
+		{"ignored directives", "true\n", "#SBATCH -c2\n"},
+		{"foreign directives", "", "#SBATCH -J é\n"},
+	} {
+		text := bash + shape.start + fill(shape.unit)
+		b.Run(shape.name, func(b *testing.B) {
+			start := time.Now()
+			if len(strings.Fields(baseline)) == 0 {
+				b.Fatal("the baseline is empty")
+			}
+			split := time.Since(start)
+			for b.Loop() {
+				scanText(text)
+				Flaws(text)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(split), "x-fields")
+		})
+	}
+}
