@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gsub/internal/job"
 )
 
 const baseConf = `ClusterName=lab
@@ -52,6 +54,10 @@ func (c *Cluster) writeConf(fragment string, cfg Config) (nodes []string, err er
 				return nil, err
 			}
 			nodeLines, nodes, gres = append(nodeLines, lines...), append(nodes, names...), append(gres, devices...)
+		case len(l) > 0 && c.Slurm > job.Slurm2411 && l.get("AllowQos")+l.get("DenyQos") != "":
+			// Newer controllers refuse to start on a QOS that no database holds.
+			l = slices.DeleteFunc(l, func(s setting) bool { return c.daemons["slurmdbd"] == 0 && (s.is("AllowQos") || s.is("DenyQos")) })
+			settings = append(settings, l.String())
 		default:
 			settings = append(settings, strings.TrimSpace(text))
 		}
@@ -127,12 +133,11 @@ func (c *Cluster) gresLines(l line) ([]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("node %s: %q has no GPU count", l[0].value, item)
 		}
+		lines = append(lines, fmt.Sprintf("%s File=%s/dev/gpu[%d-%d]", entry, c.Dir, device, device+gpus-1))
 		for range gpus {
-			file := c.path("dev", fmt.Sprint("gpu", device))
-			if err := os.Symlink("/dev/null", file); err != nil && !errors.Is(err, fs.ErrExist) {
+			if err := os.Symlink("/dev/null", c.path("dev", fmt.Sprint("gpu", device))); err != nil && !errors.Is(err, fs.ErrExist) {
 				return nil, err
 			}
-			lines = append(lines, entry+" File="+file)
 			device++
 		}
 	}

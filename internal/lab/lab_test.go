@@ -43,6 +43,20 @@ func TestJobsRunForAnOrdinaryUser(t *testing.T) {
 	}
 }
 
+func TestLayoutsStart(t *testing.T) {
+	for _, name := range lab.Layouts() {
+		if name == "large" || name == "qos" { // they take seconds to start
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			c := labtest.Start(t, lab.Config{Layout: name})
+			if states := c.MustRun(t, "sinfo", "-ah", "-o", "%T"); states != "idle\n" {
+				t.Errorf("the nodes are %q", states)
+			}
+		})
+	}
+}
+
 func TestAccounting(t *testing.T) {
 	c := labtest.Start(t, lab.Config{Layout: "qos", NoNodes: true})
 	ordinary := labtest.Options{Ordinary: true}
