@@ -1,0 +1,114 @@
+// Bench measures gsub's time and memory beside plain sbatch, on private Slurm clusters, and prints Markdown tables.
+// gsub's times include the sbatch that it becomes; its memory does not. Run it on a quiet machine.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"gsub/internal/job"
+	"gsub/internal/lab"
+)
+
+type options struct {
+	cases              *regexp.Regexp
+	slurm              job.Version
+	rounds, longRounds int
+	gsub               string
+}
+
+func main() {
+	var names []string
+	for _, bc := range cases() {
+		names = append(names, bc.name)
+	}
+	opts := options{cases: new(regexp.Regexp)}
+	flag.TextVar(opts.cases, "cases", regexp.MustCompile("."), "a `regexp` that selects from: "+strings.Join(names, " "))
+	flag.TextVar(&opts.slurm, "slurm", job.Slurm2605, "the Slurm `release`")
+	flag.IntVar(&opts.rounds, "rounds", 100, "rounds of each case")
+	flag.IntVar(&opts.longRounds, "long-rounds", 3, "rounds of the cases that take seconds: the bursts and the rate limit")
+	flag.StringVar(&opts.gsub, "gsub", "", "the absolute `path` of a gsub to use, instead of one built from this tree")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := benchmark(ctx, opts)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// benchmark reports what it could measure even if a case fails.
+func benchmark(ctx context.Context, opts options) (err error) {
+	chosen := slices.DeleteFunc(cases(), func(bc benchCase) bool { return !opts.cases.MatchString(bc.name) })
+	if len(chosen) == 0 || min(opts.rounds, opts.longRounds) < 1 {
+		return errors.New("nothing to measure: check -cases and the rounds against -help")
+	}
+	p := programs{gsub: opts.gsub}
+	for pkg, path := range map[string]*string{"gsub": &p.gsub, "gsub/tools/bench/peak": &p.peak} {
+		if *path != "" {
+			continue
+		}
+		binary, buildErr := lab.Build(".", pkg)
+		if buildErr != nil {
+			return buildErr
+		}
+		defer func() { err = errors.Join(err, binary.Remove()) }()
+		*path = binary.Path
+	}
+
+	var results []result
+	for len(chosen) > 0 && ctx.Err() == nil {
+		alike := 1
+		for alike < len(chosen) && chosen[alike].shape == chosen[0].shape {
+			alike++
+		}
+		more, groupErr := onOneCluster(ctx, chosen[:alike], p, opts)
+		results, err, chosen = append(results, more...), errors.Join(err, groupErr), chosen[alike:]
+	}
+	fmt.Printf("Slurm %s, %s, %d cores; medians of alternating runs.\n\n", opts.slurm, runtime.Version(), runtime.NumCPU())
+	fmt.Print(speedTable(results), growthTable(results))
+	return err
+}
+
+func onOneCluster(ctx context.Context, group []benchCase, p programs, opts options) (results []result, err error) {
+	cfg, err := group[0].shape.config()
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Slurm = opts.slurm; group[0].shape.rateLimited && opts.slurm < 2302 {
+		return nil, fmt.Errorf("%s: Slurm has a rate limit only from 23.02", group[0].name)
+	}
+	c, err := lab.Start(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, bc := range group {
+		fmt.Fprintln(os.Stderr, "measuring", bc.name)
+		rounds := opts.rounds
+		if bc.action == burst || bc.action == throttled {
+			rounds = opts.longRounds
+		}
+		var r result
+		t, caseErr := newTrial(bc, c, p)
+		if caseErr == nil {
+			r, caseErr = t.measure(ctx, rounds)
+		}
+		if caseErr == nil {
+			results = append(results, r)
+		} else if err = errors.Join(err, fmt.Errorf("%s: %w", bc.name, caseErr)); ctx.Err() != nil {
+			break
+		}
+	}
+	return results, errors.Join(err, c.Stop())
+}
