@@ -19,7 +19,7 @@ func (r *report) matcher(table *value) Matcher {
 			r.unknown(table, v, keyNames()...)
 			continue
 		case term.Key == OptionValue:
-			matcher = append(matcher, r.optionTerms(v)...)
+			matcher = unreadIf(v.kind != unstable.Table, append(matcher, r.optionTerms(v)...))
 			continue
 		case term.Key.Numeric():
 			term.Ranges = r.ranges(term.Key, v)
@@ -28,7 +28,16 @@ func (r *report) matcher(table *value) Matcher {
 		}
 		matcher = append(matcher, term)
 	}
-	return matcher
+	return unreadIf(table.damaged || table.kind != unstable.Table, matcher)
+}
+
+// unreadIf adds a term without names, which holds for no job, in place of what could not be read.
+// Without it a broken matcher would seem to take more jobs than its author meant.
+func unreadIf(damaged bool, m Matcher) Matcher {
+	if damaged {
+		return append(m, Term{Key: Given})
+	}
+	return m
 }
 
 func (r *report) ranges(key Key, v *value) []Range {

@@ -28,7 +28,7 @@ func (r *report) route(table *value) Route {
 		case "when":
 			route.When = r.matcher(v)
 		case "to":
-			route.To = r.commaGlobs(v)
+			route.To, route.ToLine = r.commaGlobs(v), v.line
 			if slices.ContainsFunc(route.To, func(name string) bool { return name == "" || name[0] == '!' }) {
 				r.wrong(v, `names or patterns of partitions, without "" or "!"`)
 			}
@@ -40,6 +40,7 @@ func (r *report) route(table *value) Route {
 	}
 	r.needsAny(table, "id")
 	r.needsAny(table, "to")
+	route.When = unreadIf(table.damaged, route.When)
 	return route
 }
 
@@ -87,6 +88,7 @@ func (r *report) share(table *value) Share {
 		}
 	}
 	r.needsAny(table, "cpus", "mem")
+	share.When = unreadIf(table.damaged, share.When)
 	return share
 }
 
@@ -134,7 +136,7 @@ func (r *report) rule(table *value) Rule {
 	} else {
 		r.needsAny(table, "level", "default", "append")
 	}
-	if rule.Level == Deny && table.get("require") == nil && len(rule.When) == 0 && (table.get("when") == nil || len(r.errors) == 0) {
+	if rule.Level == Deny && table.get("require") == nil && len(rule.When) == 0 {
 		r.lacks(table, "when or require, or it would deny every job")
 	}
 	return rule

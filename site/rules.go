@@ -36,6 +36,7 @@ type Route struct {
 	Line    int
 	When    Matcher
 	To      []string // names or globs; see Targets
+	ToLine  int
 	Message string
 }
 
