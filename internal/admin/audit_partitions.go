@@ -1,0 +1,159 @@
+package admin
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+)
+
+// splitDefault gives each kind of node in the default partition a partition of its own.
+func (a *auditor) splitDefault() {
+	if a.mixedDefault() == nil {
+		return
+	}
+	home := *a.mixedDefault()
+	if home.Unseen > 0 {
+		a.Notes = append(a.Notes, fmt.Sprintf("Slurm hides %d nodes of %q, so the node lists here lack them; PrivateData=cloud shows them",
+			home.Unseen, home.Name))
+	}
+	if classes := a.cpuClasses(home.Classes); a.partFor(classes) == nil {
+		gpuNodes := a.gpuClasses(home.Classes)
+		a.point(Point{
+			ID: "cpu-partition",
+			Problem: fmt.Sprintf("jobs without a GPU can take every core of %s in %q, and so idle %d GPUs; no partition holds its CPU nodes alone",
+				a.hostList(gpuNodes), home.Name, a.gpus(gpuNodes)),
+			Lines: []Line{a.create(a.modelledOn(home, "cpu", classes))},
+		})
+	}
+	if classes := a.gpuClasses(home.Classes); a.partFor(classes) == nil {
+		p := a.modelledOn(home, "gpu", classes)
+		if tier := a.tierOverRivals(&p); a.mayRaise(&p, tier) {
+			p.Tier = tier
+		}
+		a.point(Point{
+			ID: "gpu-partition",
+			Problem: fmt.Sprintf("a job that waits for one of the %d GPUs in %q holds back the CPU jobs behind it, even while %s are idle; "+
+				"no partition holds its GPU nodes alone", a.gpus(classes), home.Name, a.hostList(a.cpuClasses(home.Classes))),
+			Lines: []Line{a.create(p)},
+		})
+	}
+}
+
+// rankGPUPartitions puts GPU jobs before the CPU jobs that wait for the same nodes.
+func (a *auditor) rankGPUPartitions() {
+	var lines []Line
+	var raised []*cluster.Partition
+	for _, p := range a.gpuPartitions() {
+		switch tier := a.tierOverRivals(p); {
+		case tier == p.Tier:
+		case a.mayRaise(p, tier):
+			p.Tier = tier
+			lines, raised = append(lines, amendPartition(p, setting("PriorityTier", tier))), append(raised, p)
+		default:
+			a.Notes = append(a.Notes, fmt.Sprintf("%q keeps its PriorityTier: a higher one would preempt or overtake other partitions", p.Name))
+		}
+	}
+	a.point(Point{
+		ID: "gpu-priority",
+		Problem: fmt.Sprintf("GPU jobs in %s rank no higher than CPU jobs that may use the same nodes; "+
+			"a waiting CPU job then reserves a whole node, and its GPUs idle", names(raised)),
+		Lines: lines,
+	})
+}
+
+// isRival reports whether gsub or Slurm sends CPU jobs to the partition though it holds GPU nodes.
+func (a *auditor) isRival(q *cluster.Partition) bool { return a.isLeftover(q) || q == a.mixedDefault() }
+
+func (a *auditor) tierOverRivals(p *cluster.Partition) int {
+	tier := p.Tier
+	for _, q := range a.partitions(a.isRival) {
+		if cluster.Overlap(p, q) {
+			tier = max(tier, q.Tier+1)
+		}
+	}
+	return tier
+}
+
+// mayRaise reports whether a higher tier leaves every job's safety from preemption, and every deliberate rank, as it is.
+func (a *auditor) mayRaise(p *cluster.Partition, tier int) bool {
+	const highestTier = 65533
+	byTier := a.Settings.Preemption == "partition_prio"
+	return tier <= highestTier && len(a.partitions(func(q *cluster.Partition) bool {
+		if q == p || !cluster.Overlap(p, q) {
+			return false
+		}
+		losesRank := q.Tier > p.Tier && q.Tier <= tier && (!a.isRival(q) || byTier && p.Preempts)
+		return losesRank || byTier && q.Preempts && q.Tier >= p.Tier && q.Tier < tier
+	})) == 0
+}
+
+// modelledOn returns a partition of other nodes with the model's limits and access, and a name that is free.
+func (a *auditor) modelledOn(model cluster.Partition, name string, classes []int) cluster.Partition {
+	model.Name, model.Classes, model.Default, model.Hidden, model.State = name, classes, false, false, cluster.PartitionUp
+	for n := 2; a.Partition(model.Name) != nil; n++ {
+		model.Name = name + "-" + strconv.Itoa(n)
+	}
+	if a.gpus(classes) == 0 {
+		model.CPUsPerGPU, model.MemoryPerGPU = a.Settings.CPUsPerGPU, a.Settings.MemoryPerGPU
+	}
+	return model
+}
+
+// create adds a partition to the cluster, and returns its line.
+func (a *auditor) create(p cluster.Partition) Line {
+	a.Partitions = append(a.Partitions, p)
+	line := Line{File: SlurmConf, Head: "PartitionName=" + p.Name}
+	for _, s := range []struct {
+		stated bool
+		text   string
+	}{
+		{true, "Nodes=" + a.hostList(p.Classes)},
+		{p.MaxCPUsPerNode > 0, setting("MaxCPUsPerNode", p.MaxCPUsPerNode)},
+		{p.MaxCPUsPerSocket > 0, setting("MaxCPUsPerSocket", p.MaxCPUsPerSocket)},
+		{p.MaxMemory != a.Settings.MaxMemory, memorySetting("MaxMem", p.MaxMemory)},
+		{p.DefaultMemory != a.Settings.DefaultMemory, memorySetting("DefMem", p.DefaultMemory)},
+		{p.CPUsPerGPU != a.Settings.CPUsPerGPU, setting("DefCpuPerGPU", p.CPUsPerGPU)},
+		{p.MemoryPerGPU != a.Settings.MemoryPerGPU, setting("DefMemPerGPU", int(p.MemoryPerGPU))},
+		{true, setting("PriorityTier", p.Tier)},
+		{a.Settings.Preemption != "" && !p.Preempts, "PreemptMode=OFF"},
+		{p.DefaultTime > 0, "DefaultTime=" + p.DefaultTime.String()},
+		{p.MaxTime > 0, "MaxTime=" + p.MaxTime.String()},
+		{p.MinNodes > 0, setting("MinNodes", p.MinNodes)},
+		{p.MaxNodes > 0, setting("MaxNodes", p.MaxNodes)},
+		{p.Unit == cluster.ByNode && a.Settings.Unit != cluster.ByNode, "OverSubscribe=EXCLUSIVE"},
+		{p.ExclusiveUser, "ExclusiveUser=YES"},
+		{p.RootOnly, "RootOnly=YES"},
+		{p.NoRoot, "DisableRootJobs=YES"},
+		{p.NeedsReservation, "ReqResv=YES"},
+		{p.SubmitHosts != "", "AllocNodes=" + p.SubmitHosts},
+		{len(p.AllowGroups) > 0, "AllowGroups=" + strings.Join(p.AllowGroups, ",")},
+		{len(p.AllowAccounts) > 0, "AllowAccounts=" + strings.Join(p.AllowAccounts, ",")},
+		{len(p.DenyAccounts) > 0, "DenyAccounts=" + strings.Join(p.DenyAccounts, ",")},
+		{len(p.AllowQOS) > 0, "AllowQos=" + strings.Join(p.AllowQOS, ",")},
+		{len(p.DenyQOS) > 0, "DenyQos=" + strings.Join(p.DenyQOS, ",")},
+		{p.QOS != "", "QOS=" + p.QOS},
+	} {
+		if s.stated {
+			line.Settings = append(line.Settings, s.text)
+		}
+	}
+	const unseen = "a new partition copies the limits and access lists that gsub can see; " +
+		"copy TRESBillingWeights, PriorityJobFactor, OverSubscribe=FORCE and its own PreemptMode yourself if you set them"
+	if !slices.Contains(a.Notes, unseen) {
+		a.Notes = append(a.Notes, unseen)
+	}
+	return line
+}
+
+func setting(key string, value int) string { return key + "=" + strconv.Itoa(value) }
+
+func memorySetting(prefix string, memory job.Memory) string {
+	if memory.Per == job.PerCPU {
+		return setting(prefix+"PerCPU", int(memory.Size))
+	}
+	return setting(prefix+"PerNode", int(memory.Size))
+}

@@ -1,0 +1,99 @@
+package admin
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+)
+
+const gpuTRES = "gres/gpu"
+
+// demandGPU has the controller refuse jobs without a GPU in the GPU partitions.
+func (a *auditor) demandGPU() {
+	// The default must take every job, and one that asks for shards or MPS holds no whole GPU.
+	open := slices.DeleteFunc(a.gpuPartitions(), func(p *cluster.Partition) bool {
+		return p.Default || demandsGPU(a.FindQOS(p.QOS)) || slices.ContainsFunc(a.ClassesOf(p), func(c *cluster.Class) bool {
+			return slices.ContainsFunc(c.GRES, job.GRES.IsGPUPart)
+		})
+	})
+	if len(open) == 0 {
+		return
+	}
+	point := Point{
+		ID:      "gpu-qos",
+		Problem: fmt.Sprintf("a job with no GPU may run in %s and take the cores of its GPUs", names(open)),
+		Cost:    "a job with no GPU that names such a partition is refused, even in a list with other partitions",
+	}
+	switch {
+	case !a.Settings.Enforces("limits"):
+		a.Notes = append(a.Notes, fmt.Sprintf("only a QOS can make Slurm refuse jobs with no GPU in %s, "+
+			"and that takes slurmdbd and AccountingStorageEnforce=limits", names(open)))
+	case !slices.Contains(a.Settings.TRES, gpuTRES):
+		// sacctmgr refuses a limit on a resource that the controller has not yet registered.
+		point.Problem += "; a QOS can prevent that once slurmdbd counts GPUs, so keep any other items of this line, restart slurmctld and audit again"
+		point.Lines = []Line{clusterSetting("AccountingStorageTRES=" + strings.Join(append(slices.Clone(a.Settings.TRES), gpuTRES), ","))}
+	default:
+		point.Lines = a.qosLines(open)
+	}
+	a.point(point)
+}
+
+func demandsGPU(qos *cluster.QOS) bool {
+	if qos == nil {
+		return false
+	}
+	for name, least := range qos.MinPerJob {
+		if least > 0 && (name == gpuTRES || strings.HasPrefix(name, gpuTRES+":")) {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *auditor) qosLines(open []*cluster.Partition) []Line {
+	var commands, lines []Line
+	run := func(format string, qos string) {
+		command := Line{File: Sacctmgr, Settings: []string{"sacctmgr -i " + fmt.Sprintf(format, shellWord(qos))}}
+		if !slices.ContainsFunc(commands, func(l Line) bool { return l.String() == command.String() }) {
+			commands = append(commands, command)
+		}
+	}
+	const demand = "modify qos %s set MinTRESPerJob=gres/gpu=1 Flags+=DenyOnLimit"
+	fresh := "needs-gpu"
+	for n := 2; a.FindQOS(fresh) != nil; n++ {
+		fresh = "needs-gpu-" + strconv.Itoa(n)
+	}
+	for _, p := range open {
+		others := a.partitions(func(q *cluster.Partition) bool { return strings.EqualFold(q.QOS, p.QOS) && !slices.Contains(open, q) })
+		switch {
+		case p.QOS == "":
+			run("add qos %s", fresh)
+			run(demand, fresh)
+			lines = append(lines, amendPartition(p, "QOS="+fresh))
+		case len(others) == 0 && !a.isJobQOS(p.QOS):
+			run(demand, p.QOS)
+		default:
+			a.Notes = append(a.Notes, fmt.Sprintf("%q shares the QOS %q with other partitions or jobs; "+
+				"give it a copy with MinTRESPerJob=gres/gpu=1 and Flags=DenyOnLimit", p.Name, p.QOS))
+		}
+	}
+	return append(commands, lines...)
+}
+
+// isJobQOS reports whether jobs are known to run under a QOS outside the partitions that it is attached to.
+func (a *auditor) isJobQOS(name string) bool {
+	return name == "normal" || slices.ContainsFunc(a.User.Associations, func(association cluster.Association) bool {
+		return slices.Contains(association.QOS, name)
+	})
+}
+
+func shellWord(word string) string {
+	if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789_.-") == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,109 @@
+package admin_test
+
+import (
+	"strings"
+	"testing"
+
+	"gsub/internal/admin"
+	"gsub/internal/lab"
+	"gsub/internal/lab/labtest"
+)
+
+func TestAuditAppliedToRealClusters(t *testing.T) {
+	for _, test := range []struct {
+		layout string
+		worked [][]string // unusual requests that the harmless lines must leave working
+	}{
+		{"single", [][]string{{"-c24"}, {"-G1", "-n12", "-N1"}, {"-G1", "--mem=0"}}},
+		{"uneven", [][]string{{"-c48"}, {"-pgpu", "-G1", "-n12"}, {"-pgpu", "-c2"}}},
+		{"mixed", [][]string{{"-pleftover", "--mem=0"}, {"-pgpu", "-Ga100:1", "-c64"}}},
+	} {
+		t.Run(test.layout, func(t *testing.T) {
+			c := labtest.Start(t, lab.Config{Layout: test.layout, Extra: []string{lab.FastScheduler}})
+			apply(t, c, admin.Audit(read(t, c), 0), false)
+			snapshot := settled(t, c, func(r admin.Report) bool { return len(r.Lines(admin.SlurmConf, false)) == 0 })
+			for _, args := range test.worked {
+				runs(t, c, args...)
+			}
+			for i := range snapshot.Partitions {
+				if p := &snapshot.Partitions[i]; snapshot.Capped(p) || p.Name == "cpu" {
+					runs(t, c, "-p"+p.Name, "-c2")
+				}
+			}
+
+			apply(t, c, admin.Audit(snapshot, 0), true)
+			settled(t, c, func(r admin.Report) bool { return len(r.Points) == 0 })
+			if got := runs(t, c, "-pgpu", "--gres=gpu:1")["NumCPUs"]; got != "4" {
+				t.Errorf("a bare GPU job got %s CPUs, want 4", got)
+			}
+			if down := c.MustRun(t, "sinfo", "-R", "-h"); down != "" {
+				t.Errorf("nodes out of service:\n%s", down)
+			}
+		})
+	}
+}
+
+func TestAuditKeepsCoresForEachGPU(t *testing.T) {
+	c := labtest.Start(t, lab.Config{Layout: "single", Extra: []string{lab.FastScheduler}})
+	apply(t, c, admin.Audit(read(t, c), 0), true)
+	settled(t, c, func(r admin.Report) bool { return len(r.Points) == 0 })
+	hog := []string{"-pleftover", "-c8"}
+	if c.Slurm >= 2405 {
+		hog[0] = "-pall" // which has no cap
+	}
+	labtest.WaitFor(t, "the node to register", func() bool {
+		return c.Slurm < 2405 || strings.Contains(c.MustRun(t, "scontrol", "show", "node", "gn1"), "RestrictedCoresPerGPU=4(0-15)")
+	})
+	c.WaitState(t, c.Run(t, "sbatch", append(hog, "-wgn1", "-t5", "-o/dev/null", "--wrap=sleep 300")...).JobID(t), "RUNNING")
+	second := c.Run(t, "sbatch", append(hog, "-wgn1", "-t5", "-o/dev/null", "--wrap=sleep 300")...).JobID(t)
+	if got := runs(t, c, "-pgpu", "-wgn1", "--gres=gpu:4")["NumCPUs"]; got != "16" {
+		t.Errorf("the GPU job got %s CPUs, want 16", got)
+	}
+	if state := c.Job(t, second)["JobState"]; state != "PENDING" {
+		t.Errorf("a second borrower is %s", state)
+	}
+}
+
+func TestAuditLinesAreAcceptedOnEveryLayout(t *testing.T) {
+	for _, name := range []string{"condo", "tiers", "wholenode"} {
+		t.Run(name, func(t *testing.T) {
+			before := snapshotOf(t, lab.Config{Layout: name})
+			lines := texts(admin.Audit(before, 0).Lines(admin.SlurmConf, true))
+			after := snapshotOf(t, lab.Config{Layout: name, Extra: lines})
+			if again := admin.Audit(after, 0); len(again.Points) > 0 {
+				t.Errorf("a second audit finds %s: %q", ids(again), texts(again.Lines(admin.SlurmConf, true)))
+			}
+			for i := range after.Partitions {
+				p := &after.Partitions[i]
+				old := before.Partition(p.Name)
+				if old == nil {
+					old = before.Default()
+				}
+				if after.Preemptible(p) && (old == nil || !before.Preemptible(old)) {
+					t.Errorf("%s has become preemptible", p.Name)
+				}
+			}
+		})
+	}
+}
+
+func TestAuditDemandsGPUByQOS(t *testing.T) {
+	c := labtest.Start(t, lab.Config{Layout: "qos", Extra: []string{lab.FastScheduler}})
+	c.MustRun(t, "sacctmgr", "-i", "modify", "qos", "gpu", "set", "MinTRESPerJob=gres/gpu=-1", "Flags-=DenyOnLimit")
+	var report admin.Report
+	labtest.WaitFor(t, "the QOS to change", func() bool {
+		report = admin.Audit(read(t, c), 0)
+		return len(report.Lines(admin.Sacctmgr, true)) == 3 // one for gpu's own QOS, two for a new one on teaching
+	})
+	runs(t, c, "-pteaching")
+
+	apply(t, c, report, true)
+	settled(t, c, func(r admin.Report) bool { return len(r.Points) == 0 })
+	for _, partition := range []string{"-pgpu", "-pteaching"} {
+		if got := c.Run(t, "sbatch", partition, "--wrap=true"); !strings.Contains(got.Stderr, "QOSMinGRES") {
+			t.Errorf("%s with no GPU: %+v", partition, got)
+		}
+		runs(t, c, partition, "-G1")
+	}
+	runs(t, c, "-pleftover16")
+}

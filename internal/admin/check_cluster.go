@@ -1,0 +1,152 @@
+package admin
+
+import (
+	"fmt"
+	"strings"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+	"gsub/site"
+)
+
+func (c *checker) route(i int) {
+	const never = "this route can never match"
+	routes := c.rules.Routes
+	route, known := &routes[i], true
+	for _, target := range route.To {
+		known = c.exists(route.ToLine, "partition", target, c.partitions) && known
+	}
+	if !c.possible(route.When, route.Line, never) {
+		return
+	}
+	if c.rules.NoRouting {
+		c.errorf(route.Line, "%s: line %d turns routing off", never, c.rules.Lines["routing"])
+		return
+	}
+	if first := shadow(route.When, func(j int) site.Matcher { return routes[j].When }, i); first >= 0 {
+		c.errorf(route.Line, "%s: its jobs are all taken by then, at the latest by the route on line %d", never, routes[first].Line)
+		return
+	}
+	if c.snapshot == nil || !known {
+		return
+	}
+	var reasons []string
+	for _, name := range route.Targets(c.partitions) {
+		why := c.misfit(route.When, c.snapshot.Partition(name))
+		if why == "" {
+			return
+		}
+		reasons = append(reasons, fmt.Sprintf("%q %s", name, why))
+	}
+	if len(reasons) > 0 {
+		c.errorf(route.Line, "no partition of this route can ever hold its jobs: %s", strings.Join(reasons, "; "))
+	}
+}
+
+// misfit says why no job that matches can run in the partition, whatever is free, or returns "".
+func (c *checker) misfit(m site.Matcher, p *cluster.Partition) string {
+	for _, limit := range c.rules.Partitions[p.Name].Fits {
+		if own := m.Term(limit.Key); own != nil && len(limit.Ranges) > 0 &&
+			(least(m, limit.Key) > most(site.Matcher{limit}, limit.Key) || most(m, limit.Key) < least(site.Matcher{limit}, limit.Key)) {
+			return fmt.Sprintf("rules out their %v on line %d", limit.Key, limit.Line)
+		}
+	}
+	switch {
+	case p.MaxTime > 0 && p.QOS == "" && least(m, site.Time) > float64(p.MaxTime):
+		return "allows at most " + p.MaxTime.Human()
+	case forbidsGPU(m) && c.snapshot.Settings.Enforces("limits") && demandsGPU(c.snapshot.FindQOS(p.QOS)):
+		return "takes only jobs with a GPU"
+	case p.Unseen > 0:
+		return ""
+	}
+	var total site.Facts
+	for _, class := range c.snapshot.ClassesOf(p) {
+		gpus, cpus, memory := float64(gpusOfType(class, m)), float64(class.CPUs), float64(class.Memory)
+		if p.MaxCPUsPerNode > 0 {
+			cpus = min(cpus, float64(p.MaxCPUsPerNode))
+		}
+		if needsGPU(m) && gpus == 0 || gpus < least(m, site.GPUsPerNode) || cpus < max(least(m, site.CPUsPerNode), least(m, site.CPUsPerGPU)) ||
+			memory < max(least(m, site.MemoryPerNode), least(m, site.MemoryPerCPU), least(m, site.MemoryPerGPU)) {
+			continue
+		}
+		count := float64(class.Count)
+		total.Nodes.Value += count
+		total.GPUs.Value += count * gpus
+		total.CPUs.Value += count * cpus
+		total.Memory.Value += count * memory
+	}
+	switch {
+	case needsGPU(m) && !c.snapshot.HasGPUNodes(p):
+		return "has no GPUs"
+	case total.Nodes.Value == 0:
+		return "has no node that suits them"
+	}
+	for _, key := range []site.Key{site.Nodes, site.GPUs, site.CPUs, site.Memory} {
+		if least(m, key) > total.Amount(key).Value {
+			return fmt.Sprintf("is too small for their %v", key)
+		}
+	}
+	return ""
+}
+
+// gpusOfType counts a node's GPUs of the types that a matcher takes.
+func gpusOfType(class *cluster.Class, m site.Matcher) int {
+	total, kind := 0, m.Term(site.GPUType)
+	for _, item := range class.GRES {
+		if item.Name == job.GPU && (kind == nil || kind.Accepts(item.Type)) {
+			total += int(item.Count)
+		}
+	}
+	return total
+}
+
+func (c *checker) share(i int) {
+	const never = "this share can never match"
+	shares := c.rules.Shares
+	share := &shares[i]
+	if !c.possible(share.When, share.Line, never) {
+		return
+	}
+	if forbidsGPU(share.When) {
+		c.errorf(share.Line, "%s: only jobs with GPUs have a share", never)
+		return
+	}
+	if first := shadow(share.When, func(j int) site.Matcher { return shares[j].When }, i); first >= 0 {
+		c.errorf(share.Line, "%s: its jobs are all taken by then, at the latest by the share on line %d", never, shares[first].Line)
+		return
+	}
+	if c.snapshot != nil {
+		c.shareFits(share)
+	}
+}
+
+// shareFits looks for a node that can give the share to each of its GPUs or, if the share is for jobs of a certain size, to one such job.
+func (c *checker) shareFits(share *site.Share) {
+	m, where := share.When, share.When.Term(site.PartitionName)
+	best, bestCPUs := "", -1
+	for _, p := range (layout{c.snapshot}).partitions(func(p *cluster.Partition) bool { return where == nil || where.Accepts(p.Name) }) {
+		if p.Unseen > 0 {
+			return
+		}
+		for _, class := range c.snapshot.ClassesOf(p) {
+			gpus := gpusOfType(class, m)
+			if gpus == 0 {
+				continue
+			}
+			if min(most(m, site.GPUs), most(m, site.GPUsPerNode)) < float64(gpus) {
+				gpus = min(gpus, int(max(least(m, site.GPUs), least(m, site.GPUsPerNode), 1)))
+			}
+			cpus, memory := class.CPUs/gpus, class.Memory/job.MiB(gpus)
+			if cpus >= share.CPUs && memory >= share.Memory {
+				return
+			}
+			if cpus > bestCPUs {
+				best, bestCPUs = fmt.Sprintf("on %s each GPU has %d CPUs and %v", class.Nodes, cpus, memory), cpus
+			}
+		}
+	}
+	if best == "" {
+		best = "no node that it matches has a GPU"
+	}
+	c.errorf(share.Line, "no node can meet this share: %s", best)
+}

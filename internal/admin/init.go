@@ -1,0 +1,137 @@
+package admin
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"gsub/internal/cluster"
+	"gsub/site"
+)
+
+// Init writes a first rules file for the cluster. As it stands, it makes the decisions that gsub makes with no file.
+// Lines that begin with "#" and no space are suggestions, valid once uncommented.
+func Init(snapshot *cluster.Snapshot) string {
+	d := draft{layout: layout{snapshot}}
+	d.header()
+	d.settings()
+	if snapshot.Settings.SitePlugin() == "" {
+		d.routes()
+	}
+	d.partitionTables()
+	d.shares()
+	d.rules()
+	return d.text.String()
+}
+
+type draft struct {
+	layout
+	text strings.Builder
+}
+
+// prose begins a paragraph. Names from the cluster cannot break out of the comment.
+func (d *draft) prose(lines ...string) {
+	d.text.WriteString("\n")
+	for _, line := range lines {
+		d.text.WriteString(strings.TrimSpace("# "+visible(line)) + "\n")
+	}
+}
+
+func (d *draft) state(line string) { d.text.WriteString(line + "\n") }
+
+func (d *draft) suggest(lines ...string) {
+	for _, line := range lines {
+		d.state("#" + line)
+	}
+}
+
+func (d *draft) header() {
+	d.state(fmt.Sprintf("# gsub's rules for the cluster %s (Slurm %v).", quote(d.Name), d.Slurm))
+	d.state("# As it stands, this file changes nothing: gsub decides as it does without one.")
+	d.state("# Remove the # before a suggestion to adopt it, then run: gsub site check FILE")
+	lines := []string{"The partitions:"}
+	for i := range d.Partitions {
+		p := &d.Partitions[i]
+		lines = append(lines, fmt.Sprintf("  %-16s %s", p.Name, d.describe(p)))
+	}
+	d.prose(lines...)
+	d.state(fmt.Sprintf("\nversion = %d", site.Version))
+}
+
+func (d *draft) describe(p *cluster.Partition) string {
+	var traits []string
+	count := func(classes []int, kind string) {
+		nodes := 0
+		for _, class := range classes {
+			nodes += d.Classes[class].Count
+		}
+		if nodes == 1 {
+			traits = append(traits, "1 "+kind+" node")
+		} else if nodes > 1 {
+			traits = append(traits, fmt.Sprintf("%d %s nodes", nodes, kind))
+		}
+	}
+	count(d.cpuClasses(p.Classes), "CPU")
+	count(d.gpuClasses(p.Classes), "GPU")
+	if p.MaxTime > 0 {
+		traits = append(traits, "up to "+p.MaxTime.Human())
+	}
+	if p.MaxCPUsPerNode > 0 {
+		traits = append(traits, fmt.Sprintf("at most %d CPUs of a node", p.MaxCPUsPerNode))
+	}
+	if p.Default {
+		traits = append(traits, "the default")
+	}
+	return strings.Join(traits, ", ")
+}
+
+func (d *draft) settings() {
+	if plugin := d.Settings.SitePlugin(); plugin != "" {
+		d.prose(fmt.Sprintf("The controller runs the job_submit plugin %s, which may route jobs itself, so gsub only", quote(plugin)),
+			"advises. If it does not route, delete this line, and gsub will route and fill in CPUs.")
+		d.state("routing = false")
+	}
+	d.prose("The real sbatch, if it is not on PATH.")
+	d.suggest(`sbatch = "/usr/bin/sbatch"`)
+	if feature := d.cpuFeature(); feature != "" {
+		d.prose("Every CPU node has this feature and no GPU node has, so it can stand in for --exclude.")
+		d.suggest("cpu_feature = " + quote(feature))
+	}
+	if len(d.leftovers()) > 0 {
+		d.prose("Let GPU jobs overtake the CPU jobs that may borrow cores of GPU nodes.")
+		d.suggest("borrower_nice = 1000")
+	}
+}
+
+func (d *draft) cpuFeature() string {
+	for _, feature := range d.Features() {
+		if strings.Trim(strings.ToLower(feature), "abcdefghijklmnopqrstuvwxyz0123456789_.-") == "" &&
+			!slices.ContainsFunc(d.Classes, func(c cluster.Class) bool { return slices.Contains(c.Features, feature) == (c.GPUs() > 0) }) {
+			return feature
+		}
+	}
+	return ""
+}
+
+// quote writes a TOML string.
+func quote(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(visible(text)) + `"`
+}
+
+func quoteAll(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func visible(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return '?'
+	}, text)
+}
