@@ -1,7 +1,6 @@
 package site
 
 import (
-	"bytes"
 	"errors"
 	"math"
 	"path/filepath"
@@ -20,12 +19,12 @@ func Parse(name string, data []byte) (*Rules, error) {
 	if len(data) > maxSize {
 		return unreadable(name, errors.New("the file is larger than 1 MiB"))
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	if err != nil {
 		return unreadable(name, err)
 	}
 	r := &report{file: name}
-	root := readTOML(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), r)
+	root := readTOML(strings.ReplaceAll(text, "\r\n", "\n"), r)
 	rules := &Rules{Path: name, Lines: make(map[string]int)}
 	for _, v := range root.items {
 		r.setting(rules, root, v)

@@ -72,15 +72,19 @@ func (r *report) names(key Key, v *value) []string {
 
 // commaGlobs reads globs of names that can hold no comma, so that "cpu,spare" is a list as it is to Slurm.
 func (r *report) commaGlobs(v *value) []string {
+	globs := r.globs(v)
+	if !slices.ContainsFunc(globs, func(glob string) bool { return strings.ContainsAny(glob, ", ") }) {
+		return globs
+	}
 	var names []string
-	for _, glob := range r.globs(v) {
+	for _, glob := range globs {
 		for name := range strings.SplitSeq(glob, ",") {
 			if name = strings.TrimSpace(name); name != "" || !strings.Contains(glob, ",") {
 				names = append(names, name)
 			}
 		}
 	}
-	if len(names) == 0 && strings.Contains(v.text, ",") {
+	if len(names) == 0 {
 		r.wrong(v, "a list of at least one item")
 	}
 	return names

@@ -63,17 +63,19 @@ func (v *value) add(item *value) *value {
 // document builds the tree of a TOML text from go-toml's stream of expressions.
 type document struct {
 	*report
-	text          []byte
+	source        string
+	text          []byte // the source again, for the parser
 	root, current *value
 	start         int // of the parser's input in text
 	offset, line  int // a place whose line is known
 }
 
 // readTOML reads all that it can. After a syntax error it goes on at the next line that can begin an expression.
-func readTOML(text []byte, to *report) *value {
+func readTOML(source string, to *report) *value {
 	// An unclosed string is scanned to the end of the text, so the attempts are counted.
 	const attempts = 20
-	d := document{report: to, text: text, root: &value{kind: unstable.Table}, line: 1}
+	text := []byte(source)
+	d := document{report: to, source: source, text: text, root: &value{kind: unstable.Table}, line: 1}
 	d.current = d.root
 	var parser unstable.Parser
 	for range attempts {
@@ -141,3 +143,11 @@ func (d *document) lineAt(offset int) int {
 }
 
 func (d *document) lineOf(node *unstable.Node) int { return d.lineAt(d.start + int(node.Raw.Offset)) }
+
+// data returns a node's text, where it can as a part of the source: at start-up each allocation counts.
+func (d *document) data(node *unstable.Node) string {
+	if at := cap(d.text) - cap(node.Data); len(node.Data) > 0 && at >= 0 && at < len(d.text) && &d.text[at] == &node.Data[0] {
+		return d.source[at : at+len(node.Data)]
+	}
+	return string(node.Data)
+}

@@ -16,7 +16,7 @@ func (d *document) expression(node *unstable.Node) {
 func (d *document) open(header *unstable.Node) *value {
 	table := d.root
 	for keys := header.Key(); keys.Next(); {
-		key, line := string(keys.Node().Data), d.lineOf(keys.Node())
+		key, line := d.data(keys.Node()), d.lineOf(keys.Node())
 		next := table.get(key)
 		if keys.IsLast() && header.Kind == unstable.ArrayTable {
 			if next == nil {
@@ -50,7 +50,7 @@ func (d *document) open(header *unstable.Node) *value {
 // assign puts a key, which may be dotted, and its value into a table.
 func (d *document) assign(table *value, pair *unstable.Node) {
 	for keys := pair.Key(); keys.Next(); {
-		key, line := string(keys.Node().Data), d.lineOf(keys.Node())
+		key, line := d.data(keys.Node()), d.lineOf(keys.Node())
 		switch next := table.get(key); {
 		case next == nil && keys.IsLast():
 			table.add(d.convert(pair.Value(), key))
@@ -78,7 +78,7 @@ func (d *document) convert(node *unstable.Node, key string) *value {
 			v.items = append(v.items, d.convert(items.Node(), key))
 		}
 	default:
-		v.text = string(node.Data)
+		v.text = d.data(node)
 	}
 	return v
 }

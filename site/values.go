@@ -62,7 +62,11 @@ func (r *report) text(v *value) string {
 
 // sentence reads text that will be printed on one line.
 func (r *report) sentence(v *value) string {
-	return strings.Map(printable, strings.Join(strings.Fields(r.text(v)), " "))
+	text := strings.TrimSpace(r.text(v))
+	if strings.ContainsAny(text, "\n\t") {
+		text = strings.Join(strings.Fields(text), " ")
+	}
+	return strings.Map(printable, text)
 }
 
 func (r *report) word(v *value) string {
@@ -129,8 +133,9 @@ func (r *report) list(v *value) []*value {
 }
 
 func (r *report) globs(v *value) []string {
-	var globs []string
-	for _, item := range r.list(v) {
+	items := r.list(v)
+	globs := make([]string, 0, len(items))
+	for _, item := range items {
 		glob, ok := r.scalar(item)
 		if _, err := path.Match(glob, ""); err != nil {
 			r.errorf(item.line, "%s: %q is not a valid pattern", plainKey(v.key), glob)
