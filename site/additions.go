@@ -84,13 +84,15 @@ func appendValue(option job.Option, before string) string {
 
 // AndFeature returns a constraint that demands a feature as well.
 // Slurm reads & and | from left to right with no precedence, and allows no nested parentheses, so it goes last.
+// A constraint with counts comes back as it is: beside one, Slurm ignores a further feature or refuses the job.
 func AndFeature(constraint, feature string) string {
 	switch {
 	case constraint == "":
 		return feature
-	case !strings.Contains(constraint, "|") && slices.Contains(strings.Split(strings.ReplaceAll(constraint, ",", "&"), "&"), feature):
+	case strings.Contains(constraint, "*"),
+		!strings.Contains(constraint, "|") && slices.Contains(strings.Split(strings.ReplaceAll(constraint, ",", "&"), "&"), feature):
 		return constraint
-	case strings.Contains(constraint, "|") && !strings.ContainsAny(constraint, "()[]*"):
+	case strings.Contains(constraint, "|") && !strings.ContainsAny(constraint, "()[]"):
 		return "(" + constraint + ")&" + feature
 	default:
 		return constraint + "&" + feature

@@ -170,7 +170,7 @@ func TestKindsOfRule(t *testing.T) {
 			"partition=gpu": "--qos=gpu + --mem=16G + --no-requeue", "partition=gpu qos=x mem-per-cpu=1G requeue": "", "": "",
 		}},
 		"companion constraint": {rule("append.constraint = 'scratch'"), jobs{
-			"": "--constraint=scratch", "constraint=a": "--constraint=a&scratch", "constraint=a&scratch": "",
+			"": "--constraint=scratch", "constraint=a": "--constraint=a&scratch", "constraint=a&scratch": "", "constraint=a*2": "",
 			"constraint=a|scratch": "--constraint=(a|scratch)&scratch", "constraint=[a|b]": "--constraint=[a|b]&scratch",
 		}},
 		"companion resources": {rule("append = { licenses = 'disk:1', gres = 'tmp:10', exclude = 'n9' }"), jobs{
