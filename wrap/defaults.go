@@ -91,7 +91,7 @@ func (g Grammar) parseDefaults(text, path, cluster string) (r reading) {
 		if spec.Arity != Flag { // a flag is on whatever its value
 			option.Value, option.HasValue = strings.Trim(value, job.Space), true
 		}
-		if commandLineOnly(name) || name == "autocomplete" || spec.Arity == Optional && option.Value == "" {
+		if commandLineOnly(name) || name == "autocomplete" || name == "tasks-per-node" || spec.Arity == Optional && option.Value == "" {
 			r.giveUp(origin.String() + " sets " + name + " in a way that gsub does not follow")
 			r.guessed = true
 		}

@@ -73,7 +73,7 @@ func (g Grammar) parse(call Call, script job.Script, loadErr error) Parsed {
 		header = g.readDirectives(script, &parsed)
 		header.faults = append(scriptFaults(script), header.faults...)
 	}
-	all := merge(g.readDefaults(call), header, reading{options: g.readVariables(call.Env)}, line.reading)
+	all := merge(g.readDefaults(call), header, g.readVariables(call.Env), line.reading)
 	all.checkScript(line, script, loadErr)
 	if _, set := variable(call.Env, "SLURM_HOSTFILE"); set && !all.uses("nodelist") {
 		all.giveUp("it takes a list of nodes from SLURM_HOSTFILE")

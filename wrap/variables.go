@@ -18,7 +18,7 @@ func variable(env []string, name string) (string, bool) {
 }
 
 // readVariables gives the options that the environment sets. An empty variable counts.
-func (g Grammar) readVariables(all []string) (options []job.Option) {
+func (g Grammar) readVariables(all []string) (r reading) {
 	var env []string
 	for _, entry := range all {
 		if strings.HasPrefix(entry, "SBATCH_") || strings.HasPrefix(entry, "SLURM_") {
@@ -31,7 +31,7 @@ func (g Grammar) readVariables(all []string) (options []job.Option) {
 			return
 		}
 		if spec, ok := g.named(optionName); ok {
-			options = append(options, fromVariable(spec, name, value))
+			r.options = append(r.options, fromVariable(spec, name, value))
 		}
 	}
 	read("SLURM_HINT", "hint") // loses to SBATCH_HINT
@@ -43,7 +43,12 @@ func (g Grammar) readVariables(all []string) (options []job.Option) {
 		}
 	}
 	read("SLURM_CLUSTERS", "clusters") // beats SBATCH_CLUSTERS
-	return options
+	// sbatch still reads this variable after the option has gone, and then fails.
+	if _, set := variable(env, "SBATCH_POWER"); set && g.Slurm.Since(2405) && g.Slurm <= job.Slurm2605 {
+		r.refuse(job.UnknownOption, word{"SBATCH_POWER", job.Origin{Source: job.FromEnvironment, Name: "SBATCH_POWER"}},
+			"SBATCH_POWER stands for an option that sbatch no longer has; unset it")
+	}
+	return r
 }
 
 func fromVariable(spec Spec, name, value string) job.Option {

@@ -17,7 +17,8 @@ func (d *derivation) settleHint() {
 			d.inherited("hint") && d.inherited("threads-per-core"):
 			d.drop("hint")
 		case d.stated("hint"):
-			d.drop("threads-per-core", "cores-per-socket", "sockets-per-node")
+			d.drop("threads-per-core")
+			// Before 25.11 this voids even a stated --sockets-per-node or --cores-per-socket.
 			d.SocketsPerNode, d.CoresPerSocket, d.ThreadsPerCore = 0, 0, 0
 			fallthrough
 		default:

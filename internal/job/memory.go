@@ -39,4 +39,9 @@ func readMemory(text string) (MiB, *flaw) {
 	return MiB(n << shift), nil
 }
 
-func sizeAdvice(string) string { return "a whole number and K, M, G or T, as in 4G" }
+func sizeAdvice(text string) string {
+	if meant, err := ParseHumanSize(text); err == nil {
+		return meant.String()
+	}
+	return "a whole number and K, M, G or T, as in 4G"
+}

@@ -171,6 +171,6 @@ func (d *derivation) checkPlanes() {
 		return
 	}
 	if int64(d.MinNodes-1)*int64(d.plane) >= int64(max(d.Tasks, 1)) {
-		d.clash("leave a node without a task; ask for more with --ntasks", "nodes", "distribution")
+		d.clash("leave a node without a task; ask for more with --ntasks", "nodes", "nodelist", "distribution")
 	}
 }

@@ -25,10 +25,6 @@ func (d *derivation) read(use Option) (problem *flaw) {
 		problem = checkExclusive(use.Value, d.Slurm)
 	case "oversubscribe":
 		d.WholeNodes = false
-	case "nodelist":
-		d.drop("nodefile")
-	case "nodefile":
-		d.drop("nodelist")
 	case "distribution":
 		d.plane, problem = readDistribution(use.Value)
 	case "segment":

@@ -58,7 +58,9 @@ func (d *derivation) chooseOne(names ...string) {
 // settleRivals follows validate_options_salloc_sbatch_srun.
 func (d *derivation) settleRivals() {
 	d.chooseOne("mem", "mem-per-cpu", "mem-per-gpu")
-	d.chooseOne("core-spec", "thread-spec")
+	if d.inherited("core-spec") == d.inherited("thread-spec") {
+		d.clash(keepOne, "core-spec", "thread-spec")
+	}
 	d.clash(keepOne, "bb", "bbf")
 	if d.stated("verbose") {
 		d.clash(keepOne, "quiet", "verbose")

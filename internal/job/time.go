@@ -51,4 +51,9 @@ func readTime(text string) (Minutes, *flaw) {
 	return Minutes((seconds + 59) / 60), nil
 }
 
-func timeAdvice(string) string { return "minutes, H:MM:SS or D-HH:MM:SS" }
+func timeAdvice(text string) string {
+	if meant, err := ParseHumanTime(text); err == nil {
+		return meant.String()
+	}
+	return "minutes, H:MM:SS or D-HH:MM:SS"
+}

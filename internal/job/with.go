@@ -73,8 +73,11 @@ func (d *derivation) apply(use Option) {
 	if use.Off {
 		return
 	}
-	d.Options[use.Name] = use
-	d.report(use, d.read(use))
+	problem := d.read(use)
+	d.report(use, problem)
+	if problem == nil || use.Origin.Source != FromDefaults {
+		d.Options[use.Name] = use
+	}
 }
 
 // drop takes the named options out of force.
