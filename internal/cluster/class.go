@@ -38,6 +38,16 @@ type Use struct {
 	// GRES runs parallel to the class's, and is empty when none is in use.
 	// A GPU that serves shards counts as in use.
 	GRES []int64 `json:"gres,omitempty"`
+	// Held is the CPUs of each capped partition's jobs. Nodes do not tell it; see Snapshot.CountHeld.
+	Held map[string]int `json:"-"`
+}
+
+// HeldBy returns how many CPUs a capped partition's jobs are known to hold on each node. u may be nil.
+func (u *Use) HeldBy(partition string) int {
+	if u == nil {
+		return 0
+	}
+	return u.Held[partition]
 }
 
 // Taken returns how much of the class's i-th resource is in use on each node.

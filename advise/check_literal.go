@@ -1,0 +1,97 @@
+package advise
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gsub/internal/job"
+	"gsub/internal/script"
+	"gsub/site"
+)
+
+// variableIn returns the first thing in a value that a shell would have expanded, or "".
+func variableIn(value string) string {
+	for rest := value; ; {
+		var found bool
+		if _, rest, found = strings.Cut(rest, "$"); !found {
+			return ""
+		}
+		if closer := map[string]string{"{": "}", "(": ")"}[rest[:min(1, len(rest))]]; closer != "" {
+			inner, _, _ := strings.Cut(rest, closer)
+			return "$" + inner + closer
+		}
+		end := strings.IndexFunc(rest+" ", func(c rune) bool {
+			return c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')
+		})
+		if end > 0 {
+			return "$" + rest[:end]
+		}
+	}
+}
+
+// isLiteral reports whether a directive's word holds a variable that is not quoted as plain text.
+func (p *planner) isLiteral(origin job.Origin, word string) bool {
+	if origin.Source != job.FromScript || variableIn(word) == "" {
+		return false
+	}
+	before, _, _ := strings.Cut(script.Line(p.Request.Script.Text, origin.Line), "$")
+	return !strings.HasSuffix(before, `\`) && (strings.Count(before, "'")-strings.Count(before, `\'`))%2 == 0
+}
+
+func (p *planner) literalVariable() []Finding {
+	var findings []Finding
+	for _, o := range p.Request.InOrder() {
+		isLog := o.Name == "output" || o.Name == "error" || o.Name == "input"
+		var text, fix string
+		switch {
+		case p.isLiteral(o.Origin, o.Value):
+			text, fix = variableIn(o.Value), "write the value out, or give --"+o.Name+" on the command line"
+		case o.Origin.Source == job.FromScript && (isLog || o.Name == "chdir") && strings.HasPrefix(o.Value+"/", "~/"):
+			text, fix = "~", "write your home directory's path out"
+		default:
+			continue
+		}
+		patterns := map[string]string{"USER": "%u", "SLURM_JOB_ID": "%j", "SLURM_JOBID": "%j", "SLURM_JOB_NAME": "%x",
+			"SLURM_ARRAY_JOB_ID": "%A", "SLURM_ARRAY_TASK_ID": "%a", "HOSTNAME": "%N"}
+		if pattern := patterns[strings.Trim(text, "${}")]; isLog && pattern != "" {
+			fix = "write " + pattern + " instead"
+		}
+		finding := Finding{Origin: o.Origin, Fix: fix, Message: fmt.Sprintf("sbatch takes %s in --%s literally: no shell reads a directive", text, o.Name)}
+		if slices.ContainsFunc(p.Request.Faults, func(f job.Fault) bool { return f.Origin == o.Origin }) {
+			finding.Level, finding.Refused = site.Error, true
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// foldersMade is the first release that creates the folder of a job's log.
+const foldersMade job.Version = 2302
+
+func (p *planner) logFolderMissing() []Finding {
+	if p.IsFolder == nil || !p.comparable || p.Cluster.Slurm >= foldersMade {
+		return nil
+	}
+	var findings []Finding
+	for _, name := range []string{"output", "error"} {
+		o, ok := p.Request.Options[name]
+		// Of a name with patterns or escapes, only the part before them is known here.
+		known := o.Value[:strings.IndexAny(o.Value+"%", `%\`)]
+		folder := known[:strings.LastIndexByte(known, '/')+1]
+		path := folder
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.Request.Dir, folder)
+		}
+		if !ok || folder == "" || p.isLiteral(o.Origin, folder) || o.Origin.Source == job.FromScript && folder[0] == '~' || p.IsFolder(path) {
+			continue
+		}
+		fix := "mkdir -p " + job.ShellWord(filepath.Clean(path))
+		if len(findings) == 0 || findings[0].Fix != fix {
+			findings = append(findings, Finding{Origin: o.Origin, Fix: fix, Message: fmt.Sprintf(
+				"the folder %s does not exist, and Slurm %s does not create it: the job would fail with no log", filepath.Clean(folder), p.Cluster.Slurm)})
+		}
+	}
+	return findings
+}

@@ -1,0 +1,180 @@
+package advise
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gsub/internal/job"
+	"gsub/internal/nearest"
+	"gsub/site"
+)
+
+func (p *planner) unknownName() []Finding {
+	findings := p.unknownOptions()
+	if p.comparable {
+		for _, finding := range p.unknownValues() {
+			if p.pluginMayRewrite() {
+				finding.Level, finding.Refused = site.Warn, false
+			}
+			findings = append(findings, finding)
+		}
+	}
+	return append(findings, p.unknownSkips()...)
+}
+
+func (p *planner) unknownOptions() []Finding {
+	faults := p.faults(job.UnknownOption, job.AmbiguousOption)
+	if len(faults)+len(p.Request.Foreign) == 0 {
+		return nil
+	}
+	var names []string
+	for _, spec := range p.Grammar.Specs() {
+		names = append(names, spec.Name)
+	}
+	suggest := func(word string, among []string) (string, bool) {
+		name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		name, ok := nearest.To(strings.ReplaceAll(name, "_", "-"), among)
+		if !ok || len(name) < 3 {
+			return "see 'sbatch --help'", false
+		}
+		return "did you mean --" + name + "?", true
+	}
+	var findings []Finding
+	for _, fault := range faults {
+		if p.explainedByFlaw(fault) {
+			continue
+		}
+		among := names
+		if len(fault.Candidates) > 0 {
+			among = fault.Candidates
+		}
+		fix, found := suggest(fault.Word, among)
+		finding := refusal(fault, fix)
+		if found {
+			finding.Fix = fix
+		}
+		finding.Refused = p.Grammar.PluginsKnown || !strings.HasPrefix(fault.Word, "--")
+		findings = append(findings, finding)
+	}
+	for _, o := range p.Request.Foreign[:min(len(p.Request.Foreign), maxOfAKind)] {
+		fix, found := suggest(o.Name, names)
+		finding := Finding{Origin: o.Origin, Message: fmt.Sprintf("sbatch has no option --%s", o.Name), Fix: fix, Refused: true}
+		if !p.Grammar.PluginsKnown {
+			// Only a slip of the hand is worth a word: a longer name is likely a plugin's.
+			if meant := strings.Trim(strings.TrimPrefix(fix, "did you mean "), "-?"); !found || len(o.Name) > len(meant)+1 {
+				continue
+			}
+			finding.Level, finding.Refused, finding.Message = site.Warn, false, finding.Message+", unless a plugin adds it"
+		}
+		if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Origin == o.Origin && strings.Contains(f.Message, o.Name) }) {
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// unknownValues checks the names in the request against the cluster's.
+func (p *planner) unknownValues() []Finding {
+	s, r := p.Cluster, p.Request
+	var findings []Finding
+	check := func(kind, name string, origin job.Origin, known []string, refused bool) {
+		if slices.Contains(known, name) || len(findings) == maxOfAKind {
+			return
+		}
+		finding := Finding{Origin: origin, Message: fmt.Sprintf("this cluster has no %s %q", kind, name), Refused: refused}
+		if meant, ok := nearest.To(name, known); ok {
+			finding.Fix = fmt.Sprintf("did you mean %q?", meant)
+		} else if finding.Fix = "use one of " + someOf(known, "or"); len(known) == 0 {
+			finding.Fix = "leave it out: this cluster has none"
+		}
+		findings = append(findings, finding)
+	}
+	for _, name := range r.Partitions {
+		if s.Partition(name) == nil {
+			check("partition", name, p.originOf("partition"), partitionNames(Everywhere(s, r)), true)
+		}
+	}
+	if !p.seesEveryNode() {
+		return findings
+	}
+	for _, item := range allGRES(r) {
+		origin := p.gresOrigin(item)
+		if names := s.GRESNames(); !slices.Contains(names, item.Name) {
+			check("generic resource", item.Name, origin, names, true)
+		} else if item.Type != "" {
+			check(strings.ReplaceAll(item.Name, job.GPU, "GPU")+" type", item.Type, origin, s.GRESTypes(item.Name), p.nodeTestRefuses())
+		}
+	}
+	for _, name := range job.ParseConstraint(r.Constraint).Features {
+		check("feature", name, p.originOf("constraint"), s.Features(), true)
+	}
+	if name := strings.ToLower(r.QOS); s.Settings.Enforces("qos") && len(s.QOS) > 0 && name != "" && !strings.Contains(name, ",") && s.FindQOS(name) == nil {
+		var names []string
+		for _, q := range s.QOS {
+			names = append(names, q.Name)
+		}
+		check("QOS", name, p.originOf("qos"), names, true)
+	}
+	// Under PrivateData the controller hides others' accounts; then no-access speaks instead.
+	if name := strings.ToLower(r.Account); s.Settings.Enforces("associations") && len(s.User.Parents) > 0 && name != "" &&
+		!slices.Contains(slices.AppendSeq(slices.Collect(maps.Keys(s.User.Parents)), maps.Values(s.User.Parents)), name) {
+		check("account", name, p.originOf("account"), s.User.Accounts(), true)
+	}
+	return findings
+}
+
+func (p *planner) seesEveryNode() bool {
+	for i := range p.Cluster.Partitions {
+		if p.Cluster.Partitions[i].Unseen > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// nodeTestRefuses reports whether the controller refuses the job outright for want of a fitting node.
+func (p *planner) nodeTestRefuses() bool {
+	return len(p.Fits) > 0 && !slices.ContainsFunc(p.Fits, func(f Fit) bool { return f.OK() || !f.Obstacle.Refused })
+}
+
+func (p *planner) gresOrigin(item job.GRES) job.Origin {
+	for _, name := range []string{"gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "tres-per-task"} {
+		if o, ok := p.Request.Options[name]; ok && strings.Contains(o.Value, cmp.Or(item.Type, item.Name)) {
+			return o.Origin
+		}
+	}
+	return p.gpuOrigin()
+}
+
+// IDs lists everything that --gsub-skip may name.
+func IDs(rules *site.Rules) []string {
+	ids := []string{RouteID, FillID}
+	for _, check := range Checks() {
+		ids = append(ids, check.ID)
+	}
+	for _, route := range rules.Routes {
+		ids = append(ids, route.ID)
+	}
+	for _, rule := range rules.Rules {
+		ids = append(ids, rule.ID)
+	}
+	return ids
+}
+
+// unknownSkips is only a note: a script may be written for another site's rules.
+func (p *planner) unknownSkips() []Finding {
+	var findings []Finding
+	for _, id := range p.Skip[:min(len(p.Skip), maxOfAKind)] {
+		if ids := IDs(p.Rules); !slices.Contains(ids, id) {
+			finding := Finding{Level: site.Note, Message: fmt.Sprintf("there is no change or finding %q to skip", id), Fix: "'gsub explain' lists them"}
+			if meant, ok := nearest.To(id, ids); ok {
+				finding.Fix = fmt.Sprintf("did you mean %q?", meant)
+			}
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}

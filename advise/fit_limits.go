@@ -1,0 +1,128 @@
+package advise
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+)
+
+// checkLimits sets the job's time, and tests it and the job's size against the partition and the QOS.
+func (f *Fit) checkLimits(r *job.Request) *Obstacle {
+	s, p, d := f.snapshot, f.Partition, f.demand
+	f.Time = cmp.Or(r.Time, p.TimeIfUnstated())
+	// A list takes its default time from its first member, wherever the job runs.
+	if r.Time == 0 && slices.Contains(r.Partitions, p.Name) {
+		if first := s.Partition(r.Partitions[0]); first != nil && first.DefaultTime > 0 {
+			f.Time = first.DefaultTime
+		}
+	}
+	own := s.FindQOS(jobQOS(s, r, p))
+	over := func(limit Limit, waiver, text string) *Obstacle {
+		f.limitsSure = false
+		if own != nil && (own.Has(waiver) || !own.FlagsKnown && r.QOS != "") {
+			return nil
+		}
+		enforced := s.Settings.PartitionLimits
+		return &Obstacle{Limit: limit, Text: text, Refused: enforced != "", Sinks: enforced == cluster.EnforceAll}
+	}
+	var obstacle *Obstacle
+	switch {
+	case p.MaxTime > 0 && f.Time > p.MaxTime && r.MinTime > 0 && r.MinTime <= p.MaxTime:
+		f.limitsSure = false // it would start with less time
+	case p.MaxTime > 0 && f.Time > p.MaxTime:
+		obstacle = over(LimitTime, "PartitionTimeLimit", fmt.Sprintf("%s allows at most %s, and the job %s", p.Name, p.MaxTime.Human(), f.timeWords()))
+	case p.MaxNodes > 0 && d.minNodes > p.MaxNodes:
+		obstacle = over(LimitNodes, "PartitionMaxNodes", fmt.Sprintf("%s allows at most %s, and the job needs %d", p.Name, count(p.MaxNodes, "node"), d.minNodes))
+	case p.MinNodes > d.maxNodes:
+		obstacle = over(LimitNodes, "PartitionMinNodes", fmt.Sprintf("%s takes only jobs of at least %d nodes", p.Name, p.MinNodes))
+	}
+	if qos := f.checkQOS(r, own); obstacle == nil || qos != nil && qos.Sinks {
+		return qos
+	}
+	return obstacle
+}
+
+func (f *Fit) timeWords() string {
+	switch {
+	case f.Time >= job.Unlimited:
+		return "asks for no limit"
+	case f.demand.Time == 0:
+		return "gets " + f.Time.Human() + " by default"
+	default:
+		return "asks for " + f.Time.Human()
+	}
+}
+
+// limitSource is a QOS, or an association, whose limits bind a job.
+type limitSource struct {
+	cluster.Limits
+	qos    string
+	words  string
+	denies bool
+}
+
+// limitSources lists them strongest first: the first that sets a limit hides the same limit of the rest.
+func (f *Fit) limitSources(r *job.Request, own *cluster.QOS) []limitSource {
+	s := f.snapshot
+	list := []*cluster.QOS{s.FindQOS(f.Partition.QOS), own}
+	if own != nil && own.Has("OverPartQOS") {
+		slices.Reverse(list)
+	}
+	var sources []limitSource
+	for _, q := range list {
+		if q != nil {
+			sources = append(sources, limitSource{q.Limits, q.Name, "the QOS " + q.Name, q.Has("DenyOnLimit")})
+		}
+	}
+	if a := s.User.Association(r.Account, f.Partition.Name); a != nil && own != nil {
+		sources = append(sources, limitSource{Limits: a.Limits, words: "your account " + a.Account})
+	}
+	return sources
+}
+
+func (f *Fit) checkQOS(r *job.Request, own *cluster.QOS) *Obstacle {
+	s := f.snapshot
+	if !s.Settings.Enforces("limits") {
+		return nil
+	}
+	if f.Partition.QOS != "" && s.FindQOS(f.Partition.QOS) == nil {
+		f.qosSure = false
+	}
+	seen := map[string]bool{}
+	for _, source := range f.limitSources(r, own) {
+		text, limit := f.checkWall(source, seen), LimitTime
+		if text == "" {
+			text, limit = f.checkTRES(source, seen), LimitQOS
+		}
+		if text == "" {
+			continue
+		}
+		// A QOS that the user names, and whose flags are not known, may override the partition's.
+		if f.qosSure = false; own != nil && !own.FlagsKnown && r.QOS != "" && source.qos != own.Name {
+			return nil
+		}
+		return &Obstacle{Limit: limit, Text: source.words + " " + text, QOS: source.qos, Refused: source.denies, Sinks: source.denies}
+	}
+	return nil
+}
+
+func (f *Fit) checkWall(source limitSource, seen map[string]bool) string {
+	if source.MaxWall == 0 || seen["wall"] {
+		return ""
+	}
+	seen["wall"] = true
+	r := f.demand.Request
+	switch {
+	case f.Time <= source.MaxWall:
+	case r.Time == 0 && f.Partition.DefaultTime == 0 && len(r.Partitions) < 2:
+		f.Time = source.MaxWall
+	case r.Time == 0 || r.MinTime > 0 && r.MinTime <= source.MaxWall:
+		f.qosSure = false
+	default:
+		return fmt.Sprintf("allows at most %s, and the job %s", source.MaxWall.Human(), f.timeWords())
+	}
+	return ""
+}

@@ -1,0 +1,174 @@
+package advise
+
+import (
+	"cmp"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+)
+
+// shortfall is what one node lacks for a part of a job. The zero value is nothing.
+type shortfall struct {
+	limit      Limit
+	gres       job.GRES
+	need, have int64
+	setting    string // the partition's setting, where that is the limit and not the hardware
+}
+
+// beats reports whether this node comes closer to holding the job than another.
+func (s shortfall) beats(other shortfall) bool {
+	return s.limit > other.limit || s.limit == other.limit && s.have > other.have
+}
+
+// take works out what so many tasks and GPUs take of one node, and what the node lacks for them.
+func (d demand) take(r room, tasks, gpus int) (Slot, shortfall) {
+	class := r.class
+	slot := Slot{Class: class, Count: r.count, Tasks: tasks, GPUs: gpus}
+	if !d.constraint.Allows(class.Features) {
+		return slot, shortfall{limit: LimitFeatures}
+	}
+	if lack := d.takeGRES(r, tasks, gpus); lack.limit != 0 {
+		return slot, lack
+	}
+	slot.CPUs, slot.Memory = d.cpusAndMemory(class, tasks, gpus)
+	if lack := d.lackOfCPUs(r, slot); lack.limit != 0 {
+		return slot, lack
+	}
+	return slot, d.lackOfMemory(r, slot)
+}
+
+func (d demand) takeGRES(r room, tasks, gpus int) shortfall {
+	var lack shortfall
+	check := func(item job.GRES, need int64) {
+		installed, free := r.gres(item)
+		switch {
+		case lack.limit != 0 || need == 0:
+		case installed == 0:
+			lack = shortfall{limit: LimitGRESKind, gres: item}
+		case free < need:
+			lack = shortfall{limit: LimitGRES, gres: item, need: need, have: free}
+		}
+	}
+	check(job.GRES{Name: job.GPU, Type: d.gpuType}, int64(gpus))
+	for _, item := range d.GRESPerNode {
+		check(item, item.Count)
+	}
+	for _, item := range d.GRESPerTask {
+		check(item, item.Count*int64(min(tasks, 1<<16)))
+	}
+	return lack
+}
+
+// cpusAndMemory is what the controller would charge on one node.
+func (d demand) cpusAndMemory(class *cluster.Class, tasks, gpus int) (int, job.MiB) {
+	perTask, size, limit := max(1, d.CPUsPerTask), d.memory.Size, d.partition.MaxMemory
+	if d.Overcommit {
+		tasks = 1
+	}
+	// Past MaxMemPerCPU the controller adds CPUs (_valid_pn_min_mem).
+	if limit.Per == job.PerCPU && d.memory.Per == job.PerCPU && size > limit.Size {
+		ratio := ceilDiv(size, limit.Size)
+		perTask, size = perTask*int(min(ratio, 1<<16)), ceilDiv(size, ratio)
+	}
+	asked := tasks * perTask
+	// A task count overrides DefCpuPerGPU on some releases.
+	if d.CPUsPerGPU > 0 || d.strict || d.Tasks+d.TasksPerNode == 0 {
+		asked = max(asked, gpus*d.cpusPerGPU)
+	}
+	if d.strict || d.Tasks+d.TasksPerNode == 0 {
+		asked = max(asked, d.MinCPUs)
+	}
+	if limit.Per == job.PerCPU && d.Memory.Per == job.PerNode {
+		asked = max(asked, int(min(ceilDiv(cmp.Or(size, class.Memory), limit.Size), unbounded)))
+	}
+	charged := d.charge(class, tasks, asked)
+	billed := charged
+	if !d.strict && (d.wholeNodes || d.ThreadsPerCore+d.TasksPerCore > 0 || d.settings.TasksPerCore) {
+		billed = asked
+	}
+	switch {
+	case size == 0:
+		return charged, class.Memory
+	case d.memory.Per == job.PerCPU:
+		return charged, timesMiB(size, billed)
+	case d.memory.Per == job.PerGPU:
+		return charged, timesMiB(size, gpus)
+	default:
+		return charged, size
+	}
+}
+
+// timesMiB multiplies without overflow: both bounds are far past any node.
+func timesMiB(size job.MiB, count int) job.MiB { return min(size, 1<<40) * job.MiB(min(count, 1<<22)) }
+
+// charge rounds the CPUs asked for up to what the partition hands out.
+func (d demand) charge(class *cluster.Class, tasks, asked int) int {
+	threads := class.CPUsPerCore
+	cpus := ceilDiv(asked, min(threads, cmp.Or(d.ThreadsPerCore, threads))) * threads
+	if d.partition.Unit == cluster.ByCPU && d.ThreadsPerCore == 0 {
+		cpus = asked
+	}
+	if d.strict && (d.TasksPerCore > 0 || d.settings.TasksPerCore || d.Has("hint")) {
+		cpus = asked * threads
+	} else if d.TasksPerCore == 1 && d.partition.Unit != cluster.ByCPU {
+		cpus = max(cpus, tasks*threads)
+	}
+	switch {
+	case cpus > class.CPUs:
+		return cpus
+	case d.wholeNodes:
+		return class.CPUs
+	case d.partition.Unit == cluster.BySocket:
+		return min(class.CPUs, roundUp(cpus, class.CoresPerSocket*threads))
+	default:
+		return cpus
+	}
+}
+
+func (d demand) lackOfCPUs(r room, slot Slot) shortfall {
+	class, p := r.class, d.partition
+	have, setting := r.cpus(), ""
+	limit := func(to int, name string) {
+		if to < have {
+			have, setting = to, name
+		}
+	}
+	if p.MaxCPUsPerNode > 0 {
+		limit(p.MaxCPUsPerNode-r.used.HeldBy(p.Name), "MaxCPUsPerNode")
+	}
+	if d.strict && p.MaxCPUsPerSocket > 0 {
+		limit(p.MaxCPUsPerSocket*class.Sockets, "MaxCPUsPerSocket")
+	}
+	if kept := class.RestrictedCoresPerGPU * class.CPUsPerCore; kept > 0 && !d.wholeNodes {
+		_, idle := r.gres(job.GRES{Name: job.GPU})
+		limit(r.cpus()-kept*(int(idle)-slot.GPUs), "RestrictedCoresPerGPU")
+	}
+	if slot.CPUs > have {
+		return shortfall{limit: LimitCPUs, need: int64(slot.CPUs), have: int64(have), setting: setting}
+	}
+	const maxTasksPerNode = 512 // Slurm's default
+	fromGPUs := slot.GPUs * d.cpusPerGPU
+	doubtful := d.ThreadsPerCore > class.CPUsPerCore || slot.Tasks > maxTasksPerNode ||
+		fromGPUs > 0 && max(slot.Tasks, d.MinCPUs) > fromGPUs
+	if d.strict && doubtful || d.SocketsPerNode > class.Sockets || d.CoresPerSocket > class.CoresPerSocket {
+		return shortfall{limit: LimitFeatures}
+	}
+	return shortfall{}
+}
+
+func (d demand) lackOfMemory(r room, slot Slot) shortfall {
+	need, have, setting := slot.Memory, r.memory(), ""
+	if limit := d.partition.MaxMemory; limit.Per == job.PerNode && limit.Size < have && (d.strict || d.memory.Size > 0) {
+		have, setting = limit.Size, "MaxMemPerNode"
+	} else if !d.partition.CountsMemory {
+		// Memory is not handed out, but one unit of it must still be there.
+		have = r.class.Memory
+		if !d.strict {
+			need = d.memory.Size
+		}
+	}
+	if need > have {
+		return shortfall{limit: LimitMemory, need: int64(need), have: int64(have), setting: setting}
+	}
+	return shortfall{}
+}

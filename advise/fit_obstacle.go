@@ -1,0 +1,89 @@
+package advise
+
+import (
+	"fmt"
+	"strings"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+)
+
+func stateObstacle(p *cluster.Partition) *Obstacle {
+	if p.State == cluster.PartitionUp {
+		return nil
+	}
+	return &Obstacle{Limit: LimitState, Text: fmt.Sprintf("partition %s is in the state %s", p.Name, p.State),
+		Refused: p.State != cluster.PartitionDown}
+}
+
+// describe puts into words what the closest node lacks.
+func (d demand) describe(lack shortfall) *Obstacle {
+	name := d.partition.Name
+	nodes := d.noun + " in " + name
+	if d.Constraint != "" || d.wantsWholeGPUs() && lack.limit > LimitGRES {
+		nodes = "the matching " + nodes
+	}
+	if d.only != nil {
+		nodes = "the nodes of --nodelist"
+	}
+	// The controller's test at submission leaves out some of a partition's settings.
+	o := &Obstacle{Limit: lack.limit, Refused: lack.setting == "" && d.settledBySubmission()}
+	switch lack.limit {
+	case LimitFeatures:
+		o.Text = fmt.Sprintf("no %s in %s have the features %s", d.noun, name, d.Constraint)
+		if d.SocketsPerNode+d.CoresPerSocket > 0 {
+			o.Text = fmt.Sprintf("no %s in %s have the sockets, cores and features asked for", d.noun, name)
+		}
+	case LimitGRESKind:
+		o.Text = fmt.Sprintf("%s have no %s", nodes, gresWords(lack.gres, 0))
+	case LimitGRES:
+		o.Text = fmt.Sprintf("%s have at most %s each, and the job needs %d on one node", nodes, gresWords(lack.gres, lack.have), lack.need)
+	case LimitCPUs:
+		o.Text = fmt.Sprintf("%s offer at most %s%s, and the job needs %d on one node",
+			nodes, count(int(lack.have), "CPU"), inBrackets(lack.setting), lack.need)
+		if d.cpusPerGPU > 0 {
+			o.Text += fmt.Sprintf(" (%d for each GPU)", d.cpusPerGPU)
+		}
+	case LimitMemory:
+		o.Text = fmt.Sprintf("%s offer at most %s of memory%s, and the job needs %s on one node",
+			nodes, job.MiB(lack.have).Human(), inBrackets(lack.setting), job.MiB(lack.need).Human())
+		if d.memory.Per == job.PerCPU || d.memory.Per == job.PerGPU {
+			o.Text += fmt.Sprintf(" (%s for each %s)", d.memory.Size.Human(), strings.ToUpper(string(d.memory.Per)))
+		}
+	default:
+		o.Limit, o.Text, o.Refused = LimitNodes, fmt.Sprintf("%s has no node that the job may use", name), false
+	}
+	return o
+}
+
+// settledBySubmission reports whether the controller gets as far as testing the nodes. For a job
+// that is over the partition's time or size it does not, and may keep the job waiting instead.
+func (d demand) settledBySubmission() bool {
+	p := d.partition
+	nodes, cpus := 0, 0
+	for _, class := range d.classes {
+		nodes, cpus = nodes+class.Count, cpus+class.Count*class.CPUs
+	}
+	tasks, _ := d.totalTasks()
+	return p.State == cluster.PartitionUp && p.MaxCPUsPerNode == 0 && (p.MaxTime == 0 || d.Time <= p.MaxTime) &&
+		(p.MaxNodes == 0 || d.minNodes <= p.MaxNodes) && d.minNodes <= nodes &&
+		max(tasks*max(1, d.CPUsPerTask), d.MinCPUs*d.minNodes) <= cpus && !d.Has("hold", "dependency", "begin")
+}
+
+func (d demand) tooFewNodes(nodes int, closest shortfall) *Obstacle {
+	text := fmt.Sprintf("the job needs %d nodes, and %s has %s", d.minNodes, d.partition.Name, count(nodes, strings.TrimSuffix(d.noun, "s")))
+	if closest.limit != 0 {
+		text += " that can hold its part"
+	}
+	return &Obstacle{Limit: LimitNodes, Text: text}
+}
+
+func (d demand) tooFewGPUs(nodes, gpus int) *Obstacle {
+	return &Obstacle{Limit: LimitGRES, Text: fmt.Sprintf("%s in %s can give this job at most %s, and it needs %d",
+		count(nodes, "node"), d.partition.Name, gresWords(job.GRES{Name: job.GPU, Type: d.gpuType}, int64(gpus)), d.gpus)}
+}
+
+func (d demand) tooFewTasks(nodes, tasks int) *Obstacle {
+	return &Obstacle{Limit: LimitCPUs, Text: fmt.Sprintf("%s in %s can hold at most %s of this size, and the job has %d",
+		count(nodes, strings.TrimSuffix(d.noun, "s")), d.partition.Name, count(tasks, "task"), d.tasks)}
+}

@@ -1,0 +1,120 @@
+package advise
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+)
+
+// checkTRES tests the job against one source's limits on resources, and says which it breaks.
+func (f *Fit) checkTRES(source limitSource, seen map[string]bool) string {
+	for _, group := range []struct {
+		limits  cluster.TRES
+		scope   string
+		isFloor bool
+	}{
+		{source.MinPerJob, "a job", true}, {source.MaxPerJob, "for a job", false},
+		{source.MaxPerNode, "on a node", false}, {source.MaxPerUser, "for a user", false},
+	} {
+		for _, name := range slices.Sorted(maps.Keys(group.limits)) {
+			if seen[group.scope+name] {
+				continue
+			}
+			seen[group.scope+name] = true
+			limit := group.limits[name]
+			least, most := f.amount(name, group.scope == "on a node")
+			switch {
+			case group.isFloor && most < limit:
+				return fmt.Sprintf("takes only jobs with at least %s", tresWords(name, limit))
+			case !group.isFloor && least > limit:
+				return fmt.Sprintf("allows at most %s %s, and the job needs %s", tresWords(name, limit), group.scope, tresWords(name, least))
+			case group.isFloor && least < limit, !group.isFloor && most > limit:
+				f.qosSure = false
+			}
+		}
+	}
+	return ""
+}
+
+// amount bounds how much of a trackable resource the job is charged, in all or on one node.
+func (f *Fit) amount(name string, onNode bool) (least, most int64) {
+	d := f.demand
+	minNodes, maxNodes := int64(d.minNodes), int64(d.nodeLimit())
+	if onNode {
+		minNodes, maxNodes = 1, 1
+	}
+	var cpus, memory, gpus int64
+	for _, slot := range f.Slots {
+		cpus, memory, gpus = max(cpus, int64(slot.CPUs)), max(memory, int64(slot.Memory)), max(gpus, int64(slot.Class.GPUs()))
+	}
+	tasks, _ := d.totalTasks()
+	if d.Overcommit || onNode {
+		tasks = 1
+	}
+	asked := int64(tasks) * int64(max(1, d.CPUsPerTask))
+	kind, isGRES := strings.CutPrefix(name, "gres/")
+	switch resource, gpuType, _ := strings.Cut(kind, ":"); {
+	case name == "node":
+		return minNodes, maxNodes
+	case name == "cpu":
+		// A job of many tasks is charged for those, rounded up on each node.
+		return asked, max(asked, min(cpus*maxNodes, cpus*minNodes+asked))
+	case name == "mem" && d.Memory.Per == job.PerNode:
+		return int64(d.Memory.Size) * minNodes, memory * maxNodes
+	case name == "mem" && d.Memory.Per == job.PerCPU:
+		return int64(timesMiB(d.Memory.Size, int(asked))), memory * maxNodes
+	case name == "mem":
+		return 0, memory * maxNodes
+	case isGRES && resource == job.GPU:
+		return f.gpuAmount(gpuType, onNode, gpus*maxNodes)
+	case isGRES && !slices.ContainsFunc(allGRES(d.Request), func(g job.GRES) bool { return g.Name == resource }):
+		return 0, 0
+	case isGRES || name == "billing":
+		return 0, math.MaxInt64
+	default:
+		return 0, 0
+	}
+}
+
+func (f *Fit) gpuAmount(gpuType string, onNode bool, installed int64) (least, most int64) {
+	d := f.demand
+	total, exact := d.totalGPUs()
+	if onNode {
+		total, exact = ceilDiv(total, max(d.minNodes, min(total, d.maxNodes))), d.maxNodes == 1 || d.gpusPerNode > 0
+		total = max(total, d.gpusPerNode)
+	}
+	least, most = int64(total), int64(total)
+	if d.wholeNodes || !exact && d.wantsWholeGPUs() {
+		most = max(most, installed)
+	}
+	switch {
+	case gpuType == "" || gpuType == d.gpuType:
+		return least, most
+	case d.gpuType == "":
+		return 0, most
+	default:
+		return 0, 0
+	}
+}
+
+func tresWords(name string, n int64) string {
+	kind, isGRES := strings.CutPrefix(name, "gres/")
+	resource, gresType, _ := strings.Cut(kind, ":")
+	switch {
+	case name == "cpu":
+		return count(int(n), "CPU")
+	case name == "node":
+		return count(int(n), "node")
+	case name == "mem":
+		return job.MiB(n).Human() + " of memory"
+	case isGRES && n > 0:
+		return gresWords(job.GRES{Name: resource, Type: gresType}, n)
+	default:
+		return fmt.Sprintf("%d of %s", n, name)
+	}
+}

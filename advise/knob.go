@@ -1,0 +1,108 @@
+package advise
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"gsub/internal/job"
+)
+
+// knob is an option of the user's that can be turned down until the job fits.
+type knob struct {
+	name  string
+	value int
+	step  int // values are multiples of it
+	write func(value int) string
+}
+
+// knobs lists the options in force that bear on a limit, the likeliest cause first.
+func knobs(r *job.Request, limit Limit) []knob {
+	var all []knob
+	add := func(name string, value, step int, write func(int) string) {
+		if o, ok := r.Options[name]; ok && o.Origin.Source != job.FromGsub && value > step {
+			all = append(all, knob{name, value, step, write})
+		}
+	}
+	cpus := func() {
+		add("cpus-per-task", r.CPUsPerTask, 1, strconv.Itoa)
+		add("cpus-per-gpu", r.CPUsPerGPU, 1, strconv.Itoa)
+		add("ntasks-per-node", r.TasksPerNode, 1, strconv.Itoa)
+		add("ntasks", r.Tasks, 1, strconv.Itoa)
+		add("mincpus", r.MinCPUs, 1, strconv.Itoa)
+	}
+	memory := func() {
+		step := 1
+		if r.Memory.Size >= 4*job.GiB {
+			step = int(job.GiB)
+		}
+		add(memoryOption(r.Memory).Name, int(min(r.Memory.Size, unbounded)), step, func(n int) string { return job.MiB(n).String() })
+	}
+	gpus := func() {
+		add("gres", countGPUs(r.GRESPerNode), 1, func(n int) string { return writeGRES(r.GRESPerNode, n, true) })
+		plain := func(name string, list []job.GRES) {
+			add(name, countGPUs(list), 1, func(n int) string { return writeGRES(list, n, false) })
+		}
+		plain("gpus-per-node", r.GRESPerNode)
+		plain("gpus", r.GRESPerJob)
+		plain("gpus-per-task", r.GRESPerTask)
+	}
+	nodes := func() { add("nodes", r.MinNodes, 1, strconv.Itoa) }
+	time := func() {
+		add("time", int(min(r.Time, unbounded)), 1, func(n int) string { return job.Minutes(n).String() })
+	}
+	for _, group := range map[Limit][]func(){
+		LimitTime: {time}, LimitCPUs: {cpus, memory}, LimitMemory: {memory, cpus}, LimitGRES: {gpus, cpus},
+		LimitNodes: {nodes, gpus, cpus, memory}, LimitQOS: {gpus, nodes, cpus, memory},
+	}[limit] {
+		group()
+	}
+	return all
+}
+
+// writeGRES writes a list again with another number of GPUs: for --gres, or else for --gpus and its kin.
+func writeGRES(list []job.GRES, gpus int, named bool) string {
+	var items []string
+	for _, item := range list {
+		if item.Name == job.GPU {
+			item.Count = int64(gpus)
+		} else if !named {
+			continue
+		}
+		text := strings.TrimPrefix(fmt.Sprintf("%s:%d", item.Type, item.Count), ":")
+		if named {
+			text = item.Name + ":" + text
+		}
+		items = append(items, text)
+	}
+	return strings.Join(items, ",")
+}
+
+// turnDown finds the largest value, no less than floor, with which the request passes.
+func (k knob) turnDown(r *job.Request, floor int, passes func(*job.Request) bool) (to job.Option, value int, ok bool) {
+	at := func(steps int) job.Option { return option(k.name, k.write(steps*k.step)) }
+	works := func(steps int) bool {
+		lowered := r.With(at(steps))
+		return lowered.Understood() && passes(lowered)
+	}
+	least := max(1, ceilDiv(floor, k.step))
+	if k.name == "ntasks" {
+		least = max(least, r.MinNodes) // with fewer, sbatch would drop nodes
+	}
+	if least*k.step >= k.value || !works(least) {
+		return to, 0, false
+	}
+	steps := largest(least, (k.value-1)/k.step, works)
+	return at(steps), steps * k.step, true
+}
+
+// lower returns the first option whose largest passing value cures a limit, or "", and points the finding at it.
+func (p *planner) lower(finding *Finding, limit Limit, passes func(*job.Request) bool) string {
+	for _, k := range knobs(p.Final, limit) {
+		if lowered, _, ok := k.turnDown(p.Final, 1, passes); ok {
+			finding.Origin = p.originOf(k.name)
+			return lowered.String()
+		}
+	}
+	return ""
+}

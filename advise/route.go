@@ -1,0 +1,111 @@
+package advise
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"gsub/internal/cluster"
+)
+
+// route sends the job where the site's rules say or, with no rule for it, where it wastes no GPU.
+func (p *planner) route() {
+	if p.skips(RouteID) {
+		return
+	}
+	route := p.siteRoute()
+	switch {
+	case route != nil && p.skips(route.ID):
+	case route != nil:
+		p.followRoute(route)
+	case p.takesWholeNodes(p.base):
+		p.Unchanged = "it takes whole nodes"
+	case p.Request.WantsGPU():
+		p.routeGPUJob()
+	default:
+		p.routeCPUJob()
+	}
+	p.rankBorrower()
+}
+
+func (p *planner) takesWholeNodes(fits []Fit) bool {
+	return p.Request.WholeNodes || slices.ContainsFunc(fits, func(f Fit) bool { return f.OK() && f.demand.wholeNodes })
+}
+
+// rankBorrower keeps waiting CPU jobs from reserving the GPU nodes whose spare cores they may use.
+func (p *planner) rankBorrower() {
+	borrows := slices.ContainsFunc(p.Fits, func(f Fit) bool { return p.isLeftover(f.Partition) })
+	if nice := p.Rules.BorrowerNice; nice > 0 && borrows && !p.Request.WantsGPU() && !p.Request.Has("nice", "priority") {
+		p.add(Change{RouteID, option("nice", strconv.Itoa(nice)),
+			"jobs that borrow the cores of GPU nodes wait behind GPU jobs (the site's borrower_nice)"})
+	}
+}
+
+// preferring narrows the fits to those that pass, unless none does.
+func preferring(fits []Fit, passes func(Fit) bool) []Fit {
+	if !slices.ContainsFunc(fits, passes) {
+		return fits
+	}
+	return slices.DeleteFunc(fits, func(f Fit) bool { return !passes(f) })
+}
+
+// widest drops each partition that adds no node to those with more nodes or, on a tie, a shorter limit.
+func widest(fits []Fit) []Fit {
+	slices.SortStableFunc(fits, func(a, b Fit) int {
+		return cmp.Or(b.nodes()-a.nodes(), cmp.Compare(maxTime(a.Partition), maxTime(b.Partition)))
+	})
+	var kept []Fit
+	for _, f := range fits {
+		if !holdsAll(kept, f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// likest picks the partition that differs least from the one that the job would have had.
+func (p *planner) likest(fits []Fit, from *cluster.Partition) Fit {
+	gap := func(f Fit) int64 {
+		return int64(max(maxTime(f.Partition)-maxTime(from), maxTime(from)-maxTime(f.Partition)))
+	}
+	fits = preferring(fits, func(f Fit) bool { return !p.isPrivate(f.Partition) })
+	fits = preferring(fits, func(f Fit) bool { return !isShort(f.Partition) })
+	return slices.MinFunc(fits, func(a, b Fit) int { return cmp.Or(a.nodes()-b.nodes(), cmp.Compare(gap(a), gap(b))) })
+}
+
+func (f Fit) nodes() int {
+	total := 0
+	for _, slot := range f.Slots {
+		total += slot.Count
+	}
+	return total
+}
+
+func classesOf(fits ...Fit) map[*cluster.Class]bool {
+	classes := map[*cluster.Class]bool{}
+	for _, f := range fits {
+		for _, slot := range f.Slots {
+			classes[slot.Class] = true
+		}
+	}
+	return classes
+}
+
+// holdsAll reports whether the job can use, in one of the fits, each class that it can use in the other.
+func holdsAll(fits []Fit, other Fit) bool {
+	classes := classesOf(fits...)
+	return !slices.ContainsFunc(other.Slots, func(slot Slot) bool { return !classes[slot.Class] })
+}
+
+func holdsAny(f, other Fit) bool {
+	classes := classesOf(f)
+	return other.uses(func(class *cluster.Class) bool { return classes[class] })
+}
+
+func partitionsOf(fits []Fit) []*cluster.Partition {
+	partitions := make([]*cluster.Partition, len(fits))
+	for i, f := range fits {
+		partitions[i] = f.Partition
+	}
+	return partitions
+}

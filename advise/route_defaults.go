@@ -1,0 +1,51 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"gsub/internal/job"
+)
+
+// restated lists the old defaults that the job would lose by moving. It fails if one cannot be stated.
+func (p *planner) restated(fits []Fit) (changes []Change, ok bool) {
+	running := usable(p.base)
+	if len(running) == 0 || len(fits) == 0 {
+		return nil, true
+	}
+	old := running[0]
+	if change, needed := p.restatedTime(fits); needed {
+		changes = append(changes, change)
+	}
+	keep := func(o job.Option, what string) {
+		changes = append(changes, Change{RouteID, o, fmt.Sprintf("keeps the default %s of %q", what, old.Partition.Name)})
+	}
+	memory := old.demand.memory
+	if slices.ContainsFunc(fits, func(f Fit) bool {
+		now := f.demand.memory
+		return f.demand.Memory.Per == "" && now.Per != "" && (now.Per != memory.Per || now.Size < memory.Size)
+	}) {
+		if memory.Per == "" {
+			return nil, false
+		}
+		keep(memoryOption(memory), "memory")
+	}
+	if cpus := old.demand.cpusPerGPU; slices.ContainsFunc(fits, func(f Fit) bool { return f.demand.CPUsPerTask+f.demand.CPUsPerGPU == 0 && f.demand.cpusPerGPU < cpus }) {
+		if !p.mayStateCPUs(old) {
+			return nil, false
+		}
+		keep(option("cpus-per-gpu", strconv.Itoa(cpus)), "CPUs")
+	}
+	return changes, true
+}
+
+func (p *planner) restatedTime(fits []Fit) (change Change, needed bool) {
+	running := usable(p.base)
+	if len(running) == 0 {
+		return change, false
+	}
+	old := running[0]
+	needed = slices.ContainsFunc(fits, func(f Fit) bool { return f.demand.Time == 0 && f.Time < old.Time })
+	return Change{RouteID, option("time", old.Time.String()), fmt.Sprintf("keeps the default time of %q", p.base[0].Partition.Name)}, needed
+}

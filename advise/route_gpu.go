@@ -1,0 +1,55 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+
+	"gsub/internal/cluster"
+)
+
+func (p *planner) routeGPUJob() {
+	switch {
+	case len(p.Request.Partitions) > 0:
+	case !anyOK(p.base):
+		p.rescueGPUJob()
+	case p.Cluster.HasCPUNodes(p.base[0].Partition):
+		p.moveToGPUPartition(p.base[0])
+	}
+}
+
+// gpuCandidates lists the partitions that gsub may choose by itself, and that can take this GPU job.
+func (p *planner) gpuCandidates(suitable func(*cluster.Partition) bool) []Fit {
+	return p.candidates(func(to *cluster.Partition) bool {
+		return p.Cluster.HasGPUNodes(to) && !p.isLeftover(to) && suitable(to)
+	})
+}
+
+// moveToGPUPartition picks the GPU-only partitions that hold every node that the job could get in the default.
+func (p *planner) moveToGPUPartition(from Fit) {
+	fits := p.gpuCandidates(func(to *cluster.Partition) bool { return !p.Cluster.HasCPUNodes(to) })
+	reason := fmt.Sprintf("this job needs a GPU; waiting in %q would hold back CPU jobs", from.Partition.Name)
+	holders := slices.DeleteFunc(slices.Clone(fits), func(f Fit) bool { return !holdsAll([]Fit{f}, from) })
+	if len(holders) > 0 {
+		p.moveTo(RouteID, reason, p.likest(holders, from.Partition).Partition)
+		return
+	}
+	// With one partition for each type of GPU it takes several, and a job never spans two.
+	fits = widest(slices.DeleteFunc(fits, func(f Fit) bool { return p.isPrivate(f.Partition) || !holdsAny(f, from) }))
+	if holdsAll(fits, from) {
+		p.moveTo(RouteID, reason, partitionsOf(fits)...)
+	}
+}
+
+// rescueGPUJob finds the ordinary partitions for a job that the default cannot run.
+func (p *planner) rescueGPUJob() {
+	fits := p.gpuCandidates(func(to *cluster.Partition) bool { return !p.isPrivate(to) || !p.isCondo(to) })
+	fits = preferring(fits, func(f Fit) bool { return !p.isPrivate(f.Partition) })
+	fits = preferring(fits, Fit.up)
+	fits = preferring(fits, func(f Fit) bool { return !isShort(f.Partition) })
+	fits = preferring(fits, func(f Fit) bool { return !p.Cluster.HasCPUNodes(f.Partition) })
+	reason := "this job needs a GPU, and the cluster has no default partition"
+	if len(p.base) > 0 {
+		reason = "the default partition cannot run this GPU job: " + p.base[0].Obstacle.Text
+	}
+	p.moveTo(RouteID, reason, partitionsOf(widest(fits))...)
+}
