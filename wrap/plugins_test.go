@@ -1,0 +1,84 @@
+package wrap
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"gsub/internal/job"
+)
+
+func (o *oracle) plugins(t *testing.T, v job.Version) []Spec {
+	t.Helper()
+	specs, err := Plugins(t.Context(), o.Command("sbatch").Path, v, append(o.Env(), "SBATCH_DEBUG=yes"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return specs
+}
+
+func TestTableAgreesWithSbatch(t *testing.T) {
+	t.Parallel()
+	o := newOracle(t)
+	if extra := o.plugins(t, o.Slurm); len(extra) > 0 {
+		t.Errorf("sbatch has more options: %v", extra)
+	}
+	for _, spec := range (Grammar{}).Specs() {
+		// The bad time stops sbatch unless the option takes it for a value.
+		o.judge(t, sample{Argv: []string{"--" + spec.Name, "--time=x", "SCRIPT"}, Script: gpuScript})
+	}
+}
+
+func TestRealPlugin(t *testing.T) {
+	t.Parallel()
+	o := newOracle(t)
+	library := compileLibrary(t, "plugin.c", fmt.Sprintf("-DRELEASE=%d", int(o.Slurm)/100<<16|int(o.Slurm)%100<<8))
+	writeFile(t, o.Dir, "plugstack.conf", "required "+library+"\n")
+
+	required, optional := Required, Optional
+	if o.Slurm.Before(2302) {
+		required, optional = Valued, Valued
+	}
+	want := []Spec{
+		{Name: "image", Arity: required}, {Name: "writable"}, {Name: "scratch", Arity: optional},
+		{Name: "gpu", Arity: required}, {Name: "partner", Arity: required},
+	}
+	for _, v := range []job.Version{o.Slurm, 0} {
+		if o.grammar.Plugins = o.plugins(t, v); !reflect.DeepEqual(o.grammar.Plugins, want) {
+			t.Fatalf("as release %v: got %+v", v, o.grammar.Plugins)
+		}
+	}
+
+	script := "#!/bin/sh\n#SBATCH --ima x --writable\n#SBATCH -G1\n"
+	for args, want := range map[string]verdict{
+		"--image=x --scratch=1 --gpu=2 SCRIPT": accepted, "--writable SCRIPT": accepted, "--part=a SCRIPT": refused,
+		"--other SCRIPT": refused, "--other=x SCRIPT": refused, "--image -c2 SCRIPT": unknown, "--scratch SCRIPT": unknown,
+	} {
+		if want == unknown && required == Required {
+			want = accepted
+		}
+		if got := o.judge(t, sample{Argv: strings.Fields(args), Script: script}); got != want {
+			t.Errorf("%s is %s, want %s", args, got, want)
+		}
+	}
+
+	call := Call{Args: []string{"--writable", "job.sh"}, Dir: o.dir}
+	first := Grammar{Slurm: o.Slurm}.Read(call)
+	if second := o.grammar.Reread(call, first); !first.NeedsPlugins || second.NeedsPlugins || !second.Request.Understood() || !second.Request.WantsGPU() {
+		t.Errorf("first %+v, then %+v", first.Request, second.Request)
+	}
+}
+
+func FuzzPluginLists(f *testing.F) {
+	f.Add("--partition=\n--a=\n--a \n--b\n\nOptions provided by plugins:\n      --c=X  text\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		table, _ := Grammar{}.pluginsInTable(text)
+		help, _ := pluginsInHelp(text)
+		for _, spec := range append(table, help...) {
+			if spec.Name == "" || !strings.Contains(text, "--"+spec.Name) {
+				t.Errorf("invented %+v", spec)
+			}
+		}
+	})
+}
