@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gsub/internal/job"
 )
 
 var (
-	requests = flag.Int("requests", 300, "how many generated requests to compare with sbatch")
+	requests = flag.Int("requests", 800, "how many generated requests to compare with sbatch")
 	seed     = flag.Uint64("seed", 1, "seed of the generated requests")
 )
 
@@ -60,5 +62,24 @@ func (o *oracle) judgeMany(t *testing.T, g generator, count int) {
 	t.Log(verdicts)
 	if verdicts[accepted] < count/3 || verdicts[refused] < count/10 || verdicts[unknown] > count/4 {
 		t.Errorf("the sample is too lopsided to prove agreement: %v", verdicts)
+	}
+}
+
+// Before the release is known, a fault must hold on every one.
+func TestFaultsOfNoReleaseHoldOnAll(t *testing.T) {
+	g := generator{Rand: rand.New(rand.NewPCG(*seed, 0)), specs: Grammar{}.Specs()}
+	for range 10 * *requests {
+		s := g.sample()
+		call, script := Call{Args: s.Argv}, job.Script{Name: "job.sh", Text: s.Script}
+		for name, value := range s.Env {
+			call.Env = append(call.Env, name+"="+value)
+		}
+		faults := Grammar{PluginsKnown: true}.Parse(call, script).Request.Faults
+		for _, slurm := range []job.Version{job.Slurm2205, job.Slurm2411, job.Slurm2605} {
+			r := Grammar{Slurm: slurm, PluginsKnown: true}.Parse(call, script).Request
+			if len(faults) > 0 && r.Understood() && len(r.Foreign) == 0 {
+				t.Errorf("%v accepts %q %q %q, despite: %s", slurm, s.Argv, s.Env, s.Script, faults[0].Message)
+			}
+		}
 	}
 }

@@ -9,6 +9,9 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
+// maxDirectiveWords bounds the memory that a header can take, far above any real one.
+const maxDirectiveWords = 10000
+
 // readDirectives reads the header of a script, as sbatch's _opt_batch_script does.
 // Line ends and a byte order mark that sbatch refuses do not get in its way.
 func (g Grammar) readDirectives(script job.Script, parsed *Parsed) reading {
@@ -33,6 +36,9 @@ func (g Grammar) readDirectives(script job.Script, parsed *Parsed) reading {
 			s.giveUp(heterogeneous)
 		default:
 			s.splitDirective(text, origin)
+		}
+		if len(s.words)+len(s.faults) > maxDirectiveWords {
+			return reading{unknown: "its directives hold more than 10000 words", guessed: true}
 		}
 	}
 	s.directives()

@@ -14,9 +14,11 @@ import (
 // sbatch -v shows GPU requests as typed, so here the controller says what they mean.
 func TestGPUCountsAgreeWithTheController(t *testing.T) {
 	t.Parallel()
-	c := labtest.Start(t, lab.Config{Extra: []string{lab.FastScheduler}})
+	c := labtest.Start(t, lab.Config{Extra: []string{
+		lab.FastScheduler, "NodeName=a[1-2] Gres=gpu:a100:16", "NodeName=v[1-2] Gres=gpu:v100:16",
+	}})
 	granted := regexp.MustCompile(`JOB_GRES=gpu:(\w+):(\d+)`)
-	understood := 0
+	submitted := map[string]*job.Request{}
 	for _, args := range []string{
 		"--gres=gpu", "--gres=gpu:v100", "--gres=gpu:a100:2", "--gres=gpu:1,gpu:2", "--gres=gpu:2,gpu:0", "--gres=gpu:0",
 		"--gres=gres/gpu:2", "--gres=gres:gpu:2", "--gres=gpu=2", "--gres=gpu:v100=3", "--gres=gpu:1,", "--gres=",
@@ -26,13 +28,11 @@ func TestGPUCountsAgreeWithTheController(t *testing.T) {
 	} {
 		argv := append(strings.Fields(args), "-N1", "-n1", "--wrap=sleep 60")
 		r := Grammar{Slurm: c.Slurm, PluginsKnown: true}.Parse(Call{Args: argv}, job.Script{}).Request
-		if !r.Understood() || len(r.Foreign) > 0 {
-			continue
+		if r.Understood() && len(r.Foreign) == 0 {
+			submitted[c.Run(t, "sbatch", argv...).JobID(t)] = r
 		}
-		if understood++; understood%6 == 0 {
-			c.Reset(t)
-		}
-		id := c.Run(t, "sbatch", argv...).JobID(t)
+	}
+	for id, r := range submitted {
 		c.WaitState(t, id, "RUNNING")
 		var want, got job.GRES
 		for _, list := range [][]job.GRES{r.GRESPerNode, r.GRESPerJob, r.GRESPerTask} {
@@ -44,10 +44,10 @@ func TestGPUCountsAgreeWithTheController(t *testing.T) {
 			got.Type, got.Count = match[1], must(strconv.ParseInt(match[2], 10, 64))
 		}
 		if got.Count != want.Count || want.Type != "" && got.Type != want.Type {
-			t.Errorf("%s: gsub reads %+v, and the job got %+v", args, want, got)
+			t.Errorf("%v: gsub reads %+v, and the job got %+v", r.Options, want, got)
 		}
 	}
-	if understood < 15 {
-		t.Errorf("only %d spellings were understood", understood)
+	if len(submitted) < 15 {
+		t.Errorf("only %d spellings were understood", len(submitted))
 	}
 }

@@ -86,8 +86,20 @@ func (g Grammar) parse(call Call, script job.Script, loadErr error) Parsed {
 	request.Faults = slices.DeleteFunc(request.Faults, func(fault job.Fault) bool {
 		return all.guessed && fault.Kind != job.BadScript || all.unknown != "" && fault.Kind == job.Rivals
 	})
+	if g.Slurm == 0 && len(request.Faults) > 0 && g.someReleaseAccepts(call, script, loadErr) {
+		request.Faults, request.Unknown = nil, "only some releases of Slurm accept it"
+	}
 	parsed.Request, parsed.NeedsPlugins = request, all.needsPlugins
 	return parsed
+}
+
+func (g Grammar) someReleaseAccepts(call Call, script job.Script, loadErr error) bool {
+	for _, g.Slurm = range [...]job.Version{2205, 2302, 2311, 2405, 2411, 2505, 2511, 2605} {
+		if r := g.parse(call, script, loadErr).Request; r.Understood() && len(r.Foreign) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // merge joins the sources, which are given weakest first.

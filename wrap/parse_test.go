@@ -89,11 +89,12 @@ func TestUnknownRequests(t *testing.T) {
 		{"--plugin job.sh", "", "whether --plugin takes a value"},
 		{"job.sh", "#SBATCH --plugin\n#SBATCH --time=1h\n", "whether --plugin takes a value"},
 		{"--plugin --other=x job.sh a : b", "#SBATCH --plugin value\n#SBATCH --last\n", ""},
+		{"job.sh", strings.Repeat("#SBATCH -c 0\n", 5001), "more than 10000 words"},
 		{"--help --time=1h", "", "no job"},
 	} {
 		r := parseScript(Grammar{}, c.args, "#!/bin/sh\n"+c.body).Request
 		if !strings.Contains(r.Unknown, c.want) || (r.Unknown == "") != (c.want == "") || len(r.Faults) > 0 {
-			t.Errorf("%q %q: got %q and %v; want %q", c.args, c.body, r.Unknown, r.Faults, c.want)
+			t.Errorf("%q %.80q: got %q and %v; want %q", c.args, c.body, r.Unknown, r.Faults, c.want)
 		}
 	}
 }

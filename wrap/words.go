@@ -25,7 +25,7 @@ func startsPart(text string) bool {
 
 // splitDirective adds the words that follow #SBATCH, by the rules of sbatch's get_argument.
 func (s *scanner) splitDirective(text string, origin job.Origin) {
-	for {
+	for len(s.words) <= maxDirectiveWords {
 		text = strings.TrimLeft(text, job.Space)
 		if startsPart(text) {
 			return
