@@ -228,3 +228,11 @@ func TestOneFailingTermIsEnough(t *testing.T) {
 		}
 	}
 }
+
+func TestMatcherString(t *testing.T) {
+	matcher := parse(t, rule("when = { gpus = '1..', mem = '1G..2G', partition = ['', 'g*', '!go'], qos = '!a', absent = ['mem', 'time'] }", deny)).Rules[0].When
+	const want = `at least 1 GPU, and 1G to 2G of memory, and the partition left unstated or "g*" except "go", and any QOS except "a", and no --mem or --time`
+	if got := matcher.String(); got != want {
+		t.Errorf("got %s", got)
+	}
+}

@@ -65,7 +65,7 @@ partition.debug = { auto = false, leftover = false }`)
 
 func TestEveryWayToWriteATable(t *testing.T) {
 	lines := regexp.MustCompile(`Line:\d+`)
-	show := func(text string) string { return lines.ReplaceAllString(fmt.Sprintf("%+v", parse(t, text).Rules), "") }
+	show := func(text string) string { return lines.ReplaceAllString(fmt.Sprintf("%#v", parse(t, text).Rules), "") }
 	want := show(rule("when = { gpus = 16, option = { mem = '0' } }", deny, "message = 'a b'"))
 	for _, text := range []string{
 		rule("when.gpus = 0x10", `"when" . 'option'.mem = 0`, deny, `message = "a\u0020b"`),

@@ -106,10 +106,7 @@ func explain(t *Term, f *Facts, wanted bool) Violation {
 		if option, given := f.option(t.Names...); given {
 			return Violation{Message: "--" + option.Name + " is not allowed", Fix: removal(option), Origin: option.Origin}
 		}
-		options := make([]string, len(t.Names))
-		for i, name := range t.Names {
-			options[i] = "--" + name
-		}
+		options := dashed(t.Names)
 		return Violation{Message: "this job needs " + either(options), Fix: "add " + either(options)}
 	case t.Key == User || t.Key == Group:
 		return Violation{Message: "this job is not open to you", Fix: askForAccess}
@@ -140,18 +137,16 @@ func removal(option job.Option) string {
 
 // wrongName explains a name that is not allowed, given the globs of those that are.
 func wrongName(t *Term, f *Facts, name string, allowed []string) Violation {
-	noun, spelling, options := t.Key.String(), "--"+t.Key.String()+"=", []string{t.Key.String()}
+	noun, spelling, options := t.noun(), "--"+t.Key.String()+"=", []string{t.Key.String()}
 	switch t.Key {
 	case GPUType:
-		noun, spelling, options = "GPU type", "the GPU type ", GPUs.options()
-	case QOS:
-		noun = "QOS"
+		spelling, options = "the GPU type ", GPUs.options()
 	case Dir:
-		noun, spelling, options = "working directory", "--chdir=", []string{"chdir"}
+		spelling, options = "--chdir=", []string{"chdir"}
 	case JobName:
-		noun, spelling, options = "job name", "--job-name=", []string{"job-name"}
+		spelling, options = "--job-name=", []string{"job-name"}
 	case OptionValue:
-		noun, spelling, options = "--"+t.Option, "--"+t.Option+"=", []string{t.Option}
+		spelling, options = "--"+t.Option+"=", []string{t.Option}
 	default:
 	}
 	option, given := f.option(options...)
@@ -176,12 +171,4 @@ func wrongName(t *Term, f *Facts, name string, allowed []string) Violation {
 		v.Fix = "choose another " + noun + " with --" + cmp.Or(option.Name, options[0])
 	}
 	return v
-}
-
-// either joins choices as prose.
-func either(choices []string) string {
-	if len(choices) < 2 {
-		return strings.Join(choices, "")
-	}
-	return strings.Join(choices[:len(choices)-1], ", ") + " or " + choices[len(choices)-1]
 }
