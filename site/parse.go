@@ -32,7 +32,7 @@ func Parse(name string, data []byte) (*Rules, error) {
 	if root.get("filling") == nil {
 		rules.NoFilling = rules.NoRouting
 	}
-	r.version(root)
+	rules.Newer = r.newer(root)
 	if len(r.errors) > 0 {
 		r.errors.Sort()
 		return rules, r.errors
@@ -40,19 +40,22 @@ func Parse(name string, data []byte) (*Rules, error) {
 	return rules, nil
 }
 
-func (r *report) version(root *value) {
+// newer checks the version, and reports whether it is a later one.
+func (r *report) newer(root *value) bool {
 	v := root.get("version")
 	if v == nil {
 		if !root.damaged {
 			r.errorf(1, "the file must begin with version = %d", Version)
 		}
-		return
+		return false
 	}
 	if version := r.count(v, 1, math.MaxInt16); version > Version {
 		// What looks like an error may be right in that version.
 		r.errors = nil
 		r.errorf(v.line, "the file is of version %d, and this gsub reads only version %d: upgrade gsub", version, Version)
+		return true
 	}
+	return false
 }
 
 func (r *report) setting(rules *Rules, root, v *value) {

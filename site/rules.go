@@ -13,6 +13,7 @@ const Version = 1
 // Rules is a rules file. The zero value means that there is none.
 type Rules struct {
 	Path          string
+	Newer         bool   // the file is of a later version, so only Sbatch can be relied on
 	Sbatch        string // the real sbatch, as an absolute path
 	NoRouting     bool
 	NoFilling     bool   // follows NoRouting unless stated, since filling without routing strands GPUs

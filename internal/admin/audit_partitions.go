@@ -29,7 +29,9 @@ func (a *auditor) splitDefault() {
 			Lines: []Line{a.create(a.modelledOn(home, "cpu", classes))},
 		})
 	}
-	if classes := a.gpuClasses(home.Classes); a.partFor(classes) == nil {
+	// A GPU job may be sent to several partitions, one for each type.
+	homeless := func(class int) bool { return a.partFor([]int{class}) == nil }
+	if classes := a.gpuClasses(home.Classes); slices.ContainsFunc(classes, homeless) {
 		p := a.modelledOn(home, "gpu", classes)
 		if tier := a.tierOverRivals(&p); a.mayRaise(&p, tier) {
 			p.Tier = tier

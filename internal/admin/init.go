@@ -105,7 +105,10 @@ func (d *draft) settings() {
 }
 
 func (d *draft) cpuFeature() string {
-	for _, feature := range d.Features() {
+	// A feature such as nogpu will stay true of new nodes, where one that names a processor may not.
+	features := d.Features()
+	slices.SortStableFunc(features, func(a, b string) int { return strings.Count(b, "pu") - strings.Count(a, "pu") })
+	for _, feature := range features {
 		if strings.Trim(strings.ToLower(feature), "abcdefghijklmnopqrstuvwxyz0123456789_.-") == "" &&
 			!slices.ContainsFunc(d.Classes, func(c cluster.Class) bool { return slices.Contains(c.Features, feature) == (c.GPUs() > 0) }) {
 			return feature

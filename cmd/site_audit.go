@@ -1,0 +1,149 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"gsub/internal/admin"
+)
+
+type auditFlags struct {
+	snapshot, lines string
+	reserve         int
+	strict          bool
+}
+
+func newSiteAudit() *cobra.Command {
+	var flags auditFlags
+	command := &cobra.Command{
+		Use:   "audit",
+		Short: "Say how this cluster can waste GPUs, and which settings prevent it",
+		Long: `Say how this cluster can waste GPUs, and print the slurm.conf, gres.conf and
+sacctmgr lines that prevent it on its release of Slurm. Nothing is changed.
+
+The strict points also bind jobs that bypass gsub, so they turn away some that
+run today. --lines leaves them out unless you add --strict.
+
+With --lines, a PartitionName= line that has Nodes= is new. Any other line that
+names a partition or nodes gives settings to add to the line that you have.`,
+		Example: "  gsub site audit\n  gsub site audit --reserve 8 --strict --lines slurm.conf",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flags().Changed("reserve") && flags.reserve < 1 {
+				return errors.New("--reserve must be at least 1")
+			}
+			return runAudit(flags)
+		},
+	}
+	snapshotFlag(command, &flags.snapshot)
+	command.Flags().IntVar(&flags.reserve, "reserve", 0, "keep `N` cores for each GPU (default: half of a node's, and at least 4 each)")
+	command.Flags().StringVar(&flags.lines, "lines", "", "print only the lines for this `PLACE`: slurm.conf, gres.conf or sacctmgr")
+	command.Flags().BoolVar(&flags.strict, "strict", false, "with --lines, include the strict points")
+	places := []string{string(admin.SlurmConf), string(admin.GRESConf), string(admin.Sacctmgr)}
+	_ = command.RegisterFlagCompletionFunc("lines", cobra.FixedCompletions(places, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func runAudit(flags auditFlags) error {
+	file := admin.File(flags.lines)
+	if !slices.Contains([]admin.File{"", admin.SlurmConf, admin.GRESConf, admin.Sacctmgr}, file) {
+		return fmt.Errorf("--lines takes slurm.conf, gres.conf or sacctmgr, not %q", flags.lines)
+	}
+	snapshot, err := loadWorld().cluster(flags.snapshot)
+	if err != nil {
+		return err
+	}
+	report, out := admin.Audit(snapshot, flags.reserve), stdout()
+	if file == "" {
+		out.line("Audit of %s (Slurm %v)", snapshot.Name, snapshot.Slurm)
+		out.audit(report)
+		return nil
+	}
+	lines := report.Lines(file, flags.strict)
+	for _, line := range lines {
+		out.line("%s", line)
+	}
+	if errs := stderr(); errs.terminal {
+		if slices.ContainsFunc(lines, func(line admin.Line) bool { return line.Amends }) {
+			errs.say("a line without Nodes= gives settings for the line that you have; do not add it as a second one")
+		}
+		if !slices.Equal(lineTexts(lines), lineTexts(report.Lines(file, true))) {
+			errs.say("--strict gives more; 'gsub site audit' says what that costs")
+		}
+	}
+	return nil
+}
+
+func lineTexts(lines []admin.Line) []string {
+	texts := make([]string, len(lines))
+	for i, line := range lines {
+		texts[i] = line.String()
+	}
+	return texts
+}
+
+func (s screen) audit(report admin.Report) {
+	paragraph := func(t tone, text string) {
+		s.line("")
+		for _, line := range fold(text, textWidth) {
+			s.line("%s", s.paint(t, line))
+		}
+	}
+	for i, point := range report.Points {
+		switch strict := point.Cost != ""; {
+		case i == 0 && !strict:
+			paragraph(bold, "These changes leave every job that runs today running.")
+		case strict && (i == 0 || report.Points[i-1].Cost == ""):
+			paragraph(bold, "These strict changes also bind jobs that bypass gsub. Each has a cost.")
+		}
+		s.line("")
+		s.auditPoint(point)
+	}
+	if len(report.Points) == 0 {
+		paragraph(plain, "There is nothing to change.")
+	} else {
+		paragraph(plain, "Work from the top. Never add a second line for a partition or a node: slurmctld stops at one. "+
+			"Then run 'scontrol reconfigure', or restart slurmctld for a new SchedulerType or AccountingStorageTRES, and audit again.")
+	}
+	for _, note := range report.Notes {
+		paragraph(plain, "note: "+note)
+	}
+}
+
+func (s screen) auditPoint(point admin.Point) {
+	s.line("%s", s.paint(yellow, "["+point.ID+"]"))
+	s.prose("  ", point.Problem)
+	if point.Cost != "" {
+		s.prose("  ", "cost: "+point.Cost)
+	}
+	last := ""
+	for _, line := range point.Lines {
+		if heading := instruction(line); heading != last {
+			s.prose("  ", heading)
+			last = heading
+		}
+		s.line("      %s", s.paint(green, line.String()))
+	}
+}
+
+// instruction says what to do with a line.
+func instruction(line admin.Line) string {
+	switch {
+	case line.File == admin.Sacctmgr:
+		return "RUN, before you change slurm.conf:"
+	case line.File == admin.GRESConf:
+		return "AMEND these nodes' existing gpu lines in gres.conf, unless they have Cores= or use AutoDetect:"
+	case line.Head == "":
+		return "SET in slurm.conf, in place of any line with the same key:"
+	case !line.Amends:
+		return "ADD to slurm.conf as new lines, after the other partitions:"
+	case strings.HasPrefix(line.Head, "NodeName="):
+		return "AMEND the existing lines in slurm.conf, splitting one that names other nodes too:"
+	default:
+		return "AMEND the existing line in slurm.conf with these settings:"
+	}
+}
