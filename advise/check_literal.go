@@ -71,7 +71,7 @@ func (p *planner) literalVariable() []Finding {
 const foldersMade job.Version = 2302
 
 func (p *planner) logFolderMissing() []Finding {
-	if p.IsFolder == nil || !p.comparable || p.Cluster.Slurm >= foldersMade {
+	if p.IsFolder == nil || !p.Compared || p.Cluster.Slurm >= foldersMade {
 		return nil
 	}
 	var findings []Finding

@@ -14,7 +14,7 @@ import (
 
 func (p *planner) unknownName() []Finding {
 	findings := p.unknownOptions()
-	if p.comparable {
+	if p.Compared {
 		for _, finding := range p.unknownValues() {
 			if p.pluginMayRewrite() {
 				finding.Level, finding.Refused = site.Warn, false

@@ -118,3 +118,16 @@ func clusterChecks() []Check {
 	}
 	return checks
 }
+
+// Changes describes the built-in changes as Checks does the findings. They have no level.
+func Changes() []Check {
+	return []Check{{
+		ID: RouteID, Summary: "sends the job to nodes where it wastes no GPU",
+		Explanation: "A job with no GPU goes to the CPU partition and to any leftover partition that it suits, or else has the GPU nodes excluded. " +
+			"A GPU job that names no partition goes to the GPU partition. A job is moved only where it is sure to run, with no less time or memory.",
+	}, {
+		ID: FillID, Summary: "gives a GPU job its share of CPUs",
+		Explanation: "Slurm gives a GPU job one CPU for each task, however many GPUs it has. For a job that says nothing of CPUs, " +
+			"gsub adds --cpus-per-gpu with the smallest share among the nodes that the job could get.",
+	}}
+}

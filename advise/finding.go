@@ -32,7 +32,7 @@ type Check struct {
 // judge runs every check and every rule on the request that sbatch will get.
 func (p *planner) judge() {
 	// A reservation brings its own partition, and may lift that partition's limits.
-	placed := p.comparable && !p.Final.Has("reservation")
+	placed := p.Compared && !p.Final.Has("reservation")
 	p.mayGo = p.Fits
 	if placed && len(p.Final.Partitions) == 0 && p.pluginPicksPartition() {
 		p.mayGo = Everywhere(p.Cluster, p.Final)
@@ -48,7 +48,7 @@ func (p *planner) judge() {
 			p.report(p.tempered(check, finding))
 		}
 	}
-	if p.comparable {
+	if p.Compared {
 		for _, finding := range p.ruleFindings() {
 			p.report(finding)
 		}
@@ -63,7 +63,7 @@ func (p *planner) tempered(check Check, finding Finding) Finding {
 	}
 	// A note is the mild form of its check, which the site's higher level is not about.
 	mild := finding.Level < check.Level
-	if level, stated := p.Rules.Levels[check.ID]; stated && (level < finding.Level || !mild && p.comparable) {
+	if level, stated := p.Rules.Levels[check.ID]; stated && (level < finding.Level || !mild && p.Compared) {
 		finding.Level = level
 	}
 	return finding

@@ -45,6 +45,7 @@ type Plan struct {
 	Added     []Change
 	Advised   []Change // what gsub would add if it were not only advising
 	Unchanged string   // why gsub leaves the job where it is, as a clause, if there is a special reason
+	Compared  bool     // the request and the cluster were known well enough to hold one against the other
 	Findings  []Finding
 	Final     *job.Request // as sbatch will get it
 	Fits      []Fit        // of that request, in each partition that it may run in
@@ -73,8 +74,6 @@ type planner struct {
 	base   []Fit // where plain sbatch would put the job
 	// mayGo is where the final request may run: more than Fits, if a plugin picks the partition.
 	mayGo []Fit
-	// comparable is whether the request and the cluster are known well enough to compare them.
-	comparable bool
 }
 
 // Decide routes and fills the request, and judges the result.
@@ -85,7 +84,7 @@ func Decide(in Input) Plan {
 	p := &planner{Input: in, body: script.Scan(in.Request.Script)}
 	p.Final, p.stated = in.Request, in.Request
 	if p.Unchanged = p.beyondJudgement(); p.Unchanged == "" {
-		p.comparable, p.base = true, Fits(p.Cluster, p.Request)
+		p.Compared, p.base = true, Fits(p.Cluster, p.Request)
 		p.Fits = p.base
 		p.change()
 	}

@@ -22,7 +22,8 @@ type Query[T any] struct {
 	Folder   Folder
 	Name     string        // the file's name
 	Stamp    string        // an answer stored under another stamp is ignored
-	Lifetime time.Duration // zero asks afresh, and never falls back on an older answer
+	Lifetime time.Duration // zero asks afresh
+	Strict   bool          // never fall back on an answer past its lifetime
 	Patience time.Duration // the deadline with no answer at hand
 	// Ask gets the last answer, however old, or nil. It must return soon after ctx ends.
 	Ask func(ctx context.Context, last *T) (*T, error)
@@ -76,7 +77,7 @@ func (q Query[T]) Get() (*T, error) {
 }
 
 func (q Query[T]) usable(e entry[T]) bool {
-	return e.Answer != nil && q.Lifetime > 0 && within(e.Answered, q.Lifetime+staleGrace)
+	return e.Answer != nil && (within(e.Answered, q.Lifetime) || !q.Strict && within(e.Answered, q.Lifetime+staleGrace))
 }
 
 // settled reports whether it is too early to ask again.

@@ -18,10 +18,10 @@ func halfTheTime(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // identify asks id, which reaches LDAP as the controller does; without cgo, os/user reads only /etc.
-func identify(ctx context.Context) (name string, groups []string) {
+func (c Commands) identify(ctx context.Context) (name string, groups []string) {
 	ctx, cancel := halfTheTime(ctx)
 	defer cancel()
-	if query(ctx, func(line string) error {
+	if c.query(ctx, func(line string) error {
 		name, groups = parseID(line)
 		return nil
 	}, "id", strconv.Itoa(os.Getuid())) != nil {
@@ -48,12 +48,12 @@ func parseID(line string) (name string, groups []string) {
 }
 
 // readAssociations asks the controller, which holds the limits that it enforces.
-func (s *Snapshot) readAssociations(ctx context.Context) error {
+func (c Commands) readAssociations(ctx context.Context, s *Snapshot) error {
 	args := []string{"-o", "show", "assoc_mgr", "flags=qos"}
 	if s.User.Name != "" {
 		args = []string{"-o", "show", "assoc_mgr", "flags=users,assoc,qos", "users=" + s.User.Name}
 	}
-	return query(ctx, s.addAssocRecord, "scontrol", args...)
+	return c.query(ctx, s.addAssocRecord, "scontrol", args...)
 }
 
 func (s *Snapshot) addAssocRecord(line string) error {

@@ -47,7 +47,7 @@ func Identity() (name, stamp string) {
 
 // readConf returns the cluster-wide settings, with keys in lower case. Asking the controller costs
 // two requests of a rate-limited user's allowance, so the file is used where it is the whole configuration.
-func readConf(ctx context.Context) (*record, error) {
+func (c Commands) readConf(ctx context.Context) (*record, error) {
 	if path := confPath(); path != "" {
 		file := confFile{folder: filepath.Dir(path), fields: map[string]string{}}
 		if file.read(path) == nil && file.hasPartitions {
@@ -55,7 +55,7 @@ func readConf(ctx context.Context) (*record, error) {
 		}
 	}
 	conf := &record{fields: map[string]string{}}
-	return conf, query(ctx, func(line string) error {
+	return conf, c.query(ctx, func(line string) error {
 		key, value, _ := strings.Cut(line, "=")
 		if key = strings.ToLower(strings.TrimSpace(key)); conf.fields[key] == "" {
 			conf.fields[key] = strings.TrimSpace(value)

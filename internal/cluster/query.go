@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -30,12 +31,18 @@ func queryEnv() []string {
 	return append(env, "LC_ALL=C")
 }
 
+// Commands runs Slurm's commands from PATH or, failing that, from Dir.
+type Commands struct{ Dir string }
+
 // query runs a program and hands over each line that it prints. The program shares none of
 // gsub's streams, and is killed with its children when ctx ends, or alone when gsub dies.
-func query(ctx context.Context, each func(line string) error, name string, args ...string) error {
+func (c Commands) query(ctx context.Context, each func(line string) error, name string, args ...string) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd := exec.CommandContext(running, name, args...)
+	if errors.Is(cmd.Err, exec.ErrNotFound) && c.Dir != "" {
+		cmd = exec.CommandContext(running, filepath.Join(c.Dir, name), args...)
+	}
 	cmd.Env = queryEnv()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

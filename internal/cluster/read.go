@@ -14,7 +14,7 @@ import (
 // Read asks the cluster, with three requests, or four where there is accounting.
 // What slurmdbd said for the last snapshot, which may be nil, is reused while it is recent.
 // No process is left when it returns.
-func Read(ctx context.Context, last *Snapshot) (*Snapshot, error) {
+func (c Commands) Read(ctx context.Context, last *Snapshot) (*Snapshot, error) {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	s := &Snapshot{Taken: time.Now().UTC().Truncate(time.Second)}
@@ -22,11 +22,11 @@ func Read(ctx context.Context, last *Snapshot) (*Snapshot, error) {
 
 	var slurmUser string
 	settings := background(func() (err error) {
-		slurmUser, err = s.readSettings(ctx)
+		slurmUser, err = c.readSettings(ctx, s)
 		return err
 	})
 	partitions := background(func() error {
-		return query(ctx, afterwards(settings, func(line string) error {
+		return c.query(ctx, afterwards(settings, func(line string) error {
 			if !strings.HasPrefix(line, "PartitionName=") {
 				return fmt.Errorf("%.60q is not a partition", line)
 			}
@@ -39,10 +39,10 @@ func Read(ctx context.Context, last *Snapshot) (*Snapshot, error) {
 		if err := settings(); err != nil {
 			return err
 		}
-		return s.readUser(ctx, last, slurmUser)
+		return c.readUser(ctx, s, last, slurmUser)
 	})
 	classes := background(func() error {
-		return query(ctx, afterwards(partitions, nodes.add), "scontrol", "-aod", "show", "node")
+		return c.query(ctx, afterwards(partitions, nodes.add), "scontrol", "-aod", "show", "node")
 	})
 
 	var err error
@@ -71,9 +71,9 @@ func afterwards(wait func() error, each func(string) error) func(string) error {
 	}
 }
 
-func (s *Snapshot) readSettings(ctx context.Context) (slurmUser string, err error) {
+func (c Commands) readSettings(ctx context.Context, s *Snapshot) (slurmUser string, err error) {
 	// The commands' version, not the controller's, decides how sbatch reads a request.
-	err = query(ctx, func(line string) (err error) {
+	err = c.query(ctx, func(line string) (err error) {
 		words := strings.Fields(line)
 		s.Slurm, err = job.ParseVersion(words[min(1, len(words)-1)])
 		return err
@@ -81,7 +81,7 @@ func (s *Snapshot) readSettings(ctx context.Context) (slurmUser string, err erro
 	if err != nil {
 		return "", err
 	}
-	conf, err := readConf(ctx)
+	conf, err := c.readConf(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -95,23 +95,23 @@ func (s *Snapshot) readSettings(ctx context.Context) (slurmUser string, err erro
 
 // readUser learns who is submitting. Without accounting's answer the limits of a QOS
 // would read as none, so that failure fails the snapshot; the others only leave gaps.
-func (s *Snapshot) readUser(ctx context.Context, last *Snapshot, slurmUser string) error {
-	s.User.Name, s.User.Groups = identify(ctx)
+func (c Commands) readUser(ctx context.Context, s, last *Snapshot, slurmUser string) error {
+	s.User.Name, s.User.Groups = c.identify(ctx)
 	s.User.Admin = s.User.Name == "root" || s.User.Name != "" && s.User.Name == slurmUser
 	if !s.Settings.Accounting {
 		return nil
 	}
 	var books accounting
-	if last != nil && last.User.Name == s.User.Name && time.Since(last.User.Asked).Abs() < slurmdbdLifetime {
+	if last != nil && last.User.Name == s.User.Name {
 		books = accounting{user: last.User, qos: last.QOS}
 	}
 	slurmdbd := background(func() error {
-		if books.user.Asked.IsZero() {
-			books = askSlurmdbd(ctx, s.Name, s.User.Name)
+		if time.Since(books.user.Asked).Abs() > slurmdbdLifetime {
+			books.ask(ctx, c, s.Name, s.User.Name)
 		}
 		return nil
 	})
-	err := cmp.Or(s.readAssociations(ctx), slurmdbd())
+	err := cmp.Or(c.readAssociations(ctx, s), slurmdbd())
 	books.complete(s)
 	return err
 }

@@ -16,23 +16,23 @@ type accounting struct {
 	qos  []QOS
 }
 
-func askSlurmdbd(ctx context.Context, cluster, user string) accounting {
+// ask keeps the old facts if slurmdbd is silent, and does not wait for it again until they are due.
+func (a *accounting) ask(ctx context.Context, c Commands, cluster, user string) {
 	ctx, cancel := halfTheTime(ctx)
 	defer cancel()
 	var books accounting
 	flags := background(func() error {
-		return query(ctx, books.addQOS, "sacctmgr", "-nP", "show", "qos", "format=name,flags,maxtresperuser")
+		return c.query(ctx, books.addQOS, "sacctmgr", "-nP", "show", "qos", "format=name,flags,maxtresperuser")
 	})
 	var err error
 	if user != "" {
-		err = query(ctx, books.addAssociation, "sacctmgr", "-nP", "show", "assoc", "cluster="+cluster, "user="+user,
+		err = c.query(ctx, books.addAssociation, "sacctmgr", "-nP", "show", "assoc", "cluster="+cluster, "user="+user,
 			"format=account,partition,qos,defaultqos")
 	}
-	if cmp.Or(flags(), err) != nil {
-		return accounting{}
+	if cmp.Or(flags(), err) == nil {
+		*a = books
 	}
-	books.user.Asked = time.Now()
-	return books
+	a.user.Asked = time.Now()
 }
 
 func commaList(text string) []string {

@@ -2,9 +2,12 @@ package job
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // ShellWord quotes text, where it must be, so that a shell reads it as one word and expands nothing.
@@ -22,4 +25,22 @@ func (r *Request) InOrder() []Option {
 		return cmp.Or(cmp.Compare(a.Origin.Source, b.Origin.Source), cmp.Compare(a.Origin.Line, b.Origin.Line),
 			cmp.Compare(a.Name, b.Name))
 	})
+}
+
+// Visible writes out, as <U+001B>, each character that a terminal would obey or a reader would not see.
+func Visible(text string) string {
+	var shown strings.Builder
+	for i, r := range text {
+		switch {
+		case r == '\t':
+			shown.WriteByte(' ')
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
+			fmt.Fprintf(&shown, "<%#x>", text[i])
+		case unicode.IsPrint(r):
+			shown.WriteRune(r)
+		default:
+			fmt.Fprintf(&shown, "<%U>", r)
+		}
+	}
+	return shown.String()
 }

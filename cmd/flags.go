@@ -1,0 +1,63 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"gsub/wrap"
+)
+
+// splitOwnFlags sets a verb's own flags, which may stand anywhere among sbatch's options, and returns the rest.
+// cobra cannot do this: only sbatch's grammar knows which words are values, and where the script starts.
+func splitOwnFlags(command *cobra.Command, args []string) (rest []string, err error) {
+	command.InitDefaultHelpFlag()
+	for i := 0; i < len(args); i++ {
+		name, value, hasValue := strings.Cut(args[i], "=")
+		if name == "-h" {
+			name = "--help"
+		}
+		flag := command.Flags().Lookup(strings.TrimPrefix(name, "--"))
+		if flag == nil || !strings.HasPrefix(name, "--") || !optionComesNext(rest) {
+			rest = append(rest, args[i])
+			continue
+		}
+		switch {
+		case hasValue:
+		case flag.NoOptDefVal != "":
+			value = flag.NoOptDefVal
+		case i+1 < len(args):
+			i++
+			value = args[i]
+		default:
+			return nil, fmt.Errorf("%s needs a value", name)
+		}
+		if err := command.Flags().Set(flag.Name, value); err != nil {
+			return nil, err
+		}
+	}
+	if help, _ := command.Flags().GetBool("help"); help {
+		return nil, cmp.Or(command.Help(), error(exitStatus(0)))
+	}
+	return rest, nil
+}
+
+// optionComesNext reports whether sbatch would read the word after these as an option.
+func optionComesNext(args []string) bool {
+	const probe = "--test-only"
+	grammar := wrap.Grammar{}
+	before := grammar.Split(args)
+	_, hasScript := before.Script()
+	return !hasScript && (before.Has(probe[2:]) || grammar.Split(append(slices.Clone(args), probe)).Has(probe[2:]))
+}
+
+func snapshotFlag(command *cobra.Command, path *string) {
+	command.Flags().StringVar(path, "snapshot", "", "use this `FILE` from 'gsub site snapshot' in place of the cluster")
+}
+
+func jsonFlag(command *cobra.Command, on *bool) {
+	command.Flags().BoolVar(on, "json", false, "print JSON")
+}

@@ -1,0 +1,151 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/fnv"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gsub/internal/cache"
+	"gsub/internal/cluster"
+	"gsub/site"
+	"gsub/wrap"
+)
+
+const (
+	// cacheFormat changes with any cached type.
+	cacheFormat     = "1"
+	defaultLifetime = time.Minute
+	pluginsLifetime = time.Hour
+
+	// A submission waits less for the cluster than a verb, which has nothing to do without it.
+	submitPatience  = 2 * time.Second
+	verbPatience    = 6 * time.Second
+	pluginsPatience = 300 * time.Millisecond
+)
+
+// world is what lies around a request: the site's rules, the real sbatch and the cache.
+type world struct {
+	rules     *site.Rules // empty if there is no file, or a broken one
+	rulesErr  error
+	sbatch    wrap.Sbatch
+	sbatchErr error
+}
+
+// rulesPath returns the rules file in force, or "".
+func rulesPath() string {
+	executable, _ := os.Executable()
+	path, _ := site.Find(os.Getenv, executable)
+	return path
+}
+
+func loadWorld() *world {
+	w := &world{rules: &site.Rules{}}
+	var named string
+	if path := rulesPath(); path != "" {
+		rules, err := site.Load(path)
+		if rules != nil {
+			named = rules.Sbatch // even a broken file may be the only way to find it
+		}
+		if w.rulesErr = err; err == nil {
+			w.rules = rules
+		}
+	}
+	w.sbatch, w.sbatchErr = wrap.FindSbatch(named, os.Getenv("PATH"))
+	return w
+}
+
+// slurm finds the other commands beside an sbatch that the site names, if they are not on PATH.
+func (w *world) slurm() cluster.Commands {
+	if w.rules.Sbatch == "" {
+		return cluster.Commands{}
+	}
+	return cluster.Commands{Dir: filepath.Dir(w.rules.Sbatch)}
+}
+
+// cached names a question about this cluster.
+func cached[T any](kind string) cache.Query[T] {
+	name, stamp := cluster.Identity()
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name))
+	folder, _ := cache.OpenFolder() // without one, every call asks
+	return cache.Query[T]{Folder: folder, Name: fmt.Sprintf("%s-%x", kind, hash.Sum64()),
+		Stamp: strings.Join([]string{cacheFormat, release, commit, name, stamp}, " ")}
+}
+
+// recentCluster returns the cached snapshot, and asks the cluster only when that is due.
+func (w *world) recentCluster(patience time.Duration) (*cluster.Snapshot, error) {
+	query := cached[cluster.Snapshot]("cluster")
+	query.Lifetime, query.Patience, query.Ask = cmp.Or(w.rules.CacheLifetime, defaultLifetime), patience, w.slurm().Read
+	return query.Get()
+}
+
+// freshCluster returns a snapshot that is no older than age, with nothing carried over from the last.
+func (w *world) freshCluster(age, patience time.Duration) (*cluster.Snapshot, error) {
+	query := cached[cluster.Snapshot]("cluster")
+	query.Lifetime, query.Patience, query.Strict = age, patience, true
+	query.Ask = func(ctx context.Context, _ *cluster.Snapshot) (*cluster.Snapshot, error) {
+		return w.slurm().Read(ctx, nil)
+	}
+	return query.Get()
+}
+
+// cluster is what a verb looks at: the file of its --snapshot, or else the cluster as it is now.
+func (w *world) cluster(snapshotFile string) (*cluster.Snapshot, error) {
+	if snapshotFile != "" {
+		return cluster.Load(snapshotFile)
+	}
+	s, err := w.freshCluster(0, verbPatience)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the cluster: %w", err)
+	}
+	return s, nil
+}
+
+// withPlugins adds the options of the site's SPANK plugins to a grammar, if sbatch will tell them.
+func (w *world) withPlugins(g wrap.Grammar) wrap.Grammar {
+	if w.sbatchErr != nil {
+		return g
+	}
+	type answer struct{ Specs []wrap.Spec }
+	query := cached[answer]("plugins")
+	query.Lifetime, query.Patience = pluginsLifetime, pluginsPatience
+	query.Ask = func(ctx context.Context, _ *answer) (*answer, error) {
+		specs, err := wrap.Plugins(ctx, w.sbatch.Path, g.Slurm, os.Environ())
+		return &answer{specs}, err
+	}
+	if plugins, err := query.Get(); err == nil {
+		g.Plugins, g.PluginsKnown = plugins.Specs, true
+	}
+	return g
+}
+
+func newCall(args []string) wrap.Call {
+	dir, _ := os.Getwd()
+	return wrap.Call{Args: args, Env: os.Environ(), Dir: dir, Stdin: os.Stdin}
+}
+
+// reread parses a call again as this cluster's sbatch would: with its version, defaults file and plugins.
+// A saved snapshot may be of another cluster, so only a live one brings in this machine's files.
+func (w *world) reread(call wrap.Call, earlier wrap.Parsed, s *cluster.Snapshot, live bool) (wrap.Parsed, wrap.Grammar) {
+	grammar := wrap.Grammar{Slurm: s.Slurm}
+	if call.Cluster = s.Name; live && slices.Contains(s.Settings.CLIFilters, "user_defaults") {
+		call.Defaults = wrap.DefaultsPath()
+	}
+	parsed := grammar.Reread(call, earlier)
+	if parsed.NeedsPlugins && live {
+		grammar = w.withPlugins(grammar)
+		parsed = grammar.Reread(call, parsed)
+	}
+	return parsed, grammar
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || os.IsPermission(err)
+}

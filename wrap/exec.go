@@ -1,0 +1,42 @@
+package wrap
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
+	"gsub/internal/job"
+)
+
+// Exec replaces this process with sbatch, whose streams, signals and exit status then are its own.
+// It returns only if sbatch could not be started.
+func (s Sbatch) Exec(args, env []string) error {
+	s.trail.leave()
+	return fmt.Errorf("%s: %w", s.Path, syscall.Exec(s.Path, append([]string{"sbatch"}, args...), env))
+}
+
+// Environment returns the variables for sbatch, less those of a parent job that would make
+// srun fail in this one because of what gsub has filled in, here or there.
+// Slurm sets each of them again if the new job asks for it.
+func Environment(env []string, added []job.Option) []string {
+	isSet := func(name string) bool {
+		return slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	}
+	var stale []string
+	if slices.ContainsFunc(added, func(o job.Option) bool { return o.Name == "cpus-per-gpu" }) {
+		stale = append(stale, "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK")
+	}
+	if slices.ContainsFunc(added, func(o job.Option) bool { return o.Name == "mem-per-gpu" }) {
+		stale = append(stale, "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_NODE")
+	}
+	if isSet("SLURM_JOB_ID") && (isSet("SLURM_CPUS_PER_GPU") || isSet("SLURM_MEM_PER_GPU")) {
+		stale = append(stale, "SLURM_CPUS_PER_GPU", "SLURM_MEM_PER_GPU", "SLURM_GPUS", "SLURM_GPUS_PER_NODE",
+			"SLURM_GPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_TRES_BIND", "SLURM_GPU_BIND",
+			"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE")
+	}
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(stale, name)
+	})
+}

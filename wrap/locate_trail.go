@@ -1,0 +1,67 @@
+package wrap
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A trail lists the programs that one call has been handed to, so that a wrapper which
+// calls sbatch, and so gsub, again is tried only once. It travels as the name of an open
+// descriptor: a variable would reach the job, and turn gsub off for the jobs that it submits.
+type trail []string
+
+const (
+	trailFD     = 197 // above what scripts use, and below the least usual limit on open files
+	trailPrefix = "gsub-trail"
+	// maxAncestors is how far up to look, for wrappers that close descriptors in their children.
+	maxAncestors = 6
+)
+
+func fileID(info fs.FileInfo) string {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return fmt.Sprintf("%x.%x", stat.Dev, stat.Ino)
+	}
+	return info.Name()
+}
+
+func trailOf(process string) trail {
+	target, _ := os.Readlink("/proc/" + process + "/fd/" + strconv.Itoa(trailFD))
+	names, found := strings.CutPrefix(strings.TrimSuffix(target, " (deleted)"), "/memfd:"+trailPrefix)
+	if !found {
+		return nil
+	}
+	return strings.Fields(names)
+}
+
+func readTrail() trail {
+	process := "self"
+	for range maxAncestors + 1 {
+		if been := trailOf(process); been != nil {
+			return been
+		}
+		stat, _ := os.ReadFile("/proc/" + process + "/stat")
+		// The state and the parent follow the command's name, which may hold anything.
+		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		if len(fields) < 2 || fields[1] == "0" || fields[1] == "1" {
+			break
+		}
+		process = fields[1]
+	}
+	return nil
+}
+
+// leave opens the descriptor, unless the caller uses that number for something else.
+func (t trail) leave() {
+	if _, err := unix.FcntlInt(trailFD, unix.F_GETFD, 0); len(t) == 0 || err == nil && trailOf("self") == nil {
+		return
+	}
+	if fd, err := unix.MemfdCreate(trailPrefix+" "+strings.Join(t, " "), unix.MFD_CLOEXEC); err == nil {
+		_ = unix.Dup3(fd, trailFD, 0)
+	}
+}
