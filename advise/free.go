@@ -1,0 +1,131 @@
+package advise
+
+import (
+	"cmp"
+	"slices"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+	"gsub/site"
+)
+
+// Availability is what one partition has free.
+type Availability struct {
+	Fit              Fit  // of the request, in this partition
+	Leftover         bool // it lends the spare cores of GPU nodes
+	Nodes, NodesDown int  // reserved nodes count as down
+	CPUs, FreeCPUs   int  // within the partition's cap, if it has one
+	GPUs             []GPUCount
+}
+
+// GPUCount divides the GPUs of one type. Total is the sum of the rest.
+type GPUCount struct {
+	Type                                 string // "" for untyped ones
+	Total, InUse, Usable, Stranded, Down int
+}
+
+// Free counts what is free in each partition that is visible, or that the request names.
+// A partition that the request can never use is listed too, with its Fit's obstacle.
+func Free(s *cluster.Snapshot, rules *site.Rules, r *job.Request) []Availability {
+	fits := Everywhere(s, r)
+	if len(r.Partitions) > 0 {
+		fits = Fits(s, r)
+	}
+	all := make([]Availability, len(fits))
+	for i, f := range fits {
+		all[i] = Availability{Fit: f, Leftover: IsLeftover(s, rules, f.Partition)}
+		for _, class := range f.demand.classes {
+			for j := range class.Use {
+				all[i].count(class, &class.Use[j])
+			}
+		}
+		slices.SortFunc(all[i].GPUs, func(a, b GPUCount) int { return cmp.Compare(a.Type, b.Type) })
+	}
+	return all
+}
+
+func (a *Availability) count(class *cluster.Class, use *cluster.Use) {
+	p := a.Fit.Partition
+	limit := min(class.CPUs, cmp.Or(p.MaxCPUsPerNode, unbounded))
+	a.Nodes, a.CPUs = a.Nodes+use.Count, a.CPUs+use.Count*limit
+	if use.State == cluster.Up {
+		a.FreeCPUs += use.Count * max(0, min(class.CPUs-use.CPUs, limit-use.HeldBy(p.Name)))
+	} else {
+		a.NodesDown += use.Count
+	}
+	room := workable(p, class, use)
+	for i, item := range class.GRES {
+		if item.Name != job.GPU {
+			continue
+		}
+		at := slices.IndexFunc(a.GPUs, func(c GPUCount) bool { return c.Type == item.Type })
+		if at < 0 {
+			at, a.GPUs = len(a.GPUs), append(a.GPUs, GPUCount{Type: item.Type})
+		}
+		c, idle := &a.GPUs[at], int(item.Count-use.Taken(i))
+		c.Total, c.InUse = c.Total+use.Count*int(item.Count), c.InUse+use.Count*int(use.Taken(i))
+		if use.State != cluster.Up {
+			c.Down += use.Count * idle
+			continue
+		}
+		usable := min(idle, room)
+		c.Usable, c.Stranded, room = c.Usable+use.Count*usable, c.Stranded+use.Count*(idle-usable), room-usable
+	}
+}
+
+// workable is how many GPUs the node's free cores and memory can serve, each with one core and its default memory.
+// An idle GPU past that number is stranded.
+func workable(p *cluster.Partition, class *cluster.Class, use *cluster.Use) int {
+	gpus := (class.CPUs - use.CPUs) / class.CPUsPerCore
+	if p.CountsMemory {
+		least := job.MiB(1)
+		if p.DefaultMemory.Per == job.PerCPU {
+			least = max(1, min(p.DefaultMemory.Size*job.MiB(class.CPUsPerCore), class.Memory/job.MiB(max(1, class.GPUs()))))
+		}
+		gpus = min(gpus, int((class.Memory-use.Memory)/least))
+	}
+	return max(0, gpus)
+}
+
+// Size is a job on one node.
+type Size struct {
+	GPUs, CPUs int
+	Memory     job.MiB // 0 where the partition does not hand out memory
+}
+
+// Largest finds the largest one-node job that fits now: by GPUs of the given type if gpus is not nil, then by
+// CPUs, then by memory. Of the request it keeps the account, QOS, features and exclusions. It is zero if none fits.
+func (a *Availability) Largest(gpus *GPUCount) Size {
+	s, p, r := a.Fit.snapshot, a.Fit.Partition, a.Fit.demand.Request
+	fitsNow := func(size Size) bool {
+		trial := job.Request{Slurm: r.Slurm, Resources: job.Resources{
+			Account: r.Account, QOS: r.QOS, Constraint: r.Constraint, Exclude: r.Exclude, Time: 1,
+			MinNodes: 1, MaxNodes: 1, CPUsPerTask: size.CPUs, Memory: job.Memory{Per: job.PerNode, Size: size.Memory},
+		}}
+		if gpus != nil {
+			trial.GRESPerNode = []job.GRES{{Name: job.GPU, Type: gpus.Type, Count: int64(size.GPUs)}}
+		}
+		return FitIn(s, &trial, p).Now()
+	}
+	var most Size
+	for _, class := range a.Fit.demand.classes {
+		most = Size{max(most.GPUs, class.GPUs()), max(most.CPUs, class.CPUs), max(most.Memory, class.Memory)}
+	}
+	// A job with less memory than this is of no use to anyone.
+	const leastMemory = 256
+	size := Size{CPUs: 1, Memory: leastMemory}
+	if gpus != nil {
+		size.GPUs = 1
+	}
+	if !fitsNow(size) {
+		return Size{}
+	}
+	if gpus != nil {
+		size.GPUs = largest(1, most.GPUs, func(n int) bool { return fitsNow(Size{n, 1, leastMemory}) })
+	}
+	size.CPUs = largest(1, most.CPUs, func(n int) bool { return fitsNow(Size{size.GPUs, n, leastMemory}) })
+	if size.Memory = 0; p.CountsMemory {
+		size.Memory = job.MiB(largest(leastMemory, int(most.Memory), func(n int) bool { return fitsNow(Size{size.GPUs, size.CPUs, job.MiB(n)}) }))
+	}
+	return size
+}
