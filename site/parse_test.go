@@ -100,6 +100,7 @@ func TestErrors(t *testing.T) {
 		"[[share]]\nmem = 250":                       `3: mem: "250" is ambiguous without a unit`,
 		"[[share]]\nmem = 250G":                      `3: not valid TOML: .* go in quotes`,
 		"[[share]]\nmem = “250G”":                    `3: not valid TOML: .*quotes must be straight`,
+		"routing =\u00a0true":                        "2: not valid TOML: .*no-break",
 		"[[share]]\ncpus = 0":                        "3: cpus must be a whole number from 1",
 		"[[share]]\ncpus = 1\nrouting = false":       "4: routing must stand at the top",
 		rule(deny):                                   "2: this rule needs when or require",

@@ -124,6 +124,8 @@ func printable(r rune) rune {
 
 func syntaxHint(line []byte) string {
 	switch {
+	case bytes.ContainsAny(line, "\u00a0\u202f\u200b"):
+		return " (the line has a no-break or zero-width space: retype it)"
 	case bytes.ContainsAny(line, "“”‘’"):
 		return ` (quotes must be straight: ")`
 	case bytes.Contains(line, []byte("=")) && !bytes.ContainsAny(line, `"'`):

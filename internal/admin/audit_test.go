@@ -107,3 +107,53 @@ func TestAuditDemandsGPUByQOS(t *testing.T) {
 	}
 	runs(t, c, "-pleftover16")
 }
+
+func TestAuditLines(t *testing.T) {
+	const times = " DefaultTime=1:00:00 MaxTime=14-00:00:00"
+	for _, test := range []struct {
+		layout, extra string
+		reserve       int
+		point, want   string
+	}{
+		{"single", "", 5, "leftover", "PartitionName=leftover Nodes=gn[1-2] MaxCPUsPerNode=4 MaxMemPerCPU=5333 PriorityTier=1" + times},
+		{"single", "", 6, "leftover", ""},
+		{"single", "PartitionName=all AllowGroups=root MaxNodes=3", 0, "gpu-partition",
+			"PartitionName=gpu Nodes=gn[1-2] PriorityTier=2" + times + " MaxNodes=3 AllowGroups=root"},
+		{"single", "PartitionName=cpu Nodes=cn[1-4] AllowGroups=root", 0, "cpu-partition", "PartitionName=cpu-2 Nodes=cn[1-4] PriorityTier=1" + times},
+		{"single", "SchedulerParameters=bf_max_job_test=20,bf_continue", 0, "backfill", "SchedulerParameters=bf_continue,bf_max_job_test=500"},
+		{"single", "SchedulerType=sched/builtin", 0, "backfill", "SchedulerType=sched/backfill"},
+		{"mixed", "", 0, "gpu-priority", "PartitionName=gpu PriorityTier=2"},
+		{"mixed", "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE", 0, "gpu-priority", ""},
+		{"mixed", "", 12, "leftover-cap", "PartitionName=leftover MaxCPUsPerNode=16"},
+		{"mixed", "", 0, "leftover-memory", "PartitionName=leftover MaxMemPerCPU=8000"},
+		{"mixed", "DefMemPerCPU=0", 0, "default-memory", "PartitionName=gpu DefMemPerCPU=8000; PartitionName=all DefMemPerCPU=4000"},
+		{"mixed", "DefMemPerCPU=20000", 0, "default-cpus", "PartitionName=gpu DefCpuPerGPU=2"},
+	} {
+		t.Run(test.point, func(t *testing.T) {
+			cfg := lab.Config{Layout: test.layout, Extra: []string{test.extra}}
+			report := admin.Audit(snapshotOf(t, cfg), test.reserve)
+			var got []string
+			for _, point := range report.Points {
+				if point.ID == test.point {
+					got = append(got, texts(point.Lines)...)
+				}
+			}
+			if strings.Join(got, "; ") != test.want {
+				t.Errorf("got %q, want %s", got, test.want)
+			}
+			cfg.Extra = append(cfg.Extra, texts(report.Lines(admin.SlurmConf, true))...)
+			if again := admin.Audit(snapshotOf(t, cfg), test.reserve); len(again.Points) > 0 {
+				t.Errorf("a second audit finds %s", ids(again))
+			}
+		})
+	}
+}
+
+func TestAuditCountsGPUsBeforeItLimitsThem(t *testing.T) {
+	snapshot := snapshotOf(t, lab.Config{Layout: "mixed"})
+	snapshot.Settings.Enforce = []string{"associations", "limits"}
+	report := admin.Audit(snapshot, 0)
+	if lines := texts(report.Lines(admin.SlurmConf, true)); lines[len(lines)-1] != "AccountingStorageTRES=gres/gpu" || report.Lines(admin.Sacctmgr, true) != nil {
+		t.Errorf("%+v", report)
+	}
+}

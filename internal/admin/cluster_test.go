@@ -21,7 +21,7 @@ func read(t *testing.T, c *labtest.Cluster) *cluster.Snapshot {
 			t.Setenv(name, value)
 		}
 	}
-	snapshot, err := cluster.Read(t.Context(), nil)
+	snapshot, err := cluster.Commands{}.Read(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
