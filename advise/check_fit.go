@@ -32,14 +32,13 @@ func (p *planner) blocker() (f Fit, refused, found bool) {
 	return f, len(p.mayGo) == 1 && f.Obstacle.Refused, true
 }
 
-// elsewhere suggests the other partitions in which the job fits as it is, or returns "".
-func (p *planner) elsewhere(wanted func(Fit) bool) string {
+// otherHomes lists the partitions in which the job fits as it is, the best first.
+func (p *planner) otherHomes(wanted func(Fit) bool) []Fit {
 	r := p.Request
 	fits := slices.DeleteFunc(Everywhere(p.Cluster, r), func(f Fit) bool {
 		return !f.OK() || f.access != yes && p.isPrivate(f.Partition) || !wanted(f) || r.WantsGPU() && p.isLeftover(f.Partition)
 	})
 	fits = preferring(fits, func(f Fit) bool { return r.WantsGPU() || !p.isGPUOnly(f.Partition) })
-	// The best home comes first: GPU nodes alone for a GPU job, CPU nodes alone for any other.
 	rank := func(f Fit) (rank int) {
 		for _, worse := range []bool{!p.isOrdinary(f.Partition), isShort(f.Partition), p.Cluster.HasGPUNodes(f.Partition) && p.Cluster.HasCPUNodes(f.Partition)} {
 			if rank *= 2; worse {
@@ -49,7 +48,12 @@ func (p *planner) elsewhere(wanted func(Fit) bool) string {
 		return rank
 	}
 	slices.SortStableFunc(fits, func(a, b Fit) int { return rank(a) - rank(b) })
-	names := partitionNames(fits)
+	return fits
+}
+
+// elsewhere suggests those partitions, or returns "".
+func (p *planner) elsewhere(wanted func(Fit) bool) string {
+	names := partitionNames(p.otherHomes(wanted))
 	switch len(names) {
 	case 0:
 		return ""

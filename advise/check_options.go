@@ -32,7 +32,31 @@ func (p *planner) conflict() []Finding {
 				"%s and %s ask for different numbers of GPUs on a node (%s and %s)", perNode, gres, perNode.Origin, gres.Origin)})
 		}
 	}
-	return findings
+	return append(findings, p.lacksCompanion()...)
+}
+
+// lacksCompanion finds an option that means nothing without another. sbatch tests these after it has read them all.
+func (p *planner) lacksCompanion() []Finding {
+	r := p.Final
+	lacks := func(name, what, fix string) []Finding {
+		o := r.Options[name]
+		return []Finding{{Origin: o.Origin, Message: fmt.Sprintf("%s needs %s", o, what), Fix: fix}}
+	}
+	wantsWholeGPUs := countGPUs(allGRES(r)) > 0 || r.TasksPerGPU > 0
+	switch {
+	case !r.Understood() || p.pluginMayRewrite():
+		return nil
+	case r.Memory.Per == job.PerGPU && !wantsWholeGPUs:
+		return lacks("mem-per-gpu", "a GPU, and the job asks for none", "add "+askForGPU+", or use --mem")
+	case r.CPUsPerGPU > 0 && !wantsWholeGPUs:
+		return lacks("cpus-per-gpu", "a GPU, and the job asks for none", "add "+askForGPU+", or use --cpus-per-task")
+	case countGPUs(r.GRESPerTask) > 0 && r.Has("gpus-per-task") && !r.Has("ntasks", "nodes", "gpus", "ntasks-per-node", "nodelist"):
+		return lacks("gpus-per-task", "a number of tasks", "add --ntasks")
+	case len(r.GRESPerSocket) > 0 && r.SocketsPerNode == 0:
+		return lacks("gpus-per-socket", "a number of sockets", "add --sockets-per-node")
+	default:
+		return nil
+	}
 }
 
 func (p *planner) overridden() []Finding {

@@ -24,7 +24,7 @@ func requestChecks() []Check {
 			"Names of partitions, GPU types and features are case-sensitive. 'gsub free' lists the partitions and GPU types.",
 	}, {
 		ID: "conflict", Level: site.Error, run: (*planner).conflict,
-		Summary: "two options exclude each other",
+		Summary: "two options exclude each other, or one lacks another that it needs",
 		Explanation: "The command line overrides a directive only for the same option. Rivals such as --mem and --mem-per-cpu, " +
 			"or --cpus-per-task and --cpus-per-gpu, are refused wherever each was given. " +
 			"It is a warning where Slurm silently takes one of the two.",

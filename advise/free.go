@@ -15,6 +15,7 @@ type Availability struct {
 	Leftover         bool // it lends the spare cores of GPU nodes
 	Nodes, NodesDown int  // reserved nodes count as down
 	CPUs, FreeCPUs   int  // within the partition's cap, if it has one
+	DownCPUs         int  // idle, on nodes that are down
 	GPUs             []GPUCount
 }
 
@@ -48,10 +49,10 @@ func (a *Availability) count(class *cluster.Class, use *cluster.Use) {
 	p := a.Fit.Partition
 	limit := min(class.CPUs, cmp.Or(p.MaxCPUsPerNode, unbounded))
 	a.Nodes, a.CPUs = a.Nodes+use.Count, a.CPUs+use.Count*limit
-	if use.State == cluster.Up {
-		a.FreeCPUs += use.Count * max(0, min(class.CPUs-use.CPUs, limit-use.HeldBy(p.Name)))
+	if idle := use.Count * max(0, min(class.CPUs-use.CPUs, limit-use.HeldBy(p.Name))); use.State == cluster.Up {
+		a.FreeCPUs += idle
 	} else {
-		a.NodesDown += use.Count
+		a.NodesDown, a.DownCPUs = a.NodesDown+use.Count, a.DownCPUs+idle
 	}
 	room := workable(p, class, use)
 	for i, item := range class.GRES {

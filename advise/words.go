@@ -2,19 +2,12 @@ package advise
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"gsub/internal/job"
 )
 
-// count writes "1 CPU" or "4 CPUs".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
+func count(n int, noun string) string { return job.Count(n, noun) }
 
 // gresWords writes "4 a100 GPUs" or, for 0, "a100 GPUs".
 func gresWords(item job.GRES, n int64) string {

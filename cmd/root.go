@@ -47,6 +47,8 @@ func newRoot() *cobra.Command {
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.AddCommand(
 		newCheck(),
+		newFree(),
+		newWhy(),
 		newExplain(),
 		newSite(),
 		newVersion(),

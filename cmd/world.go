@@ -107,6 +107,17 @@ func (w *world) cluster(snapshotFile string) (*cluster.Snapshot, error) {
 	return s, nil
 }
 
+// busyCluster also learns how much of each partition's cap on CPUs is taken, where the queue may be read.
+func (w *world) busyCluster(ctx context.Context, snapshotFile string) (*cluster.Snapshot, error) {
+	s, err := w.cluster(snapshotFile)
+	if err == nil && snapshotFile == "" {
+		ctx, cancel := context.WithTimeout(ctx, verbPatience)
+		defer cancel()
+		_ = w.slurm().CountHeld(ctx, s) // without it, the room under a cap is an upper bound
+	}
+	return s, err
+}
+
 // withPlugins adds the options of the site's SPANK plugins to a grammar, if sbatch will tell them.
 func (w *world) withPlugins(g wrap.Grammar) wrap.Grammar {
 	if w.sbatchErr != nil {

@@ -1,0 +1,110 @@
+package advise
+
+import (
+	"slices"
+	"strings"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+	"gsub/site"
+)
+
+// Prospect is whether a waiting job can ever start as it is.
+type Prospect string
+
+// The prospects.
+const (
+	CanStart     Prospect = "yes"
+	CannotStart  Prospect = "no"
+	UnknownStart Prospect = "unknown"
+)
+
+// Diagnosis is why a job waits.
+type Diagnosis struct {
+	Meaning  string // Slurm's reason in plain words
+	Prospect Prospect
+	Obstacle string // with CannotStart
+	FitsNow  bool   // on what is free, so it is not the nodes that it waits for
+	// Stranded counts idle GPUs that the job could use, but for want of CPUs or memory on their nodes.
+	Stranded      int
+	StrandedNodes job.Hosts
+	Remedies      []Remedy
+}
+
+// Remedy is a command that the job's owner may run.
+type Remedy struct {
+	Command string
+	Effect  string
+}
+
+// Why explains a waiting job. It promises no start time.
+func Why(s *cluster.Snapshot, rules *site.Rules, j *cluster.Job) Diagnosis {
+	d := Diagnosis{Meaning: meaningOf(j), Prospect: UnknownStart, Remedies: remediesForReason(j)}
+	if j.User != s.User.Name {
+		// Another user's groups and accounts are not known.
+		anonymous := *s
+		anonymous.User, s = cluster.User{}, &anonymous
+	}
+	r := recordedRequest(s, j)
+	p := &planner{Input: Input{Request: r, Cluster: s, Rules: rules}, stated: r}
+	p.Final, p.base = r, Fits(s, r)
+	p.Fits, p.mayGo = p.base, p.base
+	if j.Reason == "DependencyNeverSatisfied" {
+		d.Prospect, d.Obstacle = CannotStart, "a job that it depends on did not end as it had to"
+		return d
+	}
+	if !r.Understood() || r.Has("reservation") || j.Part || len(p.Fits) == 0 {
+		return d
+	}
+	if f, _, found := p.blocker(); found && !anyOK(p.Fits) {
+		d.Prospect, d.Obstacle = CannotStart, f.Obstacle.Text
+		d.Remedies = append(d.Remedies, p.cures(j, f)...)
+		return d
+	}
+	if anyOK(p.Fits) && !isVerdict(j.Reason) {
+		d.Prospect = CanStart
+	}
+	if d.FitsNow = slices.ContainsFunc(p.Fits, Fit.Now); !d.FitsNow {
+		d.Stranded, d.StrandedNodes = strandedFor(usable(p.Fits))
+	}
+	if waitsForNodes(j.Reason) {
+		d.Remedies = append(d.Remedies, p.shortcuts(j, d.FitsNow)...)
+	}
+	return d
+}
+
+// recordedRequest rebuilds a request from the controller's record. Newer releases show
+// their own estimate as the most nodes, which must not count against a job that they accepted.
+func recordedRequest(s *cluster.Snapshot, j *cluster.Job) *job.Request {
+	r := (&job.Request{Slurm: s.Slurm}).With(j.Options...)
+	estimated := func(f Fit) bool { return !f.OK() && f.Obstacle.Limit >= LimitGRES && f.Partition.MaxCPUsPerNode == 0 }
+	if fits := Fits(s, r); !anyOK(fits) && slices.ContainsFunc(fits, estimated) && !isVerdict(j.Reason) {
+		if free := r.Without("nodes"); anyOK(Fits(s, free)) {
+			return free
+		}
+	}
+	return r
+}
+
+// strandedFor finds the nodes that have the job's GPUs idle, and too little else.
+func strandedFor(fits []Fit) (gpus int, nodes job.Hosts) {
+	seen := map[*cluster.Use]bool{}
+	var lists []string
+	for _, f := range fits {
+		d := f.demand.strictly()
+		tasks, _ := d.tasksOnNode()
+		for _, r := range f.rooms(freeRoom) {
+			_, lack := d.take(r, tasks, d.gpusOnNode(tasks))
+			_, whenEmpty := d.take(room{class: r.class}, tasks, d.gpusOnNode(tasks))
+			if d.wantsWholeGPUs() && !d.wholeNodes && r.count > 0 && lack.limit >= LimitCPUs && whenEmpty.limit == 0 && !seen[r.used] {
+				_, idle := r.gres(job.GRES{Name: job.GPU, Type: d.gpuType})
+				seen[r.used], gpus, lists = true, gpus+r.count*int(idle), append(lists, r.used.Nodes)
+			}
+		}
+	}
+	nodes, _ = job.ParseHosts(strings.Join(lists, ",")) // the snapshot's own
+	if len(fits) > 0 && fits[0].demand.excluded != nil {
+		nodes = nodes.Minus(*fits[0].demand.excluded)
+	}
+	return gpus, nodes
+}

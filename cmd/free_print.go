@@ -1,0 +1,128 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+)
+
+const (
+	barWidth = 16
+	// maxLabel is the longest GPU type that shares a line with its bar.
+	maxLabel = 12
+	// freeRow is a label, a bar, four counts and the largest job: 79 columns at most.
+	freeRow = "  %s %s %7s %7s %8s %6s  %s"
+)
+
+func (s screen) free(r *freeReport) {
+	if len(r.Partitions) == 0 {
+		s.line("this job fits no partition")
+	} else {
+		s.line("%s", s.paint(faint, fmt.Sprintf(freeRow, pad("", maxLabel), pad("", barWidth), "in use", "usable", "stranded", "down", "largest job")))
+	}
+	for i := range r.Partitions {
+		s.partition(&r.Partitions[i])
+	}
+	if len(r.Partitions) > 0 {
+		s.line("")
+		s.line("%s in use  %s usable  %s stranded: an idle GPU with no core or memory left  %s down",
+			s.paint(blue, "#"), s.paint(green, "."), s.paint(red, "!"), s.paint(faint, "x"))
+		s.line("largest job: the GPUs/CPUs/memory that one node has free now")
+		return
+	}
+	for _, unfit := range r.Unfit {
+		s.prose("  ", unfit.Reason)
+	}
+}
+
+func (s screen) partition(p *partitionReport) {
+	facts := strings.Join(partitionFacts(p), ", ")
+	name := p.Name
+	for _, line := range fold(facts, max(40, textWidth-len(name)-2)) {
+		s.line("%s  %s", pad(s.paint(bold, name), len(p.Name)), line)
+		name = ""
+	}
+	// A leftover partition's GPUs are not its to give.
+	for _, g := range p.GPUs {
+		if !p.Leftover {
+			s.row(cmp.Or(g.Type, "GPUs"), [4]int{g.InUse, g.Usable, g.Stranded, g.Down}, true, g.Largest)
+		}
+	}
+	label := "CPUs"
+	if p.Leftover {
+		label = "spare CPUs"
+	}
+	s.row(label, [4]int{p.CPUs - p.FreeCPUs - p.DownCPUs, p.FreeCPUs, 0, p.DownCPUs}, false, p.Largest)
+}
+
+func partitionFacts(p *partitionReport) []string {
+	var facts []string
+	add := func(when bool, text string) {
+		if when {
+			facts = append(facts, text)
+		}
+	}
+	add(p.Default, "default")
+	add(p.State != cluster.PartitionUp, strings.ToUpper(string(p.State)))
+	add(p.Closed != "", "closed to you")
+	add(p.FitsNow != nil && *p.FitsNow, "the job fits now")
+	add(p.FitsNow != nil && !*p.FitsNow, "the job must wait")
+	add(true, job.Count(p.Nodes, "node"))
+	add(p.Limits.MaxMinutes == 0, "no time limit")
+	add(p.Limits.MaxMinutes > 0, "up to "+p.Limits.MaxMinutes.Human())
+	add(p.Limits.MaxNodes > 0, job.Count(p.Limits.MaxNodes, "node")+" a job")
+	add(p.Limits.MaxCPUsPerNode > 0, job.Count(p.Limits.MaxCPUsPerNode, "CPU")+" a node")
+	add(p.Limits.WholeNodes, "whole nodes")
+	add(p.Limits.Preemptible, "preemptible")
+	add(p.Limits.QOS != "", "QOS "+p.Limits.QOS)
+	return facts
+}
+
+// row prints counts in the order in use, usable, stranded, down.
+func (s screen) row(label string, counts [4]int, isGPU bool, largest *sizeReport) {
+	if len(label) > maxLabel {
+		s.line("  %s", label)
+		label = ""
+	}
+	size, stranded := "-", ""
+	if largest != nil {
+		size = fmt.Sprintf("%d/%d", largest.GPUs, largest.CPUs)
+		if largest.Memory >= job.GiB {
+			size += fmt.Sprintf("/%dG", largest.Memory/job.GiB)
+		} else if largest.Memory > 0 {
+			size += "/" + largest.Memory.String()
+		}
+	}
+	if isGPU {
+		stranded = strconv.Itoa(counts[2])
+	}
+	s.line(freeRow, pad(s.paint(plain, label), maxLabel), s.bar(counts), strconv.Itoa(counts[0]), strconv.Itoa(counts[1]), stranded, strconv.Itoa(counts[3]), size)
+}
+
+// bar gives each count its part of the width, and at least one cell if it is not zero.
+func (s screen) bar(counts [4]int) painted {
+	var cells [4]int
+	total, used, largest := 0, 0, 0
+	for _, n := range counts {
+		total += n
+	}
+	if total == 0 {
+		return pad("", barWidth)
+	}
+	for i, n := range counts {
+		cells[i] = max(min(n, 1), (n*barWidth+total/2)/total)
+		if used += cells[i]; n > counts[largest] {
+			largest = i
+		}
+	}
+	cells[largest] += barWidth - used
+	var bar painted
+	for i, colour := range []tone{blue, green, red, faint} {
+		bar += s.paint(colour, strings.Repeat("#.!x"[i:i+1], max(0, cells[i])))
+	}
+	return bar
+}

@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"gsub/internal/job"
+)
+
+// Running is a job that holds CPUs.
+type Running struct {
+	ID, User, Partition string
+	Nodes               job.Hosts
+	CPUs                int // on all its nodes
+	HasGPUs             bool
+	TimeLeft            string
+	Name                string
+}
+
+// Running lists the running jobs that this user may see. It is too slow for a submission's path.
+// Of its filters, such as "--nodelist=a1", each narrows the list.
+func (c Commands) Running(ctx context.Context, filters ...string) ([]Running, error) {
+	const format = "--Format=JobArrayID:|,UserName:|,Partition:|,NodeList:|,NumCPUs:|,TimeLeft:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,Name:|"
+	var jobs []Running
+	err := c.query(ctx, func(line string) error {
+		if j, ok := parseRunning(line); ok {
+			jobs = append(jobs, j)
+		}
+		return nil
+	}, "squeue", append([]string{"-ah", "--states=RUNNING", format}, filters...)...)
+	return jobs, err
+}
+
+// parseRunning fails on the rest of a name with a line break in it.
+func parseRunning(line string) (Running, bool) {
+	cells := strings.SplitN(strings.TrimSuffix(line, "|"), "|", 10)
+	if len(cells) < 10 {
+		return Running{}, false
+	}
+	nodes, err := job.ParseHosts(cells[3])
+	cpus, ok := parseCount(cells[4])
+	return Running{
+		ID: cells[0], User: cells[1], Partition: cells[2], Nodes: nodes, CPUs: int(cpus), TimeLeft: cells[5],
+		HasGPUs: strings.Contains(strings.Join(cells[6:9], ","), job.GPU), Name: cells[9],
+	}, ok && err == nil && nodes.Len() > 0
+}
+
+// CountHeld learns how much of each cap on CPUs is used up, since a cap counts only its own partition's jobs.
+// A job on several nodes is taken to be spread evenly.
+func (c Commands) CountHeld(ctx context.Context, s *Snapshot) error {
+	var capped []string
+	for i := range s.Partitions {
+		if s.Partitions[i].MaxCPUsPerNode > 0 {
+			capped = append(capped, s.Partitions[i].Name)
+		}
+	}
+	if len(capped) == 0 {
+		return nil
+	}
+	jobs, err := c.Running(ctx, "--partition="+strings.Join(capped, ","))
+	held := map[string]map[string]int{}
+	for _, j := range jobs {
+		each := (j.CPUs + j.Nodes.Len() - 1) / j.Nodes.Len()
+		for node := range j.Nodes.All() {
+			if held[node] == nil {
+				held[node] = map[string]int{}
+			}
+			held[node][j.Partition] += each
+		}
+	}
+	for i := range s.Classes {
+		var uses []Use
+		for _, use := range s.Classes[i].Use {
+			uses = append(uses, use.split(held)...)
+		}
+		s.Classes[i].Use = uses
+	}
+	return err
+}
+
+// split parts a use's nodes by what capped partitions hold on them.
+func (u *Use) split(held map[string]map[string]int) []Use {
+	if u.CPUs == 0 || len(held) == 0 {
+		return []Use{*u}
+	}
+	var parts []Use
+	var nodes []job.Hosts
+	index := map[string]int{}
+	all, _ := job.ParseHosts(u.Nodes) // the snapshot's own
+	for node := range all.All() {
+		key := fmt.Sprint(held[node])
+		if _, seen := index[key]; !seen {
+			index[key], parts, nodes = len(parts), append(parts, *u), append(nodes, job.Hosts{})
+			parts[index[key]].Held = held[node]
+		}
+		nodes[index[key]].Add(node)
+	}
+	for i := range parts {
+		parts[i].Nodes, parts[i].Count = nodes[i].String(), nodes[i].Len()
+	}
+	return parts
+}
