@@ -1,0 +1,85 @@
+package cmd
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"gsub/advise"
+	"gsub/internal/admin"
+	"gsub/internal/cache"
+	"gsub/site"
+	"gsub/wrap"
+)
+
+func (d *doctor) checkRulesFile() []diagnosis {
+	const remedy = "correct the file; 'gsub site check' lists every error"
+	rules := d.rules
+	switch {
+	case d.rulesErr != nil && os.Getenv("GSUB_SITE") != "":
+		return []diagnosis{{faulty, d.rulesErr.Error(), remedy + "; or unset GSUB_SITE, which names it"}}
+	case d.rulesErr != nil:
+		return []diagnosis{{faulty, d.rulesErr.Error(), remedy}}
+	case rules.Path == "":
+		return []diagnosis{fine("no file; gsub decides from the cluster alone")}
+	}
+	grammar, scope := wrap.Grammar{}, "not held against the cluster"
+	if d.snapshot != nil {
+		grammar, scope = d.withPlugins(wrap.Grammar{Slurm: d.snapshot.Slurm}), "suits the cluster"
+	}
+	var findings []string
+	for _, check := range advise.Checks() {
+		findings = append(findings, check.ID)
+	}
+	mistakes := admin.Check(rules, d.snapshot, grammar, findings)
+	if rules.Sbatch != "" && rules.Sbatch != d.sbatch.Path && !d.sbatch.Again {
+		mistakes = append(mistakes, site.Mistake{File: rules.Path, Line: rules.Lines["sbatch"],
+			Message: "sbatch: " + rules.Sbatch + " is missing, cannot be run, or is gsub itself"})
+	}
+	if mistakes.Sort(); len(mistakes) > 0 {
+		return []diagnosis{{faulty, mistakes.Error(), remedy}}
+	}
+	return []diagnosis{fine("%s (routes: %d, shares: %d, rules: %d): %s", rules.Path, len(rules.Routes), len(rules.Shares), len(rules.Rules), scope)}
+}
+
+func (*doctor) checkCache() []diagnosis {
+	folder, err := cache.OpenFolder()
+	if err == nil {
+		err = folder.Writable()
+	}
+	if err != nil {
+		return []diagnosis{{faulty, fmt.Sprintf("%s; every submission asks the controller", strings.ReplaceAll(err.Error(), "\n", "; ")),
+			"remove that folder, or set XDG_RUNTIME_DIR or TMPDIR to a local folder that you can write"}}
+	}
+	return []diagnosis{fine("%s", folder)}
+}
+
+// checkMode follows the order in which a submission gives up.
+func (d *doctor) checkMode() []diagnosis {
+	const draftRules = "if the plugin does not route jobs, install a rules file: 'gsub site init' prints one"
+	stands := func(text, remedy string) []diagnosis { return []diagnosis{{notable, text, remedy}} }
+	switch mode, err := readMode(); {
+	case err != nil:
+		return []diagnosis{{faulty, "off: " + err.Error(), "unset GSUB_MODE, or correct it"}}
+	case d.sbatchErr != nil:
+		return stands("none: there is no sbatch to hand jobs to", "")
+	case mode == modeOff:
+		return stands("off: GSUB_MODE says so, and jobs go to sbatch unchanged", "unset GSUB_MODE to turn gsub on")
+	case d.rulesErr != nil:
+		return stands("off: jobs go to sbatch unchanged until the rules file can be read", "")
+	case d.snapshot == nil:
+		return stands("off: without a recent reading of the cluster, jobs go to sbatch unchanged", "")
+	case mode == modeAdvise:
+		return stands("advise: GSUB_MODE says so, and gsub adds nothing", "unset GSUB_MODE to let gsub add options")
+	case advise.AdvisesOnly(d.snapshot, d.rules) != "":
+		return stands("advise: "+advise.AdvisesOnly(d.snapshot, d.rules), draftRules)
+	case d.rules.NoRouting && d.rules.NoFilling:
+		return stands("apply, but the rules file turns routing and filling off", "")
+	case d.rules.NoRouting:
+		return stands("apply, but the rules file turns routing off", "")
+	case d.rules.NoFilling:
+		return stands("apply, but the rules file turns filling off", "")
+	default:
+		return []diagnosis{fine("apply: gsub routes jobs and fills in CPUs for GPUs")}
+	}
+}

@@ -1,0 +1,108 @@
+package cmd
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"gsub/internal/job"
+	"gsub/wrap"
+)
+
+// shellSetup is where one shell can learn gsub's completion.
+type shellSetup struct {
+	files   []string // that it loads by itself
+	startup string   // the user's own start-up file
+	line    string   // for that file
+}
+
+func shellSetupOf(shell string) (setup shellSetup, known bool) {
+	home := os.Getenv("HOME")
+	data := filepath.SplitList(cmp.Or(os.Getenv("XDG_DATA_HOME"), home+"/.local/share") + ":" +
+		cmp.Or(os.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share"))
+	under := func(dirs []string, name string) (files []string) {
+		for _, dir := range dirs {
+			files = append(files, filepath.Join(dir, name))
+		}
+		return files
+	}
+	switch shell {
+	case "bash":
+		return shellSetup{append(under(data, "bash-completion/completions/gsub"), "/etc/bash_completion.d/gsub"),
+			home + "/.bashrc", `eval "$(gsub completion bash)"`}, true
+	case "zsh":
+		fpath := os.Getenv("FPATH") + ":/usr/local/share/zsh/site-functions:/usr/share/zsh/site-functions:/usr/share/zsh/vendor-completions"
+		return shellSetup{under(filepath.SplitList(fpath), "_gsub"),
+			cmp.Or(os.Getenv("ZDOTDIR"), home) + "/.zshrc", `eval "$(gsub completion zsh)"`}, true
+	case "fish":
+		config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config") + "/fish"
+		return shellSetup{append(under(data, "fish/vendor_completions.d/gsub.fish"), config+"/completions/gsub.fish", "/etc/fish/completions/gsub.fish"),
+			config + "/config.fish", "gsub completion fish | source"}, true
+	default:
+		return shellSetup{}, false
+	}
+}
+
+func (*doctor) checkCompletion() []diagnosis {
+	shell := filepath.Base(cmp.Or(os.Getenv("SHELL"), "sh"))
+	setup, known := shellSetupOf(shell)
+	if !known {
+		return []diagnosis{{notable, fmt.Sprintf("there is none for %s, only for bash, zsh and fish", shell), ""}}
+	}
+	for _, file := range setup.files {
+		if _, err := os.Stat(file); err == nil && filepath.IsAbs(file) {
+			return []diagnosis{fine("%s loads %s", shell, file)}
+		}
+	}
+	text, _ := os.ReadFile(setup.startup)
+	for line := range bytes.Lines(text) {
+		if code, _, _ := bytes.Cut(line, []byte("#")); bytes.Contains(code, []byte("gsub completion")) {
+			return []diagnosis{fine("%s loads it in %s", shell, setup.startup)}
+		}
+	}
+	return []diagnosis{{notable, "not found for " + shell, fmt.Sprintf("echo '%s' >> %s", setup.line, job.ShellWord(setup.startup))}}
+}
+
+// checkLink says whether a program that runs sbatch reaches gsub. That is a choice, so only a failed attempt is a fault.
+func (d *doctor) checkLink() []diagnosis {
+	var first string // the first sbatch on PATH that is not gsub
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		dir = cmp.Or(dir, ".")
+		path := dir + "/sbatch"
+		_, unusable := exec.LookPath(path)
+		_, passedOver := wrap.FindSbatch("", dir)
+		target, _ := os.Readlink(path)
+		switch {
+		case unusable != nil && filepath.Base(target) == "gsub" && first == "":
+			return []diagnosis{{faulty, fmt.Sprintf("%s leads to %s, which cannot be run", path, target),
+				fmt.Sprintf("ln -sf %s %s", job.ShellWord(d.executable), job.ShellWord(path))}}
+		case unusable != nil:
+		case !errors.Is(passedOver, wrap.ErrNoSbatch):
+			first = cmp.Or(first, path)
+		case first == "":
+			return []diagnosis{d.linkInForce(path)}
+		case wrap.IsScript(first):
+			return []diagnosis{{notable, fmt.Sprintf("the script %s comes before %s; programs reach gsub only if it calls that", first, path), putFirst(dir)}}
+		default:
+			return []diagnosis{{faulty, fmt.Sprintf("%s comes before %s on PATH, so programs bypass gsub", first, path), putFirst(dir)}}
+		}
+	}
+	remedy := fmt.Sprintf("to opt in: ln -s %s DIR/sbatch, where DIR comes first on PATH", job.ShellWord(d.executable))
+	if dir := filepath.Join(d.executable, "../../libexec/gsub"); isFolder(dir) {
+		remedy = "to opt in: " + putFirst(dir)
+	}
+	return []diagnosis{{notable, "none on PATH, so programs that run sbatch bypass gsub", remedy}}
+}
+
+func (d *doctor) linkInForce(path string) diagnosis {
+	if target, err := filepath.EvalSymlinks(path); err == nil && target != d.executable && filepath.Base(target) == "gsub" {
+		return diagnosis{notable, fmt.Sprintf("%s leads to another gsub, %s", path, target), "check that one: sbatch --gsub doctor"}
+	}
+	return fine("programs that run sbatch reach gsub through %s", path)
+}
+
+func putFirst(dir string) string { return "export PATH=" + job.ShellWord(dir) + `:"$PATH"` }

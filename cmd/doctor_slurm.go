@@ -1,0 +1,181 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+	"gsub/wrap"
+)
+
+// probePatience is a little more than a submission has, and far less than Slurm's own time-outs.
+const probePatience = submitPatience + time.Second
+
+const loadSlurm = `load your site's Slurm module, log in to a submit host, or set sbatch = "/path/to/sbatch" in the rules file`
+
+// probe runs one of Slurm's commands and returns all that it printed. The error quotes its first line.
+func (d *doctor) probe(name string, args ...string) (string, error) {
+	path, err := exec.LookPath(name)
+	if dir := d.slurm().Dir; err != nil && dir != "" {
+		path, err = exec.LookPath(filepath.Join(dir, name))
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, exec.ErrNotFound)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), probePatience)
+	defer cancel()
+	command := exec.CommandContext(ctx, path, args...)
+	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "SLURM_CLUSTERS=") })
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	command.WaitDelay = 50 * time.Millisecond
+	output, err := command.CombinedOutput()
+	text, typed := strings.TrimSpace(string(output)), strings.Join(append([]string{name}, args...), " ")
+	switch {
+	case err == nil:
+		return text, nil
+	case ctx.Err() != nil:
+		return text, fmt.Errorf("'%s' did not answer in %v", typed, probePatience)
+	default:
+		return text, fmt.Errorf("'%s' failed: %s", typed, cmp.Or(firstLineOf(text), err.Error()))
+	}
+}
+
+func firstLineOf(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+func (d *doctor) checkController() []diagnosis {
+	// Slurm's commands would wait a minute for the file.
+	if path, named := os.LookupEnv("SLURM_CONF"); named {
+		if err := unix.Access(path, unix.R_OK); err != nil {
+			return []diagnosis{{faulty, fmt.Sprintf("SLURM_CONF=%s: %v", path, err), "unset SLURM_CONF, or point it at a slurm.conf that you can read"}}
+		}
+	}
+	_, stamp := cluster.Identity()
+	d.configured = stamp != ""
+	// Where we see no file, Slurm may still know of one, or find its controller through DNS. Only asking can tell.
+	answer, err := d.probe("scontrol", "ping")
+	for line := range strings.Lines(answer) {
+		if line = strings.TrimSpace(line); strings.HasSuffix(line, " is UP") {
+			d.configured, d.answers = true, true
+			return []diagnosis{fine("%s", line)}
+		}
+	}
+	remedy := "ask the administrators whether slurmctld runs, and munged on this host"
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		remedy = loadSlurm
+	case !d.configured:
+		remedy = "log in to a submit host, load your site's Slurm module, or set SLURM_CONF: gsub sees no slurm.conf here"
+	}
+	return []diagnosis{{faulty, cmp.Or(err, errors.New(firstLineOf(answer))).Error(), remedy}}
+}
+
+func (d *doctor) checkSbatch() []diagnosis {
+	if d.sbatchErr != nil {
+		return []diagnosis{{faulty, d.sbatchErr.Error(), loadSlurm}}
+	}
+	name := d.sbatch.Path
+	if wrap.IsScript(name) {
+		name += " (a script)"
+	}
+	if !d.configured {
+		return []diagnosis{{notable, name + "; not asked for its version, as Slurm has no configuration", ""}}
+	}
+	answer, err := d.probe(d.sbatch.Path, "--version")
+	if err != nil {
+		return []diagnosis{{faulty, err.Error(), `put a working sbatch first on PATH, or set sbatch = "/path/to/sbatch" in the rules file`}}
+	}
+	number := answer[strings.LastIndexAny(answer, " \n")+1:]
+	switch release, err := job.ParseVersion(number); {
+	case err != nil:
+		return []diagnosis{{notable, fmt.Sprintf("%s gives no version of Slurm: %s", name, firstLineOf(answer)), ""}}
+	case release < job.Slurm2205 || release > job.Slurm2605:
+		return []diagnosis{{notable, fmt.Sprintf("%s is Slurm %s; gsub is tested on %s to %s", name, number, job.Slurm2205, job.Slurm2605),
+			"try 'gsub check' on your usual jobs before you rely on it"}}
+	default:
+		return []diagnosis{fine("%s is Slurm %s", name, number)}
+	}
+}
+
+func (d *doctor) checkQueries() []diagnosis {
+	if !d.answers {
+		return []diagnosis{{notable, "not tried without a controller", ""}}
+	}
+	start := time.Now()
+	s, err := d.freshCluster(0, verbPatience)
+	took, private := time.Since(start), d.privateData()
+	if err != nil {
+		remedy := "run that command yourself, and show the administrators what it says"
+		if slices.Contains(private, "nodes") || slices.Contains(private, "partitions") {
+			remedy = "ask the administrators to take nodes and partitions out of PrivateData in slurm.conf"
+		}
+		return []diagnosis{{faulty, "cannot read the cluster: " + err.Error(), remedy}}
+	}
+	d.snapshot = s
+	nodes := 0
+	for _, class := range s.Classes {
+		nodes += class.Count
+	}
+	found := []diagnosis{fine("cluster %s: partitions (%d) and nodes (%d)", s.Name, len(s.Partitions), nodes)}
+	if took > submitPatience {
+		found = append(found, diagnosis{notable, fmt.Sprintf("reading them took %.1fs; with nothing cached, a job goes unchanged after %v", took.Seconds(), submitPatience),
+			"if it stays so, tell the administrators that the controller is slow"})
+	}
+	return slices.Concat(found, d.checkJobs(private), checkIdentity(s))
+}
+
+// privateData lists what the controller hides from users, if it will say.
+func (d *doctor) privateData() []string {
+	config, _ := d.probe("scontrol", "show", "config")
+	for line := range strings.Lines(config) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "PrivateData" {
+			return strings.Split(strings.TrimSpace(value), ",")
+		}
+	}
+	return nil
+}
+
+func (d *doctor) checkJobs(private []string) []diagnosis {
+	ctx, cancel := context.WithTimeout(context.Background(), probePatience)
+	defer cancel()
+	if _, err := d.slurm().OwnJobs(ctx); err != nil {
+		return []diagnosis{{notable, fmt.Sprintf("jobs: %v; 'gsub why' needs it, but submitting does not", err), ""}}
+	}
+	if slices.Contains(private, "jobs") && !d.snapshot.User.Admin {
+		return []diagnosis{{notable, "jobs: only your own (PrivateData), so 'gsub why' cannot see what is ahead of them", ""}}
+	}
+	return []diagnosis{fine("jobs")}
+}
+
+// checkIdentity covers what decides which partitions are open to the user.
+func checkIdentity(s *cluster.Snapshot) []diagnosis {
+	accounts := s.User.Accounts()
+	switch {
+	case s.User.Name == "":
+		return []diagnosis{{notable, "'id' does not name you, so gsub cannot tell which restricted partitions you may use", ""}}
+	case !s.Settings.Accounting:
+		return nil
+	case len(accounts) == 0 && s.Settings.Enforces("associations"):
+		return []diagnosis{{faulty, "accounting: " + s.User.Name + " has no account, so Slurm will refuse every job", "ask the administrators to add you to one"}}
+	case !slices.ContainsFunc(s.QOS, func(q cluster.QOS) bool { return q.FlagsKnown }):
+		return []diagnosis{{notable, "accounting: limits only; sacctmgr gives no answer, so gsub cannot tell which QOS you may use",
+			"see what 'sacctmgr show qos' says"}}
+	default:
+		return []diagnosis{fine("accounting: limits, QOS and your accounts (%s)", cmp.Or(strings.Join(accounts, ", "), "none"))}
+	}
+}
