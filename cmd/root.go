@@ -47,16 +47,21 @@ func newRoot() *cobra.Command {
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.AddCommand(
 		newCheck(),
+		newCompletion(),
 		newFree(),
 		newWhy(),
 		newExplain(),
 		newSite(),
+		newDoctor(),
 		newVersion(),
 	)
 	return root
 }
 
 func runVerb(args []string) int {
+	if answerTab(args) {
+		return 0
+	}
 	root := newRoot()
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {

@@ -1,0 +1,134 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gsub/internal/job"
+)
+
+// Release asks for the version of Slurm's commands, which takes no controller.
+func (c Commands) Release(ctx context.Context) (release job.Version, err error) {
+	err = c.query(ctx, func(line string) (err error) {
+		words := strings.Fields(line)
+		release, err = job.ParseVersion(words[min(1, len(words)-1)])
+		return err
+	}, "scontrol", "--version")
+	return release, err
+}
+
+// OwnJob is one of the user's jobs that has not ended. An array counts once.
+type OwnJob struct {
+	ID      uint32
+	Name    string
+	Pending bool // it waits, or some task of it does
+}
+
+// OwnJobs lists the user's jobs, the newest first.
+func (c Commands) OwnJobs(ctx context.Context) ([]OwnJob, error) {
+	var jobs []OwnJob
+	err := c.query(ctx, func(line string) error {
+		if j, ok := parseOwnJob(line); ok {
+			jobs = append(jobs, j)
+		}
+		return nil
+	}, "squeue", "--me", "--all", "--noheader", "--format=%F|%t|%j")
+	slices.SortStableFunc(jobs, func(a, b OwnJob) int {
+		if a.ID == b.ID && a.Pending != b.Pending {
+			if a.Pending {
+				return -1
+			}
+			return 1
+		}
+		return int(int64(b.ID) - int64(a.ID))
+	})
+	return slices.CompactFunc(jobs, func(a, b OwnJob) bool { return a.ID == b.ID }), err
+}
+
+// parseOwnJob passes over the rest of a name that holds a newline.
+func parseOwnJob(line string) (OwnJob, bool) {
+	fields := strings.SplitN(line, "|", 3)
+	id, err := strconv.ParseUint(fields[0], 10, 32)
+	if err != nil || len(fields) < 3 {
+		return OwnJob{}, false
+	}
+	return OwnJob{ID: uint32(id), Pending: fields[1] == "PD", Name: fields[2]}, true
+}
+
+// Reservation is a set of nodes or licenses that is kept for some users.
+type Reservation struct {
+	Name       string
+	Nodes      string // a host list
+	Start, End string // as Slurm writes them
+	Active     bool
+	// In these lists, a minus sign before a name shuts it out.
+	Users, Groups, Accounts []string
+}
+
+// Reservations lists those that the user may see.
+func (c Commands) Reservations(ctx context.Context) ([]Reservation, error) {
+	var all []Reservation
+	err := c.query(ctx, func(line string) error {
+		if r, ok := parseReservation(line); ok {
+			all = append(all, r)
+		}
+		return nil
+	}, "scontrol", "-o", "show", "reservation")
+	return all, err
+}
+
+func parseReservation(line string) (Reservation, bool) {
+	// A name may hold spaces.
+	first, rest, _ := strings.Cut(line, " StartTime=")
+	name, ok := strings.CutPrefix(first, "ReservationName=")
+	r := newRecord("StartTime=" + rest)
+	return Reservation{Name: name, Nodes: r.text("Nodes"), Start: r.text("StartTime"), End: r.text("EndTime"),
+		Active: r.text("State") == "ACTIVE", Users: r.list("Users"), Groups: r.list("Groups"), Accounts: r.list("Accounts")}, ok
+}
+
+// Admits reports whether the reservation may be open to the user, under the account or, if that is "", any of theirs.
+func (r *Reservation) Admits(u *User, account string) bool {
+	accounts := u.Accounts()
+	if account != "" {
+		accounts = []string{account}
+	}
+	return admits(r.Users, u.Name) && admits(r.Groups, u.Groups...) &&
+		(len(accounts) == 0 || slices.ContainsFunc(accounts, func(name string) bool { return admits(r.Accounts, u.lineage(name)...) }))
+}
+
+// lineage lists an account and those above it.
+func (u *User) lineage(account string) []string {
+	line := []string{account}
+	for parent := u.Parents[account]; parent != "" && !slices.Contains(line, parent); parent = u.Parents[parent] {
+		line = append(line, parent)
+	}
+	return line
+}
+
+func admits(list []string, names ...string) bool {
+	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(list, "-"+name) }) {
+		return false
+	}
+	return len(names) == 0 || !slices.ContainsFunc(list, func(item string) bool { return !strings.HasPrefix(item, "-") }) ||
+		slices.ContainsFunc(names, func(name string) bool { return name == "" || slices.Contains(list, name) })
+}
+
+// License is a counted resource of the whole cluster.
+type License struct {
+	Name        string
+	Total, Free int
+}
+
+// Licenses lists the cluster's licenses.
+func (c Commands) Licenses(ctx context.Context) ([]License, error) {
+	var all []License
+	err := c.query(ctx, func(line string) error {
+		if r := newRecord(line); r.raw("LicenseName") != "" {
+			all = append(all, License{r.raw("LicenseName"), r.number("Total"), r.number("Free")})
+		}
+		return nil
+	}, "scontrol", "-o", "show", "licenses")
+	return all, err
+}
