@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
 
@@ -35,7 +36,9 @@ func (p *planner) mayStatePerGPU(f Fit) bool {
 func (p *planner) mayStateCPUs(f Fit) bool {
 	d, limit := f.demand, f.Partition.MaxMemory
 	raised := limit.Per == job.PerCPU && d.memory.Per == job.PerCPU && d.memory.Size > limit.Size
-	return p.mayStatePerGPU(f) && d.CPUsPerTask+d.CPUsPerGPU+d.MinCPUs == 0 && !d.Overcommit && !raised &&
+	// Where a core has threads, --ntasks-per-core with --cpus-per-gpu can leave a job waiting for ever.
+	byCore := d.TasksPerCore > 0 && f.uses(func(class *cluster.Class) bool { return class.CPUsPerCore > 1 })
+	return p.mayStatePerGPU(f) && d.CPUsPerTask+d.CPUsPerGPU+d.MinCPUs == 0 && !d.Overcommit && !raised && !byCore &&
 		!d.Has("extra-node-info", "exclusive")
 }
 
@@ -97,20 +100,25 @@ func (p *planner) fillCPUs(fits []Fit) {
 		}
 		return more
 	}
-	for most := n; n > 0 && gains(n); n-- {
-		filled := option("cpus-per-gpu", strconv.Itoa(n))
-		if p.stillWelcome(filled) {
-			p.add(Change{FillID, filled, p.fillReason(tightest, n == most)})
-			return
+	// The share is the first choice. The site's rules may call for less or, failing that, for more.
+	best, fewest := 0, unbounded
+	for _, step := range []int{-1, 1} {
+		for try := n + max(0, step); n > 0 && fewest > 0 && try > 0 && (step < 0 || best > 0) && gains(try); try += step {
+			if broken, ok := p.rulesBrokenWith(option("cpus-per-gpu", strconv.Itoa(try))); ok && broken < fewest {
+				best, fewest = try, broken
+			}
 		}
+	}
+	if best > 0 {
+		p.add(Change{FillID, option("cpus-per-gpu", strconv.Itoa(best)), p.fillReason(tightest, best == n)})
 	}
 }
 
-func (p *planner) fillReason(o portion, unlowered bool) string {
+func (p *planner) fillReason(o portion, isShare bool) string {
 	reason := gpuName(o.fit, o.slot.Class) + "'s share of its node"
 	switch {
-	case !unlowered:
-		reason = "the most of " + reason + " that the site's limits allow"
+	case !isShare:
+		reason = "the nearest to " + reason + " that the site's limits and rules allow"
 	case o.cpusPerGPU()*o.slot.Class.CPUsPerCore < o.share.spare && o.fit.demand.memory.Per == job.PerCPU:
 		reason = "with more, their memory would pass " + reason
 	case o.share.spare < o.share.cpus:
@@ -122,20 +130,19 @@ func (p *planner) fillReason(o portion, unlowered bool) string {
 	return reason + "; Slurm's default is 1 CPU a task"
 }
 
-// stillWelcome reports whether, with one more option, the job passes each limit and rule that it passed before.
-func (p *planner) stillWelcome(added job.Option) bool {
+// rulesBrokenWith counts the rules that the job would break with one more option.
+// It fails if the job would then break a limit or a rule that it keeps without.
+func (p *planner) rulesBrokenWith(added job.Option) (broken int, ok bool) {
 	r := p.Final.With(added)
 	fits := Fits(p.Cluster, r)
 	for i, before := range p.Fits {
 		after := fits[i]
 		if before.OK() && (!after.OK() || !after.qosSure) || !after.OK() && after.Obstacle.Sinks {
-			return false
+			return 0, false
 		}
 	}
-	broken := p.brokenRules(p.Fits)
-	return r.Understood() && !slices.ContainsFunc(p.brokenRules(fits), func(now breach) bool {
-		return !slices.ContainsFunc(broken, func(was breach) bool { return was.rule == now.rule })
-	})
+	broken = len(p.brokenRules(fits))
+	return broken, r.Understood() && (broken == 0 || !p.breaksMore(fits, p.Fits))
 }
 
 // fillMemory adds the site's share of memory, if every GPU that the job may get has one and it is a gain.
@@ -151,7 +158,7 @@ func (p *planner) fillMemory(fits []Fit) bool {
 		slot, holds := o.with(func(d *demand) { d.Memory, d.memory = memory, memory })
 		return !holds || slot.Memory < o.slot.Memory || o.fit.Partition.MaxMemory.Per == job.PerCPU
 	}
-	if slices.ContainsFunc(portions, harms) || !p.stillWelcome(memoryOption(memory)) {
+	if _, ok := p.rulesBrokenWith(memoryOption(memory)); !ok || slices.ContainsFunc(portions, harms) {
 		return false
 	}
 	p.add(Change{FillID, memoryOption(memory), "one GPU's share of memory (" + p.source(least.stated) + ")"})

@@ -78,8 +78,9 @@ func FitIn(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) Fit {
 	f := Fit{Partition: p, snapshot: s, demand: newDemand(s, r, p), limitsSure: true, qosSure: true}
 	slots, nodes := f.demand.place(f.rooms(everyNode))
 	f.Slots = slots
-	if p.Unseen > 0 {
-		nodes = nil // the nodes that gsub cannot see may hold it
+	// The nodes that gsub cannot see may hold it.
+	if nodes != nil && (p.Unseen > 0 || f.demand.loosely().fits(f.rooms(everyNode))) {
+		nodes = nil
 	}
 	var closed *Obstacle
 	f.access, closed = access(s, r, p)
@@ -138,7 +139,14 @@ func (f Fit) Now() bool { return f.OK() && f.demand.strictly().fits(f.rooms(free
 func (f Fit) up() bool { return f.OK() && f.demand.fits(f.rooms(upNodes)) }
 
 func (f Fit) sureOn(view roomView) bool {
-	return f.OK() && f.limitsSure && f.qosSure && f.demand.modelled() && f.demand.strictly().fits(f.rooms(view))
+	d := f.demand.strictly()
+	// Given a range of nodes, Slurm grants as many as it can, and the tasks and GPUs follow.
+	if d.MaxNodes > d.MinNodes && d.nodeLimit() < d.maxNodes {
+		return false
+	} else if d.MaxNodes > d.MinNodes {
+		d.minNodes = d.maxNodes
+	}
+	return f.OK() && f.limitsSure && f.qosSure && d.modelled() && d.fits(f.rooms(view))
 }
 
 // uses reports whether the job can use a class of node that passes the test.

@@ -102,6 +102,14 @@ func (d demand) strictly() demand {
 	return d
 }
 
+// loosely lets the tasks of a job with --gpus spill onto nodes where it has no GPU, as 22.05 does.
+func (d demand) loosely() demand {
+	if d.gpus > 0 && d.gpusPerNode+d.gpusPerTask+d.TasksPerGPU == 0 && d.Slurm <= job.Slurm2205 {
+		d.maxNodes = max(d.maxNodes, min(d.tasks, cmp.Or(d.MaxNodes, unbounded)))
+	}
+	return d
+}
+
 func (d demand) wantsWholeGPUs() bool {
 	return d.gpus+d.gpusPerNode+d.gpusPerTask+countGPUs(d.GRESPerSocket) > 0
 }
@@ -116,7 +124,7 @@ func (d demand) modelled() bool {
 	nodeSizes := slices.ContainsFunc([]byte(stated), func(c byte) bool { return c == ',' || c == ':' })
 	bySocket := d.SocketsPerNode+d.CoresPerSocket+d.TasksPerSocket+len(d.GRESPerSocket) > 0
 	oddGRES := len(gpuTypes(d.Request)) > 1 && len(d.GRESPerJob)+len(d.GRESPerTask) > 0 ||
-		d.gpusPerNode > 0 && d.gpusPerTask+d.TasksPerGPU > 0
+		d.gpusPerNode > 0 && d.gpusPerTask+d.TasksPerGPU > 0 || d.Tasks > 0 && d.Tasks != d.tasks
 	return !nodeSizes && !bySocket && !oddGRES && !d.constraint.Loose && d.partition.Unseen == 0 &&
 		d.minNodes <= cmp.Or(d.MaxNodes, unbounded) && d.minNodes <= cmp.Or(d.tasks, unbounded) &&
 		d.tasks <= cmp.Or(d.TasksPerNode, unbounded)*min(d.maxNodes, 1<<24)

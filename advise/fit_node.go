@@ -83,7 +83,11 @@ func (d demand) cpusAndMemory(class *cluster.Class, tasks, gpus int) (int, job.M
 	}
 	charged := d.charge(class, tasks, asked)
 	billed := charged
-	if !d.strict && (d.wholeNodes || d.ThreadsPerCore+d.TasksPerCore > 0 || d.settings.TasksPerCore) {
+	switch {
+	case d.strict:
+	case d.wholeNodes && d.Memory.Per == job.PerCPU:
+		billed = max(asked, class.CPUs/class.CPUsPerCore)
+	case d.wholeNodes || d.ThreadsPerCore+d.TasksPerCore > 0 || d.settings.TasksPerCore:
 		billed = asked
 	}
 	switch {
@@ -142,6 +146,9 @@ func (d demand) lackOfCPUs(r room, slot Slot) shortfall {
 	if kept := class.RestrictedCoresPerGPU * class.CPUsPerCore; kept > 0 && !d.wholeNodes {
 		_, idle := r.gres(job.GRES{Name: job.GPU})
 		limit(r.cpus()-kept*(int(idle)-slot.GPUs), "RestrictedCoresPerGPU")
+	}
+	if d.MinCPUs > class.CPUs {
+		return shortfall{limit: LimitCPUs, need: int64(d.MinCPUs), have: int64(class.CPUs)}
 	}
 	if slot.CPUs > have {
 		return shortfall{limit: LimitCPUs, need: int64(slot.CPUs), have: int64(have), setting: setting}

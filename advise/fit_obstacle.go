@@ -67,7 +67,7 @@ func (d demand) settledBySubmission() bool {
 	tasks, _ := d.totalTasks()
 	return p.State == cluster.PartitionUp && p.MaxCPUsPerNode == 0 && (p.MaxTime == 0 || d.Time <= p.MaxTime) &&
 		(p.MaxNodes == 0 || d.minNodes <= p.MaxNodes) && d.minNodes <= nodes &&
-		max(tasks*max(1, d.CPUsPerTask), d.MinCPUs*d.minNodes) <= cpus && !d.Has("hold", "dependency", "begin")
+		d.TasksPerGPU == 0 && max(tasks*max(1, d.CPUsPerTask), d.MinCPUs*d.minNodes) <= cpus && !d.Has("hold", "dependency", "begin")
 }
 
 func (d demand) tooFewNodes(nodes int, closest shortfall) *Obstacle {

@@ -29,12 +29,13 @@ func (p *planner) isGPUOnly(to *cluster.Partition) bool {
 func (p *planner) isOrdinary(to *cluster.Partition) bool {
 	from := cmp.Or(p.Cluster.Default(), &cluster.Partition{})
 	riskier := p.Cluster.Preemptible(to) && (!p.Cluster.Preemptible(from) || to.Tier < from.Tier)
-	return !to.Hidden && !p.Rules.Partitions[to.Name].Manual && !isSpecial(to.Name) && !riskier && to.Unit != cluster.ByNode &&
+	return !to.Hidden && !p.Rules.Partitions[to.Name].Manual && !IsSpecial(to.Name) && !riskier && to.Unit != cluster.ByNode &&
 		(!to.Oversubscribes || from.Oversubscribes) && (!to.ExclusiveUser || from.ExclusiveUser)
 }
 
-// isSpecial goes by the name, as Slurm does not record what a partition is for.
-func isSpecial(name string) bool {
+// IsSpecial reports whether a partition is for debugging, teaching, big memory or the like.
+// It goes by the name, as Slurm does not record what a partition is for.
+func IsSpecial(name string) bool {
 	name = strings.ToLower(name)
 	parts := []string{"debug", "devel", "test", "interactive", "bigmem", "largemem", "highmem", "himem", "hugemem",
 		"teach", "course", "class", "maint", "admin"}

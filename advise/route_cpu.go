@@ -102,8 +102,11 @@ func (p *planner) keepOffGPUNodes() {
 	const reason = "this job needs no GPU; on a GPU node it would take cores that GPU jobs need"
 	var ways []Change
 	if feature := p.Rules.CPUFeature; feature != "" && !borrows {
-		ways = append(ways, Change{RouteID, option("constraint", site.AndFeature(p.Final.Constraint, feature)),
-			reason + " (the site's cpu_feature)"})
+		both := option("constraint", site.AndFeature(p.Final.Constraint, feature))
+		// The feature may be on GPU nodes too, or not join the user's expression.
+		if !slices.ContainsFunc(Fits(p.Cluster, p.Final.With(both)), func(f Fit) bool { return f.uses(hasGPUs) }) {
+			ways = append(ways, Change{RouteID, both, reason + " (the site's cpu_feature)"})
+		}
 	}
 	// The user's own list stays as typed: an added option replaces it.
 	list := nodes.String()

@@ -32,7 +32,8 @@ func (p *planner) moveTo(id, reason string, partitions ...*cluster.Partition) bo
 	var first move
 	for _, to := range partitions {
 		// Only the first member of a list bears on the others.
-		if m, ok := p.try(slices.Concat(names[:min(1, len(names))], []string{to.Name})...); ok {
+		m, ok := p.try(slices.Concat(names[:min(1, len(names))], []string{to.Name})...)
+		if ok && (len(names) == 0 || !p.breaksMore(m.fits, first.fits)) {
 			if names = append(names, to.Name); len(names) == 1 {
 				first = m
 			}

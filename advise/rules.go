@@ -134,6 +134,19 @@ func (p *planner) brokenRules(fits []Fit) []breach {
 	return breaches
 }
 
+// breaksMore reports whether the job breaks a rule one way that it keeps the other way.
+func (p *planner) breaksMore(fits, other []Fit) bool {
+	broken := p.brokenRules(fits)
+	if len(broken) == 0 {
+		return false
+	}
+	anyway := map[*site.Rule]bool{}
+	for _, b := range p.brokenRules(other) {
+		anyway[b.rule] = true
+	}
+	return slices.ContainsFunc(broken, func(b breach) bool { return !anyway[b.rule] })
+}
+
 // ruleFindings reports each broken rule in the site's words, with gsub's numbers after them.
 func (p *planner) ruleFindings() []Finding {
 	var findings []Finding

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/advise"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
@@ -96,7 +97,7 @@ func (l layout) sharedGPUPartitions() []*cluster.Partition {
 func (l layout) partFor(classes []int) *cluster.Partition {
 	forGPUs := l.gpus(classes) > 0
 	found := l.partitions(func(p *cluster.Partition) bool {
-		return l.public(p) && holds(p.Classes, classes) && !l.isLeftover(p) &&
+		return l.public(p) && !advise.IsSpecial(p.Name) && holds(p.Classes, classes) && !l.isLeftover(p) &&
 			l.HasGPUNodes(p) == forGPUs && l.HasCPUNodes(p) != forGPUs && (p.Unit != cluster.ByNode || l.Default().Unit == p.Unit)
 	})
 	if len(found) == 0 {

@@ -54,7 +54,7 @@ func parseTerms(text string) (terms []featureTerm) {
 			}
 			term.name, text = text[:end], text[end:]
 		}
-		if term.name == "" && term.group == nil || text != "" && !strings.Contains("&|,", text[:1]) {
+		if term.name == "" && term.group == nil || text != "" && strings.IndexAny(text, "&|,") != 0 {
 			return nil
 		}
 		if terms = append(terms, term); text == "" {

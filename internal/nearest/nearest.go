@@ -3,6 +3,7 @@ package nearest
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -32,7 +33,7 @@ func distance(word, name string) (cost int, alike bool) {
 	}
 	edits := levenshtein.ComputeDistance(word, name)
 	contained := len(word) >= 3 && strings.Contains(name, word) || len(name) >= 3 && strings.HasPrefix(word, name)
-	return 2 * edits, contained || edits <= max(1, len(word)/3)
+	return 2 * edits, contained || edits <= max(1, utf8.RuneCountInString(word)/3)
 }
 
 func swapped(a, b string) bool {
