@@ -51,6 +51,7 @@ func newRoot() *cobra.Command {
 		newFree(),
 		newWhy(),
 		newExplain(),
+		newNew(),
 		newSite(),
 		newDoctor(),
 		newVersion(),

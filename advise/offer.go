@@ -1,0 +1,186 @@
+package advise
+
+import (
+	"cmp"
+	"slices"
+
+	"gsub/internal/cluster"
+	"gsub/internal/job"
+	"gsub/site"
+)
+
+// Offer is the best place for a job that is still being written, whose script must also work with plain sbatch.
+type Offer struct {
+	Stated []Change // the partition and QOS that the script has to name
+	Plan            // with those; it has an error if plain sbatch could not run the job
+
+	in Input
+}
+
+// BestOffer goes further than routing, since a person sees the result before it is submitted:
+// where the job can run nowhere else, it takes a special or preemptible partition, or another of the user's QOS.
+func BestOffer(in Input) Offer {
+	in.Rules = cmp.Or(in.Rules, &site.Rules{})
+	best := offerWith(in)
+	if best.demerits() == 0 || !best.Compared || in.Request.Has("reservation") {
+		return best
+	}
+	homes := best.homes()
+	for _, qos := range best.otherQOS() {
+		for _, home := range homes {
+			if next := offerWith(in, slices.Concat(home, qos)...); next.demerits() < best.demerits() {
+				if best = next; best.demerits() == 0 {
+					return best
+				}
+			}
+		}
+	}
+	return best
+}
+
+func offerWith(in Input, stated ...Change) Offer {
+	o := Offer{Stated: stated, in: in}
+	in.Request = in.Request.With(optionsOf(stated)...)
+	o.Plan = Decide(in)
+	if !o.Compared || in.Request.Has("reservation") {
+		return o
+	}
+	plain := Fits(in.Cluster, in.Request)
+	sunk := slices.IndexFunc(plain, func(f Fit) bool { return !f.OK() && f.Obstacle.Sinks })
+	explained := slices.ContainsFunc(o.Findings, func(f Finding) bool { return f.Level == site.Error })
+	if !explained && (sunk >= 0 || !anyOK(plain)) {
+		finding := Finding{ID: "never-fits", Level: site.Error, Message: "the job names no partition that this cluster has"}
+		if len(plain) > 0 {
+			finding.Message = plain[max(0, sunk)].Obstacle.Text
+		}
+		o.Findings = slices.Insert(o.Findings, 0, finding)
+	}
+	return o
+}
+
+// demerits ranks offers: one that cannot run is worse than one that is denied, and that than one on the wrong nodes.
+func (o Offer) demerits() (total int) {
+	for _, f := range o.Findings {
+		switch {
+		case f.Level == site.Error:
+			total += 10000
+		case f.Level == site.Deny:
+			total += 100
+		case f.ID == "gpu-partition-no-gpu" || f.ID == "cpu-job-on-gpu-node":
+			total++
+		}
+	}
+	return total
+}
+
+// homes lists the ways to name a partition, the best first: none, routing's own, and then each that is open.
+func (o Offer) homes() [][]Change {
+	homes, r := [][]Change{nil}, o.in.Request
+	if r.Has("partition") {
+		return homes
+	}
+	for _, change := range slices.Concat(o.Added, o.Advised) {
+		if change.Option.Name == "partition" {
+			homes = append(homes, []Change{change})
+		}
+	}
+	p, s := &planner{Input: o.in}, o.in.Cluster
+	fits := slices.DeleteFunc(Everywhere(s, r), func(f Fit) bool {
+		doubtful := f.access == unsure && (p.isPrivate(f.Partition) || len(f.Partition.AllowQOS) > 0)
+		hopeless := !f.OK() && f.Obstacle.Limit > LimitQOS // no QOS changes the nodes
+		return doubtful || hopeless || p.Rules.Partitions[f.Partition.Name].Manual || r.WantsGPU() && p.isLeftover(f.Partition)
+	})
+	rank := func(f Fit) (rank int) {
+		to := f.Partition
+		for _, worse := range []bool{!r.WantsGPU() && p.isGPUOnly(to), !f.up(), to.Unit == cluster.ByNode, !p.isOrdinary(to), s.Preemptible(to),
+			p.isPrivate(to), isShort(to), s.HasGPUNodes(to) && s.HasCPUNodes(to)} {
+			if rank *= 2; worse {
+				rank++
+			}
+		}
+		return rank
+	}
+	slices.SortStableFunc(fits, func(a, b Fit) int { return cmp.Or(rank(a)-rank(b), b.nodes()-a.nodes()) })
+	for _, f := range fits {
+		homes = append(homes, []Change{{RouteID, option("partition", f.Partition.Name), o.whyNamed(f.Partition)}})
+	}
+	return homes
+}
+
+func (o Offer) whyNamed(to *cluster.Partition) string {
+	s, reason := o.in.Cluster, "the cluster has no default partition"
+	if from := s.Default(); from != nil {
+		reason = "it suits this job better than the default, " + from.Name
+		if f := FitIn(s, o.in.Request, from); !f.OK() {
+			reason = "the default partition cannot run this job: " + f.Obstacle.Text
+		}
+	}
+	if s.Preemptible(to) {
+		reason += "; in " + to.Name + " another job may stop this one at any time"
+	}
+	if to.Unit == cluster.ByNode {
+		reason += "; " + to.Name + " hands out whole nodes"
+	}
+	return reason
+}
+
+// otherQOS lists the ways to name a QOS of the user's: none first.
+func (o Offer) otherQOS() [][]Change {
+	ways, s, r := [][]Change{nil}, o.in.Cluster, o.in.Request
+	var names []string
+	for _, a := range s.User.Associations {
+		if !r.Has("qos") && a.Account == account(s, r) {
+			names = append(names, slices.DeleteFunc(slices.Clone(a.QOS), func(name string) bool { return name == a.QOSIfUnstated() })...)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		ways = append(ways, []Change{{RouteID, option("qos", name), "your default QOS does not admit this job"}})
+	}
+	return ways
+}
+
+// FairShare is the least, over the nodes that the job may get, of what belongs to its GPUs or, with none, of the
+// memory that belongs to its CPUs. Memory is 0 where it is not handed out.
+func (o Offer) FairShare() (cpusPerTask int, memory job.MiB) {
+	p := &planner{Input: o.in, Plan: o.Plan, stated: o.in.Request}
+	cpusPerTask, memory = unbounded, unbounded
+	for _, f := range usable(o.Fits) {
+		for _, slot := range f.Slots {
+			cpus, size := slot.CPUs, slot.Class.Memory*job.MiB(slot.CPUs)/job.MiB(slot.Class.CPUs)
+			if slot.GPUs > 0 {
+				each := p.shareOf(f, slot.Class)
+				cpus, size = each.spare*slot.GPUs, timesMiB(each.memory, slot.GPUs)
+				cpusPerTask = min(cpusPerTask, cpus/max(1, slot.Tasks))
+			}
+			// Past MaxMemPerCPU the controller would add CPUs.
+			if limit := f.Partition.MaxMemory; limit.Per == job.PerCPU {
+				size = min(size, timesMiB(limit.Size, cpus))
+			}
+			if f.Partition.CountsMemory {
+				memory = min(memory, size)
+			}
+		}
+	}
+	return max(1, cpusPerTask%unbounded), memory % unbounded
+}
+
+// FreeGPUs counts, on the nodes that the job may get, the GPUs of the type that it asks for.
+func (o Offer) FreeGPUs() (free, total int) {
+	counted := map[*cluster.Class]bool{}
+	for _, f := range usable(o.Fits) {
+		a := Availability{Fit: f}
+		for _, slot := range f.Slots {
+			for i := 0; i < len(slot.Class.Use) && !counted[slot.Class]; i++ {
+				a.count(slot.Class, &slot.Class.Use[i])
+			}
+			counted[slot.Class] = true
+		}
+		for _, gpus := range a.GPUs {
+			if f.demand.gpuType == "" || f.demand.gpuType == gpus.Type {
+				free, total = free+gpus.Usable, total+gpus.Total
+			}
+		}
+	}
+	return free, total
+}
