@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"gsub/advise"
+	"gsub/cmd"
+)
+
+func commandPage(release string) string {
+	root := cmd.Tree()
+	p := newPage("gsub", 1, release, escape(strings.ToLower(root.Short[:1])+root.Short[1:]))
+	p.put(".SH SYNOPSIS", bold("gsub")+" [sbatch options] [script [arguments]]")
+	p.put(".br", bold("gsub")+" VERB [arguments]")
+	p.put(".SH DESCRIPTION", "")
+	p.help(root.Long)
+	p.put(".SH VERBS", "")
+	p.verbs(root)
+	p.put(".SH CHANGES", "These ids name what gsub adds to a job.")
+	for _, change := range advise.Changes() {
+		p.item(bold(change.ID), escape(change.Summary))
+		p.put(".IP", escape(change.Explanation))
+	}
+	p.put(".SH FINDINGS", "A site can change the level of each.")
+	for _, check := range advise.Checks() {
+		p.item(bold(check.ID)+" ("+check.Level.String()+")", escape(check.Summary))
+		p.put(".IP", escape(check.Explanation))
+	}
+	p.put(".SH EXIT STATUS", "A submission has the status of sbatch, or 1 if a site's rule denies it, or 127 if there is no sbatch.")
+	p.put(".SH FILES", "")
+	p.item(bold("PREFIX/etc/gsub/site.toml")+", "+bold("/etc/gsub/site.toml"), "The rules file: the first that exists. gsub needs none.")
+	p.item(bold("PREFIX/libexec/gsub/sbatch"), "A link to gsub. With its folder first on PATH, programs that run sbatch reach gsub.")
+	p.item(bold("PREFIX/share/gsub/examples"), "Rules files, and a snapshot of a cluster.")
+	p.put(".SH SEE ALSO", bold("sbatch")+"(1), "+bold("gsub-site.toml")+"(5)")
+	return p.String()
+}
+
+// help fills the paragraphs of a help text, but for those that are laid out with indents.
+func (p *page) help(text string) {
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		if strings.Contains("\n"+paragraph, "\n ") {
+			p.verbatim(escape(paragraph))
+		} else {
+			p.put(".PP", escape(paragraph))
+		}
+	}
+}
+
+func (p *page) verbs(parent *cobra.Command) {
+	for _, verb := range parent.Commands() {
+		switch {
+		case verb.Hidden:
+		case verb.HasSubCommands():
+			p.verbs(verb)
+		default:
+			p.put(".SS", escape(parent.CommandPath()+" "+verb.Use))
+			p.help(cmp.Or(verb.Long, verb.Short))
+			verb.Flags().VisitAll(func(flag *pflag.Flag) {
+				value, usage := pflag.UnquoteUsage(flag)
+				p.item(bold("--"+flag.Name)+" "+value, escape(usage))
+			})
+			if verb.Example != "" {
+				p.verbatim(escape(verb.Example))
+			}
+		}
+	}
+}
