@@ -15,6 +15,7 @@ import (
 	"gsub/completions"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/wrap"
 )
 
 const (
@@ -105,7 +106,7 @@ func tabSources() *completions.Sources {
 	slurm := w.slurm()
 	dir, _ := os.Getwd()
 	return &completions.Sources{
-		Dir: dir, Home: os.Getenv("HOME"), Env: os.Environ(), Rules: w.rules,
+		Dir: dir, Home: os.Getenv("HOME"), Env: os.Environ(), Rules: w.rules, Defaults: wrap.DefaultsPath,
 		Verbs: func() *cobra.Command {
 			root := newRoot()
 			root.InitDefaultHelpCmd()

@@ -43,6 +43,7 @@ type Sources struct {
 	Rules *site.Rules
 
 	Verbs        func() *cobra.Command
+	Defaults     func() string // the path of ~/.slurm/defaults
 	Release      func() job.Version
 	Cluster      func() *cluster.Snapshot
 	Jobs         func() []cluster.OwnJob

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/wrap"
 )
@@ -99,8 +100,12 @@ func (src *Sources) scriptPath(word string) string {
 }
 
 // request reads the whole line with its script's directives and sbatch's variables.
-func (src *Sources) request(g wrap.Grammar, args []string) *job.Request {
-	call := wrap.Call{Args: src.withoutForeign(args), Env: src.Env, Dir: src.Dir}
+func (src *Sources) request(s *cluster.Snapshot, args []string) *job.Request {
+	g := wrap.Grammar{Slurm: s.Slurm}
+	call := wrap.Call{Args: src.withoutForeign(args), Env: src.Env, Dir: src.Dir, Cluster: s.Name}
+	if slices.Contains(s.Settings.CLIFilters, "user_defaults") {
+		call.Defaults = src.Defaults()
+	}
 	var script job.Script
 	if word, named := g.Split(call.Args).Script(); named {
 		if path := src.scriptPath(word); path != "" {
@@ -150,7 +155,7 @@ func (src *Sources) values(name, typed string, args []string) Answer {
 	if s == nil {
 		return src.fixed(name, typed)
 	}
-	r := src.request(wrap.Grammar{Slurm: s.Slurm}, args).Without(name)
+	r := src.request(s, args).Without(name)
 	if r.Has("clusters") {
 		return src.fixed(name, typed)
 	}

@@ -1,18 +1,15 @@
 # fish completion for @NAME@, from 'gsub completion fish'. The words are passed on as text, never evaluated.
 
 function __gsub_complete_@NAME@
+    # fish hides the words after the cursor.
     set -l before (commandline -opc)
     set -l token (commandline -ct)
-    set -l after (commandline -op)
-    set -l passed (count $before)
-    string length -q -- (commandline -t); and set passed (math $passed + 1)
-    set -e after[1..$passed]
     set -l typed (string unescape -- "$token")
 
     set -l program gsub
     command -q gsub; or set program @FALLBACK@
     command -q -- $program; or return
-    set -l lines (command $program --gsub __completeAt (count $before) $before "$typed" $after </dev/null 2>/dev/null)
+    set -l lines (command $program --gsub __completeAt (count $before) $before "$typed" </dev/null 2>/dev/null)
     switch "$lines[-1]"
         case :0
             # A command that has no completions gets fish's own files.

@@ -1,0 +1,19 @@
+package cluster
+
+import (
+	"strings"
+	"testing"
+)
+
+func FuzzNames(f *testing.F) {
+	f.Add("12|PD|a|b")
+	f.Add("ReservationName=a b StartTime=2030-01-01T00:00:00 Nodes=n[1-2] Users=-root Accounts=(null) State=ACTIVE")
+	f.Fuzz(func(t *testing.T, line string) {
+		if j, ok := parseOwnJob(line); ok && !strings.HasSuffix(line, "|"+j.Name) {
+			t.Errorf("%q gives the job name %q", line, j.Name)
+		}
+		if r, ok := parseReservation(line); ok && !strings.HasPrefix(line, "ReservationName="+r.Name) {
+			t.Errorf("%q gives the reservation %q", line, r.Name)
+		}
+	})
+}
