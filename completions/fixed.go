@@ -36,7 +36,7 @@ func choices(option, typed string) (separators string, all []Candidate) {
 	case "begin", "deadline":
 		return "", table("now+1hour|in an hour", "now+1day|in a day", "noon|12:00", "midnight|00:00", "tomorrow|the start of the next day")
 	case "cpu-freq":
-		return "", append(speeds(), table("Conservative|governor", "OnDemand|governor", "Performance|governor", "PowerSave|governor")...)
+		return "", append(speeds(), table("OnDemand|follow the load", "Performance|stay fast")...) // the governors that Slurm allows by default
 	case "distribution":
 		if strings.Contains(typed, ",") {
 			return ",", table("Pack|fill each node in turn", "NoPack|spread evenly")
@@ -54,7 +54,7 @@ func choices(option, typed string) (separators string, all []Candidate) {
 		return ",=", append(speeds(), table("memory=|the clock of GPU memory", "verbose|report the clocks")...)
 	case "gres-flags":
 		return ",", table("enforce-binding|only CPUs near the devices", "disable-binding|any CPUs",
-			"multiple-tasks-per-sharing|tasks may share a GPU", "one-task-per-sharing|each task's shards on its own GPU")
+			"multiple-tasks-per-sharing|tasks may share a GPU") // sbatch refuses one-task-per-sharing at most sites
 	case "hint":
 		return "", table("nomultithread|one thread of each core", "multithread|every thread of each core",
 			"compute_bound|every core of each socket", "memory_bound|one core of each socket")

@@ -217,6 +217,16 @@ func TestCompletionInShells(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(dir, "evaluated")); err == nil {
 				t.Error("a Tab ran sbatch, or a part of the line")
 			}
+
+			// Now sbatch is gsub's link, and nothing on PATH is called gsub.
+			if err := os.Rename(filepath.Join(bin, "gsub"), filepath.Join(bin, "sbatch")); err != nil {
+				t.Fatal(err)
+			}
+			load := strings.NewReplacer("gsub completion", "sbatch --gsub completion", "NAME", "--name sbatch").Replace(shell.load)
+			linked := completionStart(t, c, shell.argv, dir, bin, shell.first+"; "+load)
+			if got, want := linked.words(t, "sbatch --gsub-o\t-p g\tchec\t"), "sbatch|--gsub-off|-p|gpu|chec|"; got != want {
+				t.Errorf("the link gives %s, want %s", got, want)
+			}
 		})
 	}
 }

@@ -58,17 +58,19 @@ func TestCompletionOfLiveNames(t *testing.T) {
 	}
 
 	// Real sbatch judges what was offered.
-	for _, line := range []string{"-G1 -t 1-0 -p ", "-c20 --gres=gpu:", "-pcpu -C ", "-Gv100:1 -w ", "--mail-type=", "--hint=", "--gres-flags=", "-m ", "--profile="} {
+	for _, line := range []string{"-G1 -t 1-0 -p ", "-c20 --gres=gpu:", "-pcpu -C ", "-Gv100:1 -w ", "--mail-type=", "--hint=", "--gres-flags=", "-m ", "--profile=",
+		"--begin=", "--cpu-freq=", "-G1 --gpu-freq=", "-n1 -G1 --gpu-bind=c", "--mem-bind=", "--propagate=", "--signal=B:", "--open-mode=", "--exclusive=u",
+		"--acctg-freq=", "--export=", "--no-kill=", "--wait-all-nodes=", "--kill-on-invalid-dep=", "-pleftover -t ", "-m block:", "-m block,"} {
 		words := strings.Split(line, " ")
 		values := completionValues(t, c, words...)
 		if len(values) == 0 {
 			t.Errorf("%q offers nothing", line)
 		}
 		for _, value := range values {
-			if strings.HasSuffix(value, ":") || strings.HasSuffix(value, "=") {
+			if strings.ContainsAny(value[len(value)-1:], ":=@") {
 				value += "1"
 			}
-			if value != "arbitrary" { // that takes a host file too
+			if value != "arbitrary" && !strings.HasSuffix(value, ",") { // these take more than a number
 				c.Run(t, "sbatch", slices.Concat(words[:len(words)-1], []string{value, "--hold", "--wrap=true"})...).JobID(t)
 			}
 		}
