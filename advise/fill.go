@@ -36,10 +36,17 @@ func (p *planner) mayStatePerGPU(f Fit) bool {
 func (p *planner) mayStateCPUs(f Fit) bool {
 	d, limit := f.demand, f.Partition.MaxMemory
 	raised := limit.Per == job.PerCPU && d.memory.Per == job.PerCPU && d.memory.Size > limit.Size
-	// Where a core has threads, --ntasks-per-core with --cpus-per-gpu can leave a job waiting for ever.
-	byCore := d.TasksPerCore > 0 && f.uses(func(class *cluster.Class) bool { return class.CPUsPerCore > 1 })
-	return p.mayStatePerGPU(f) && d.CPUsPerTask+d.CPUsPerGPU+d.MinCPUs == 0 && !d.Overcommit && !raised && !byCore &&
+	return p.mayStatePerGPU(f) && d.CPUsPerTask+d.CPUsPerGPU+d.MinCPUs == 0 && !d.Overcommit && !raised && !tripsScheduler(f) &&
 		!d.Has("extra-node-info", "exclusive")
+}
+
+// tripsScheduler reports the mixes in which real controllers mishandle --cpus-per-gpu: the job
+// waits for ever, its srun fails or, with --gpus-per-task on 22.05, it takes every GPU of its node.
+func tripsScheduler(f Fit) bool {
+	d, old := f.demand, f.demand.Slurm < job.Slurm2411
+	threaded := f.uses(func(class *cluster.Class) bool { return class.CPUsPerCore > 1 })
+	limitsThreads := d.ThreadsPerCore > 0 || d.Has("hint")
+	return old && d.gpusPerTask > 0 || threaded && (d.TasksPerCore > 0 || limitsThreads && (old || d.settings.TasksPerCore))
 }
 
 // spreadsEvenly reports whether each node of the job gets as many GPUs as the others.
@@ -93,7 +100,7 @@ func (p *planner) fillCPUs(fits []Fit) {
 		more := false
 		for _, o := range portions {
 			slot, holds := o.withCPUs(n)
-			if !holds || o.fit.demand.charge(slot.Class, slot.Tasks, n*slot.GPUs) < o.slot.CPUs {
+			if !holds || o.fit.demand.charge(slot.Class, 1, n*slot.GPUs) < o.slot.CPUs {
 				return false
 			}
 			more = more || slot.CPUs > o.slot.CPUs

@@ -114,7 +114,7 @@ func (d demand) charge(class *cluster.Class, tasks, asked int) int {
 	}
 	if d.strict && (d.TasksPerCore > 0 || d.settings.TasksPerCore || d.Has("hint")) {
 		cpus = asked * threads
-	} else if d.TasksPerCore == 1 && d.partition.Unit != cluster.ByCPU {
+	} else if byDefault := d.settings.TasksPerCore && d.TasksPerCore == 0 && !d.Has("hint"); (d.TasksPerCore == 1 || byDefault) && d.partition.Unit != cluster.ByCPU {
 		cpus = max(cpus, tasks*threads)
 	}
 	switch {
