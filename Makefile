@@ -9,7 +9,7 @@ ARGS ?=
 .PHONY: build demo test test-slurm lint fuzz bench bench-outcome
 
 build:
-	go build -o gsub .
+	go build -ldflags '$(ldflags)' -o gsub .
 
 # Shows stranded GPUs and their cure on a private cluster.
 demo:
@@ -47,3 +47,5 @@ bench-outcome:
 	@scripts/install-packages slurm
 	@scripts/install-slurm 24.11
 	@go run ./tools/replay $(ARGS)
+
+include packaging/packaging.mk e2e/clients/clients.mk
