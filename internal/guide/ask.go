@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,13 +39,25 @@ func (g *Guide) askTime() error {
 		trial: func(n int) draft { return g.draft.set("time", job.Minutes(n).String()) },
 		words: func(n int) string { return job.Minutes(n).Human() },
 	}
-	question, now := "How long at most?", int(g.request(g.draft).Time)
-	usual := cmp.Or(now, int(job.Hour))
-	if most := g.most(minutes, 1, year); most < year && g.runs(minutes.trial(most)) {
-		if question += " (up to " + minutes.words(most) + ")"; now == 0 {
-			usual = min(usual, most)
-		}
+	// A rule that sets a least time was against every earlier trial, yet this answer can meet it.
+	probes := []int{int(job.Hour), 1, 10, int(4 * job.Hour), int(job.Day)}
+	var trials []draft
+	for _, n := range probes {
+		trials = append(trials, minutes.trial(n))
 	}
+	earlier := g.standing
+	defer func() { g.standing = earlier }()
+	always := g.common(trials)
+	maps.DeleteFunc(always, func(id string, _ bool) bool { return !earlier[id] })
+	g.standing = always
+
+	question, now := "How long at most?", int(g.request(g.draft).Time)
+	good := probes[max(0, slices.IndexFunc(trials, g.runs))]
+	most := g.most(minutes, good, year)
+	if most < year && g.runs(minutes.trial(most)) {
+		question += " (up to " + minutes.words(most) + ")"
+	}
+	usual := cmp.Or(now, min(most, max(good, int(job.Hour))))
 	return g.insist(question, minutes.words(usual), func(answer string) error {
 		limit, err := job.ParseHumanTime(answer)
 		switch {
@@ -55,7 +68,7 @@ func (g *Guide) askTime() error {
 		case strings.Trim(answer, "0123456789") == "":
 			return fmt.Errorf("%s needs a unit: write %sm for minutes, or %sh for hours", answer, answer, answer)
 		}
-		if err := g.within(minutes, usual, int(limit)); err != nil {
+		if err := g.within(minutes, good, int(limit)); err != nil {
 			return err
 		}
 		if int(limit) == now {
@@ -86,7 +99,6 @@ func (g *Guide) askName() error {
 // takeAlone is take for an answer that is not to blame for what was wrong before it.
 func (g *Guide) takeAlone(next draft) error {
 	defer func(standing map[string]bool) { g.standing = standing }(g.standing)
-	g.standing = nil
-	g.standing = g.ids(g.draft)
+	g.standing = g.common([]draft{g.draft})
 	return g.take(next, next)
 }

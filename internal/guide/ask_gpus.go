@@ -3,7 +3,6 @@ package guide
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,28 +80,14 @@ func (g *Guide) mostGPUs() (most int) {
 	return most
 }
 
-// common returns the findings that every choice has.
-func (g *Guide) common(choices []gpuChoice) map[string]bool {
-	shared := g.ids(choices[0].trial)
-	for _, c := range choices[1:] {
-		own := g.ids(c.trial)
-		maps.DeleteFunc(shared, func(id string, _ bool) bool { return !own[id] })
-	}
-	return shared
-}
-
-func (g *Guide) ids(d draft) map[string]bool {
-	ids := map[string]bool{}
-	for _, f := range g.problems(d, site.Warn) {
-		ids[f.ID] = true
-	}
-	return ids
-}
-
 func (g *Guide) askGPUs() error {
 	g.standing = nil
 	choices := g.gpuChoices()
-	g.standing = g.common(choices)
+	trials := make([]draft, len(choices))
+	for i, c := range choices {
+		trials[i] = c.trial
+	}
+	g.standing = g.common(trials)
 	var actions []action
 	usual, hinted := 0, script.Scan(g.scriptOf(g.draft.text())).HintsAtGPU
 	if trial := g.fairlySized(g.draft); g.request(g.draft).WantsGPU() && g.runs(trial) {

@@ -107,9 +107,11 @@ func (g *Guide) askOptions() error {
 		if err != nil {
 			return err
 		}
-		if (&job.Request{Slurm: g.Grammar.Slurm}).With(options...).WantsGPU() {
+		r := (&job.Request{Slurm: g.Grammar.Slurm}).With(options...)
+		if r.WantsGPU() {
 			next = withGPUs(next, "", 0)
 		}
+		g.sized = g.sized || r.Has(append(rivals("mem"), rivals("cpus-per-task")...)...)
 		return g.takeAlone(next.with(options...))
 	})
 }

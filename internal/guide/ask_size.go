@@ -38,7 +38,7 @@ func (g *Guide) fairShare(d draft, cpus int) (fair size) {
 	d = briefly(d)
 	fair.cpus, fair.memory = g.offer(sized(d, size{max(1, cpus), leastMemory})).FairShare()
 	noWorseThan := func(least size, at func(n int) size) func(int) bool {
-		known := g.ids(sized(d, least))
+		known := g.common([]draft{sized(d, least)})
 		return func(n int) bool {
 			return !slices.ContainsFunc(g.problems(sized(d, at(n)), site.Warn), func(f advise.Finding) bool { return !known[f.ID] })
 		}
@@ -80,8 +80,12 @@ func (g *Guide) completed(given size) draft {
 	if r.CPUsPerTask+r.CPUsPerGPU > 0 || r.WholeNodes {
 		fair.cpus = 0
 	}
-	if r.Memory.Per != "" {
+	// Tasks may spread over nodes in ways that no one size for each node suits.
+	if r.Memory.Per != "" || r.Tasks > 1 {
 		fair.memory = 0
+	}
+	if d.source != "" && !r.WantsGPU() {
+		return d // it has run with Slurm's defaults, which may be more
 	}
 	return sized(d, fair)
 }

@@ -43,6 +43,21 @@ func (g *Guide) problems(d draft, least site.Level) []advise.Finding {
 	return slices.DeleteFunc(g.offer(d).Findings, func(f advise.Finding) bool { return f.Level < least || g.standing[f.ID] })
 }
 
+// common returns the ids of the warnings, and worse, that every one of the drafts gets.
+func (g *Guide) common(drafts []draft) map[string]bool {
+	var shared map[string]bool
+	for i, d := range drafts {
+		own := map[string]bool{}
+		for _, f := range g.offer(d).Findings {
+			if f.Level >= site.Warn && (i == 0 || shared[f.ID]) {
+				own[f.ID] = true
+			}
+		}
+		shared = own
+	}
+	return shared
+}
+
 func (g *Guide) runs(d draft) bool { return len(g.problems(d, site.Error)) == 0 }
 
 // briefly keeps the time, which is asked last, from deciding an earlier question.

@@ -21,7 +21,7 @@ import (
 // StartCommand takes the job's command from words that a shell has split.
 func (g *Guide) StartCommand(words []string) error {
 	if len(words) == 1 && plainText(words[0]) == nil {
-		return g.takeLine(words[0]) // a whole line in quotes, as for --wrap
+		return g.takeLine(words[0], func(string, string) bool { return false }) // a whole line in quotes, as for --wrap
 	}
 	quoted := make([]string, len(words))
 	for i, word := range words {
@@ -33,7 +33,12 @@ func (g *Guide) StartCommand(words []string) error {
 }
 
 // StartFile starts from a batch script, or from the command that runs some other program.
-func (g *Guide) StartFile(path string) error {
+func (g *Guide) StartFile(path string) error { return g.startFile(path, isShellScript) }
+
+// scriptTest tells a file to start from, by its path and text, from one for the job to run.
+type scriptTest func(path, text string) bool
+
+func (g *Guide) startFile(path string, isScript scriptTest) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
@@ -50,11 +55,11 @@ func (g *Guide) StartFile(path string) error {
 	if err != nil {
 		return err
 	}
-	if isBatchScript(path, string(text)) {
+	if isScript(path, string(text)) {
 		return g.startScript(path, string(text))
 	}
 	word := job.ShellWord(asPath(path))
-	runner := map[string]string{".py": "python3", ".r": "Rscript", ".jl": "julia", ".pl": "perl"}[strings.ToLower(filepath.Ext(path))]
+	runner := map[string]string{".sh": "bash", ".py": "python3", ".r": "Rscript", ".jl": "julia", ".pl": "perl"}[strings.ToLower(filepath.Ext(path))]
 	switch {
 	case plainText(path) != nil:
 		return plainText(path)
@@ -79,12 +84,16 @@ func asPath(path string) string {
 	return "./" + path
 }
 
-func isBatchScript(path, text string) bool {
+func hasDirectives(_, text string) bool {
+	return strings.Contains("\n"+text, "\n#SBATCH") && !strings.Contains(text, "\x00")
+}
+
+func isShellScript(path, text string) bool {
 	first, _, _ := strings.Cut(text, "\n")
 	isShell := func(word string) bool {
 		return slices.Contains([]string{"sh", "bash", "zsh", "ksh", "csh", "tcsh"}, filepath.Base(word))
 	}
-	return strings.Contains("\n"+text, "\n#SBATCH") && !strings.HasPrefix(text, "\x7fELF") ||
+	return hasDirectives(path, text) ||
 		strings.HasPrefix(first, "#!") && slices.ContainsFunc(strings.Fields(first), isShell) ||
 		slices.Contains([]string{".sh", ".sbatch", ".slurm"}, filepath.Ext(path))
 }
@@ -118,13 +127,15 @@ func (g *Guide) startScript(path, text string) error {
 }
 
 func (g *Guide) askCommand() error {
-	return g.insist("What should the job run?", g.draft.command, g.takeLine)
+	return g.insist("What should the job run?", g.draft.command, func(line string) error { return g.takeLine(line, hasDirectives) })
 }
 
 // takeLine takes a file's name as it is, and anything else as a line for the shell.
-func (g *Guide) takeLine(line string) error {
-	if info, err := os.Stat(line); err == nil && info.Mode().IsRegular() && line != g.draft.command {
-		return g.StartFile(line)
+func (g *Guide) takeLine(line string, isScript scriptTest) error {
+	_, notCommand := exec.LookPath(line)
+	isPath := notCommand != nil || strings.Contains(line, "/")
+	if info, err := os.Stat(line); err == nil && info.Mode().IsRegular() && isPath && line != g.draft.command {
+		return g.startFile(line, isScript)
 	}
 	if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == '-' {
 		return errors.New("type a command, such as python train.py, or the name of a script")

@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	cursorQuery = "\x1b[6n"
-	escape      = '\x1b'
-	ctrlC       = "\x03"
-	ctrlD       = "\x04"
+	cursorQuery     = "\x1b[6n"
+	positionPattern = `\x1b\[\d+;\d+R`
+	escape          = '\x1b'
+	ctrlC           = "\x03"
+	ctrlD           = "\x04"
 
 	replyPatience = 1500 * time.Millisecond
 	// tick is how soon a signal is noticed, and how long the rest of an escape sequence may take.
@@ -85,7 +86,7 @@ func (k *keyboard) fill() {
 }
 
 func (k *keyboard) answersQueries() bool {
-	k.position = regexp.MustCompile(`\x1b\[\d+;\d+R`)
+	k.position = regexp.MustCompile(positionPattern)
 	_, _ = k.out.WriteString(cursorQuery)
 	return k.awaitReply() == nil && k.reply != nil
 }
