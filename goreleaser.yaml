@@ -40,7 +40,7 @@ nfpms:
       GPUs their share of CPUs, warns of mistakes, and then runs the real sbatch.
     bindir: /usr
     contents:
-      - { src: ../../bin/gsub, dst: /usr/libexec/gsub/sbatch, type: symlink, file_info: { mode: 0777, mtime: "{{ .Date }}" } }
+      - { src: ../../bin/gsub, dst: /usr/libexec/gsub/sbatch, type: symlink, file_info: { mtime: "{{ .Date }}" } }
       - { dst: /usr/libexec/gsub, type: dir }
       - { dst: /etc/gsub, type: dir }
       - { src: build/prefix/share/gsub, dst: /usr/share/gsub, type: tree }
