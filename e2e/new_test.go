@@ -220,7 +220,8 @@ func TestGuidedScriptsSuitEveryLayout(t *testing.T) {
 				// Take the most GPUs on offer, and then every default.
 				if r.expect("]", "? ", "["); choice > 1 {
 					if _, most, asked := strings.Cut(r.text(), "How many? (up to "); asked {
-						r.answer(most[:strings.Index(most, ")")])
+						most, _, _ = strings.Cut(most, ")")
+						r.answer(most)
 					}
 				}
 				r.answer("", "", "", "save only")
@@ -244,4 +245,15 @@ func TestGuidedFindsAccountAndQOS(t *testing.T) {
 	r.wait(0)
 	guidedPassesCheck(t, c, r.dir, "true.sbatch")
 	guidedFields(t, c, c.RunWith(t, labtest.Options{Dir: r.dir}, "sbatch", "-H", "true.sbatch").JobID(t), "Account=biology QOS=special Partition=biology")
+}
+
+func TestGuidedKeepsOutOfPrivatePartitions(t *testing.T) {
+	c := labtest.Start(t, lab.Config{Layout: "condo", NoNodes: true})
+	r := guidedStart(t, c, guidedSetup{args: []string{"--", "true"}})
+	r.answer("no GPU", "", "5 days", "", "go back", "GPUs", "h200", "", "", "5 days", "1 day", "quit")
+	r.expect("where: partition scavenge why:", "another job may stop this one", "at most 1 day", "where: partition scavenge_gpu")
+	r.wait(0)
+	if files := r.files(); files != nil {
+		t.Errorf("quitting left %q", files)
+	}
 }
