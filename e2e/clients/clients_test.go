@@ -96,12 +96,7 @@ func condaEnv(t *testing.T, client string) string {
 	if err != nil {
 		t.Fatalf("installing %s: %v", client, err)
 	}
-	// The cache's path has "gsub" in it, which in a script counts as a call to gsub and turns filling off.
-	link := filepath.Join(t.TempDir(), "env")
-	if err := os.Symlink(strings.TrimSpace(string(dir)), link); err != nil {
-		t.Fatal(err)
-	}
-	return link
+	return strings.TrimSpace(string(dir))
 }
 
 // refuseAlarms checks the script of a job that has worked, about which any warning would be false.
