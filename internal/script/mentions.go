@@ -23,21 +23,16 @@ func anyMention(text, needle string, test func(before, after string) bool) bool 
 	}
 }
 
-// standsAlone tells a program's name from a part of "job.sbatch" or "sbatch_logs".
+// standsAlone tells a program's name from a part of "job.sbatch", "sbatch_logs" or "sbatch-runs/x".
 func standsAlone(before, after string) bool {
 	if n := len(before) - 1; n >= 0 && (isNameByte(before[n]) || before[n] == '.') {
 		return false
 	}
-	return after == "" || !isNameByte(after[0])
+	return after == "" || !isNameByte(after[0]) && after[0] != '/' && after[0] != '-'
 }
 
-func mentionsSbatch(code string) bool {
-	return anyMention(code, "sbatch", standsAlone) ||
-		anyMention(code, "gsub", func(before, after string) bool {
-			// awk, R and Ruby have a function of that name.
-			return standsAlone(before, after) && !hasAnyPrefix(after, "(", " (")
-		})
-}
+// mentionsSbatch does not count gsub, which clears the variables that trip a child job.
+func mentionsSbatch(code string) bool { return anyMention(code, "sbatch", standsAlone) }
 
 func mentionsNoGRES(code string) bool {
 	none := func(_, after string) bool {

@@ -159,8 +159,8 @@ func TestSigns(t *testing.T) {
 		},
 		"CallsSbatch": {
 			func(b Body) bool { return b.CallsSbatch },
-			[]string{"sbatch next.sh", "id=$(/usr/bin/sbatch x)", "trap 'sbatch $0' USR1", "python <<E\nos.system('sbatch x')\nE", "gsub next.sh", "a # b\nsbatch x"},
-			[]string{"# sbatch job.sh", "true # then sbatch it", "cp job.sbatch sbatch_logs/", "awk '{gsub(/a/, \"b\")}'", "#SBATCH -c2"},
+			[]string{"sbatch next.sh", "id=$(/usr/bin/sbatch x)", "trap 'sbatch $0' USR1", "python <<E\nos.system('sbatch x')\nE", "a # b\nsbatch x"},
+			[]string{"# sbatch job.sh", "true # then sbatch it", "cp job.sbatch sbatch_logs/", "gsub next.sh", "python sbatch-runs/x.py sbatch/y", "#SBATCH -c2"},
 		},
 		"StepWithoutGPU": {
 			func(b Body) bool { return b.StepWithoutGPU },
