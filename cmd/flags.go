@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ func splitOwnFlags(command *cobra.Command, args []string) (rest []string, err er
 			name = "--help"
 		}
 		flag := command.Flags().Lookup(strings.TrimPrefix(name, "--"))
-		if flag == nil || !strings.HasPrefix(name, "--") || !optionComesNext(rest) {
+		if flag == nil || !strings.HasPrefix(name, "--") || !wrap.OptionComesNext(rest) {
 			rest = append(rest, args[i])
 			continue
 		}
@@ -43,15 +42,6 @@ func splitOwnFlags(command *cobra.Command, args []string) (rest []string, err er
 		return nil, cmp.Or(command.Help(), error(exitStatus(0)))
 	}
 	return rest, nil
-}
-
-// optionComesNext reports whether sbatch would read the word after these as an option.
-func optionComesNext(args []string) bool {
-	const probe = "--test-only"
-	grammar := wrap.Grammar{}
-	before := grammar.Split(args)
-	_, hasScript := before.Script()
-	return !hasScript && (before.Has(probe[2:]) || grammar.Split(append(slices.Clone(args), probe)).Has(probe[2:]))
 }
 
 func snapshotFlag(command *cobra.Command, path *string) {

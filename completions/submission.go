@@ -72,7 +72,7 @@ func (src *Sources) withoutForeign(args []string) []string {
 	for i := 0; i < len(args); i++ {
 		name, isLong := strings.CutPrefix(args[i], "--")
 		if !isLong || strings.Contains(name, "=") || strings.HasPrefix(name, "gsub-") ||
-			slices.ContainsFunc(specs, func(s wrap.Spec) bool { return strings.HasPrefix(s.Name, name) }) || !optionComesNext(kept) {
+			slices.ContainsFunc(specs, func(s wrap.Spec) bool { return strings.HasPrefix(s.Name, name) }) || !wrap.OptionComesNext(kept) {
 			kept = append(kept, args[i])
 			continue
 		}
@@ -81,11 +81,6 @@ func (src *Sources) withoutForeign(args []string) []string {
 		}
 	}
 	return kept
-}
-
-// optionComesNext reports whether sbatch would read the word after these as an option.
-func optionComesNext(args []string) bool {
-	return wrap.Grammar{}.Split(append(slices.Clone(args), "--usage")).Has("usage")
 }
 
 // scriptPath returns the regular #! file that a word names, or "".

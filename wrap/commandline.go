@@ -108,3 +108,8 @@ func (c CommandLine) With(added []job.Option) []string {
 	}
 	return slices.Concat(c.Args[:c.insertAt], words, c.Args[c.insertAt:])
 }
+
+// OptionComesNext reports whether sbatch would read the word after these as an option.
+func OptionComesNext(args []string) bool {
+	return Grammar{}.Split(append(slices.Clone(args), "--usage")).Has("usage")
+}

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"gsub/internal/job"
 )
 
 // Read asks the cluster, with three requests, or four where there is accounting.
@@ -73,12 +71,7 @@ func afterwards(wait func() error, each func(string) error) func(string) error {
 
 func (c Commands) readSettings(ctx context.Context, s *Snapshot) (slurmUser string, err error) {
 	// The commands' version, not the controller's, decides how sbatch reads a request.
-	err = c.query(ctx, func(line string) (err error) {
-		words := strings.Fields(line)
-		s.Slurm, err = job.ParseVersion(words[min(1, len(words)-1)])
-		return err
-	}, "scontrol", "--version")
-	if err != nil {
+	if s.Slurm, err = c.Release(ctx); err != nil {
 		return "", err
 	}
 	conf, err := c.readConf(ctx)
