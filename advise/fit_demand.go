@@ -117,7 +117,7 @@ func (d demand) wantsWholeGPUs() bool {
 // modelled reports whether gsub knows the effect of every option that bears on where the job fits.
 func (d demand) modelled() bool {
 	if d.Has("contiguous", "tmp", "core-spec", "thread-spec", "gres-flags", "segment", "nodelist", "prefer", "network",
-		"resources", "spread-segments", "consolidate-segments", "cluster-constraint") {
+		"resources", "spread-job", "spread-segments", "consolidate-segments", "cluster-constraint") {
 		return false
 	}
 	stated := d.Options["nodes"].Value

@@ -13,7 +13,7 @@ import (
 
 // layout loads a snapshot of one of the lab's clusters, as an ordinary member of the account physics sees it.
 // The files are in format 1, and must always load as they are.
-func layout(t *testing.T, name string) *cluster.Snapshot {
+func layout(t testing.TB, name string) *cluster.Snapshot {
 	t.Helper()
 	path := "testdata/" + name + ".json"
 	if name == "mixed" {

@@ -35,6 +35,7 @@ func submit(args []string, prepare func(*submission)) int {
 		defer func() {
 			if fault := recover(); fault != nil {
 				s.changed, s.denied = nil, false
+				s.args = withoutOwnOptions(s.args)
 				s.unchanged("internal error: %v", fault)
 			}
 		}()
@@ -62,6 +63,13 @@ func submit(args []string, prepare func(*submission)) int {
 	return exitNoSbatch
 }
 
+// withoutOwnOptions keeps the arguments as they are if it is the grammar itself that panics.
+func withoutOwnOptions(args []string) (rest []string) {
+	rest = args
+	defer func() { _ = recover() }()
+	return wrap.Grammar{}.Split(args).Args
+}
+
 func (s *submission) unchanged(format string, args ...any) {
 	if s.audible {
 		s.out.say("submitting unchanged: "+format, args...)
@@ -71,6 +79,8 @@ func (s *submission) unchanged(format string, args ...any) {
 func (s *submission) prepare() {
 	call, line := newCall(s.args), wrap.Grammar{}.Split(s.args)
 	s.args = line.Args
+	// Even with gsub off, a job must not trip over what gsub gave its parent.
+	s.env = wrap.Environment(s.env, nil)
 	s.world = loadWorld()
 	mode, modeErr := readMode()
 	switch {
@@ -94,7 +104,6 @@ func (s *submission) prepare() {
 	if parsed.Control.Off {
 		return
 	}
-	s.env = wrap.Environment(s.env, nil)
 	if s.rulesErr != nil {
 		s.unchanged("%v", s.rulesErr)
 		return

@@ -32,6 +32,9 @@ func (r rig) fate(t *testing.T, program string, request []string) *grant {
 	t.Helper()
 	result := r.Run(t, program, append(slices.Clone(request), "-o", "/dev/null", "probe.sh")...)
 	if result.Code != 0 {
+		if r.Run(t, "scontrol", "show", "partition").Code != 0 {
+			t.Fatalf("the controller did not survive %s %s", program, strings.Join(request, " "))
+		}
 		return nil
 	}
 	id := result.JobID(t)
@@ -113,11 +116,14 @@ func TestFillingDoesNoHarm(t *testing.T) {
 			r := startRig(t, "mixed", extra...)
 			r.write(t, "probe.sh", probe)
 			g := r.requester(t)
-			for ran := 0; ran < scaled(6); {
+			for ran, tries := 0, 0; ran < scaled(6); tries++ {
+				if tries > scaled(200) {
+					t.Fatalf("only %d of %d requests were filled and ran", ran, tries)
+				}
 				request := append(g.gpuOptions(&g.cluster.Classes[oneOf(g, 0, len(g.cluster.Classes)-1)]), strings.Fields(
 					oneOf(g, "", "", "-N1", "-N2", "-N1-2")+" "+oneOf(g, "", "", "-n1", "-n2", "-n3", "-n4", "-n8", "--ntasks-per-node=2", "--ntasks-per-node=4")+" "+
 						oneOf(g, "", "", "--mem=12G", "--mem=40G", "--mem-per-cpu=3G", "--mem-per-cpu=20G", "--mem-per-gpu=10G")+" "+
-						oneOf(g, "", "", "", "--hint=nomultithread", "--threads-per-core=1", "--ntasks-per-core=1", "--hint=compute_bound", "--spread-job", "-m cyclic"))...)
+						oneOf(g, "", "", "", "--hint=nomultithread", "--threads-per-core=1", "--ntasks-per-core=1", "--hint=compute_bound", "-m cyclic"))...)
 				added := r.check(t, labtest.Options{}, append(slices.Clone(request), "probe.sh")...).added()
 				if strings.Contains(added, "--cpus-per-gpu") && r.judge(t, request, added) {
 					ran++

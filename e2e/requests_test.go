@@ -38,6 +38,7 @@ func (r rig) requester(t *testing.T) requester {
 func oneOf[T any](g requester, items ...T) T { return items[g.IntN(len(items))] }
 
 // request leans on the edges of one class of node, where a model of the scheduler is most likely wrong.
+// It leaves out --spread-job, which with --gpus can crash the controller of 24.11, with or without gsub.
 func (g requester) request() []string {
 	var words []string
 	maybe := func(percent int, format string, args ...any) bool {
@@ -79,7 +80,7 @@ func (g requester) request() []string {
 	}
 	maybe(7, "-x %s", oneOf(g, g.cluster.Classes...).Nodes)
 	maybe(18, "%s", oneOf(g, "--exclusive", "--hint=nomultithread", "--threads-per-core=1", "-O", "--time-min=5", "--exclusive=user",
-		"--ntasks-per-core=1", "--sockets-per-node=2", "--spread-job", "--contiguous", "--gres-flags=enforce-binding"))
+		"--ntasks-per-core=1", "--sockets-per-node=2", "--contiguous", "--gres-flags=enforce-binding"))
 	return words
 }
 

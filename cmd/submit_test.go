@@ -1,0 +1,45 @@
+package cmd
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"gsub/internal/lab"
+	"gsub/internal/lab/labtest"
+)
+
+// TestMain lets the test binary stand in for a gsub with a bug, before or after it has made its plan.
+func TestMain(m *testing.M) {
+	switch os.Getenv("GSUB_TEST_PANIC") {
+	case "early":
+		os.Exit(submit(os.Args[1:], func(*submission) { panic("a bug") }))
+	case "late":
+		os.Exit(submit(os.Args[1:], func(s *submission) {
+			s.prepare()
+			panic("a bug")
+		}))
+	}
+	os.Exit(m.Run())
+}
+
+func TestAPanicCostsNoJob(t *testing.T) {
+	c := labtest.Start(t, lab.Config{Layout: "mixed", NoNodes: true})
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const script = "#!/bin/sh\n#SBATCH -H -G1\ntrue\n"
+	for _, when := range []string{"early", "late"} {
+		opts := labtest.Options{Stdin: strings.NewReader(script), Env: []string{"GSUB_TEST_PANIC=" + when, "GSUB_VERBOSE=1"}}
+		result := c.RunWith(t, opts, self, "--gsub-skip=fill")
+		id := result.JobID(t)
+		if c.Job(t, id)["Partition"] != "all" || c.MustRun(t, "scontrol", "write", "batch_script", id, "-") != script ||
+			!strings.Contains(result.Stderr, "submitting unchanged: internal error: a bug") {
+			t.Errorf("%s: %+v", when, result)
+		}
+	}
+	if jobs := strings.Fields(c.MustRun(t, "squeue", "-ho", "%i")); len(jobs) != 2 {
+		t.Errorf("the queue holds %v", jobs)
+	}
+}

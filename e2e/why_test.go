@@ -1,0 +1,82 @@
+package e2e
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"gsub/internal/lab/labtest"
+)
+
+type whyAnswer struct {
+	Reason, Meaning, Obstacle string
+	CanStart                  string `json:"can_start"`
+	Stranded                  struct {
+		GPUs    int
+		Holders []struct{ CPUs int }
+	}
+	Remedies []struct{ Command string }
+}
+
+// why waits for the scheduler to give a reason, and asks about it.
+func (r rig) why(t *testing.T, opts labtest.Options, id string) (answer whyAnswer) {
+	t.Helper()
+	labtest.WaitFor(t, "a reason", func() bool { return r.Job(t, id)["Reason"] != "None" })
+	result := r.RunWith(t, opts, r.gsub, "why", id, "--json")
+	if err := json.Unmarshal([]byte(result.Stdout), &answer); err != nil {
+		t.Fatalf("%v: %+v", err, result)
+	}
+	return answer
+}
+
+func TestWhysRemedyStartsTheJob(t *testing.T) {
+	t.Parallel()
+	r := startRig(t, "mixed", "PartitionName=gpu MaxNodes=2")
+	for _, c := range []struct {
+		first         string // takes the room, with so many jobs
+		jobs          int
+		options       string
+		canStart, say string
+	}{
+		{options: "-p gpu -G1 -t 3-0", canStart: "no", say: "2 days"},
+		{options: "-p gpu --gres=gpu:1 -N3", canStart: "no", say: "2 nodes"},
+		{options: "-H", canStart: "yes", say: "hold"},
+		{options: "--begin=now+1hour", canStart: "yes", say: "may not start before"},
+		{first: "-p cpu -c32 -a1-3", jobs: 3, options: "-p cpu -c8", canStart: "yes"},
+		{first: "-p cpu -c20 -a1-3", jobs: 3, options: "-p cpu -c16 -t 1-0", canStart: "yes"},
+		{first: "-p cpu --mem=100G -a1-3", jobs: 3, options: "-p cpu --mem=40G", canStart: "yes"},
+	} {
+		if c.first != "" {
+			r.sleeper(t, "sbatch", c.first)
+			r.awaitRunning(t, c.jobs)
+		}
+		id := r.sleeper(t, "sbatch", c.options)
+		answer := r.why(t, labtest.Options{}, id)
+		if answer.CanStart != c.canStart || !strings.Contains(answer.Meaning+answer.Obstacle, c.say) || len(answer.Remedies) == 0 || r.Job(t, id)["JobState"] != "PENDING" {
+			t.Fatalf("%s: %+v", c.options, answer)
+		}
+		r.MustRun(t, "sh", "-c", answer.Remedies[0].Command)
+		t.Log(c.options, "then", answer.Remedies[0].Command)
+		r.WaitState(t, id, "RUNNING")
+		r.Reset(t)
+	}
+}
+
+func TestWhyNamesWhoStrandsTheGPUs(t *testing.T) {
+	t.Parallel()
+	labtest.RequireOrdinary(t)
+	r := startRig(t, "mixed", "PrivateData=jobs")
+	r.sleeper(t, "sbatch", "-G v100:1 -c16 -a1-2")
+	r.awaitRunning(t, 2)
+	user := labtest.Options{Ordinary: true}
+	id := r.RunWith(t, user, "sbatch", "-G", "v100:1", "--wrap", "true").JobID(t)
+	if s := r.why(t, labtest.Options{}, id).Stranded; s.GPUs != 6 || len(s.Holders) != 2 || s.Holders[0].CPUs != 16 {
+		t.Errorf("an administrator is told %+v", s)
+	}
+	if s := r.why(t, user, id).Stranded; s.GPUs != 6 || len(s.Holders) != 0 {
+		t.Errorf("a user who may not see other jobs is told %+v", s)
+	}
+	if result := r.Run(t, r.gsub, "why", "9999"); result.Code != 2 || !strings.Contains(result.Stderr, "no job 9999") {
+		t.Errorf("%+v", result)
+	}
+}

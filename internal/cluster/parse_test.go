@@ -1,0 +1,160 @@
+package cluster
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"gsub/internal/job"
+)
+
+const (
+	samplePartition = "PartitionName=gpu AllowGroups=a,b DenyAccounts=c AllowQos=ALL AllocNodes=ALL Default=YES QoS=N/A DefaultTime=NONE " +
+		"MaxNodes=UNLIMITED MaxTime=2-00:00:00 MaxCPUsPerNode=UNLIMITED Nodes=r2i3n[0-1],r2i[4-7]n[0-8] PriorityTier=5 OverSubscribe=YES:4 " +
+		"PreemptMode=GANG,SUSPEND State=INACTIVE SelectTypeParameters=NONE JobDefaults=DefCpuPerGPU=3,DefMemPerGPU=12500 " +
+		"DefMemPerNode=UNLIMITED MaxMemPerCPU=4000 TRES=gres/gpu=154,gres/gpumem=3833258311680"
+	sampleNode = "NodeName=r2i3n0 CoresPerSocket=18  CPUAlloc=4 CPUEfctv=34 CPUTot=36 AvailableFeatures=a,b Gres=gpu:4(S:0-1) GresUsed=gpu:1(IDX:0) " +
+		"OS=Linux 6.1 #1 SMP  RealMemory=192000 AllocMem=8000 Sockets=2 MemSpecLimit=2000 State=MIXED ThreadsPerCore=2 " +
+		"BootTime=None Reason=x State=DOWN CPUAlloc=5 RestrictedCoresPerGPU=9"
+	sampleConf = "ClusterName=Lab # note\nselecttype = select/cons_tres SelectTypeParameters=CR_CPU\nJobSubmitPlugins=job_submit/lua,\\\n  logging\n" +
+		"NodeName=n1 RealMemory=9\nPartitionName=p DefMemPerCPU=1\nEnforcePartLimits=\"ALL\"\n"
+	sampleQOS = "QOS=gpu(2) GrpTRES=cpu=N(1) MaxWallPJ=120 MaxTRESPJ=cpu=8,mem=16000 MaxTRESPN= MinTRESPJ=gres/gpu=1 " +
+		"Account Limits= x={MaxTRESPA=cpu=N(1)} User Limits= 0={MaxJobsPU=N(1) MaxTRESPU=cpu=N(1),gres/gpu=4(1)}"
+	sampleJob = "JobId=3 JobName=a JobState=X UserId=no UserId=ann(7) GroupId=g(7) MCS_label=N/A JobState=PENDING Reason=Priority TimeLimit=01:00:00 " +
+		"Partition=a,b NumNodes=1 NumTasks=4 CPUs/Task=2 MinMemoryNode=1.50G OverSubscribe=OK TresPerTask=cpu=2,gres/gpu:a100=1"
+)
+
+func TestAPartitionAndItsNode(t *testing.T) {
+	settings := Settings{Unit: ByCore, DefaultMemory: job.Memory{Per: job.PerCPU, Size: 2000}}
+	p, members, err := parsePartition(samplePartition, &settings)
+	s, nodes := &Snapshot{Partitions: []Partition{p}}, classifier{members: []job.Hosts{members}}
+	if err != nil || nodes.add(sampleNode) != nil {
+		t.Fatal(err)
+	}
+	nodes.finish(s)
+	want := &Snapshot{
+		Partitions: []Partition{{Name: "gpu", Default: true, State: "inactive", Classes: []int{0}, Unseen: 37, MaxTime: 2 * job.Day,
+			DefaultMemory: settings.DefaultMemory, MaxMemory: job.Memory{Per: job.PerCPU, Size: 4000}, CPUsPerGPU: 3, MemoryPerGPU: 12500,
+			Tier: 5, Preempts: true, Unit: ByCore, AllowGroups: []string{"a", "b"}, DenyAccounts: []string{"c"}}},
+		Classes: []Class{{Nodes: "r2i3n0", Count: 1, CPUs: 34, Sockets: 2, CoresPerSocket: 18, CPUsPerCore: 1, Memory: 190000,
+			GRES: []job.GRES{{Name: "gpu", Count: 4}}, Features: []string{"a", "b"},
+			Use: []Use{{Nodes: "r2i3n0", Count: 1, State: Up, CPUs: 4, Memory: 8000, GRES: []int64{1}}}}},
+	}
+	var saved bytes.Buffer
+	if err := s.Save(&saved); err != nil {
+		t.Fatal(err)
+	}
+	if loaded, err := decode("saved", saved.Bytes()); err != nil || !reflect.DeepEqual(loaded, want) {
+		t.Errorf("got %+v, %v\nwant %+v", loaded, err, want)
+	}
+}
+
+func TestAPartitionWithNoNodes(t *testing.T) {
+	if _, nodes, err := parsePartition("PartitionName=p Nodes=(null) State=UP TRES=(null)", &Settings{}); err != nil || nodes.Len() != 0 {
+		t.Errorf("%s, %v", nodes, err)
+	}
+}
+
+func TestSlurmConf(t *testing.T) {
+	file := confFile{folder: t.TempDir(), fields: map[string]string{}}
+	if err := os.WriteFile(filepath.Join(file.folder, "lab.conf"), []byte("DefMemPerNode=500\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := file.parse(strings.NewReader(sampleConf + "Include %c.conf\n")); err != nil || !file.hasPartitions {
+		t.Fatal(err)
+	}
+	got, err := parseSettings(&record{fields: file.fields}, job.Slurm2411)
+	if err != nil || got.Unit != ByCPU || got.CountsMemory || got.SitePlugin() != "lua" || len(got.JobSubmit) != 2 ||
+		got.PartitionLimits != EnforceAll || got.DefaultMemory != (job.Memory{Per: job.PerNode, Size: 500}) {
+		t.Errorf("%+v, %v", got, err)
+	}
+}
+
+func TestAccountingRecords(t *testing.T) {
+	var s Snapshot
+	want := QOS{Name: "gpu", Limits: Limits{MaxWall: 120, MinPerJob: TRES{"gres/gpu": 1}, MaxPerJob: TRES{"cpu": 8, "mem": 16000}, MaxPerUser: TRES{"gres/gpu": 4}}}
+	if err := s.addAssocRecord(sampleQOS); err != nil || !reflect.DeepEqual(s.QOS, []QOS{want}) {
+		t.Errorf("%+v, %v", s.QOS, err)
+	}
+	if got := parseTRES("mem=16G"); got["mem"] != 16384 {
+		t.Errorf("sacctmgr's 16G is %v", got)
+	}
+	name, groups := parseID("uid=7(ann) gid=7(ann) groups=7(ann),513(domain users),99 context=unconfined")
+	if name != "ann" || !reflect.DeepEqual(groups, []string{"ann", "domain users"}) {
+		t.Errorf("%q in %q", name, groups)
+	}
+}
+
+func TestAJobRecordGivesItsRequest(t *testing.T) {
+	j := parseJob(sampleJob)
+	var words []string
+	for _, option := range j.Options {
+		words = append(words, option.String())
+	}
+	const want = "--partition=a,b --time=01:00:00 --ntasks=4 --cpus-per-task=2 --mem=1536M --gpus-per-task=a100:1"
+	if got := strings.Join(words, " "); got != want || j.User != "ann" || !j.Pending() || j.Name != "a JobState=X UserId=no" {
+		t.Errorf("%+v\ngives %s", j, got)
+	}
+}
+
+func TestABadSnapshotNamesItsFault(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                       "f:1: not a snapshot",
+		"{\n\"version\": 1,\n}":  "f:3: not a snapshot",
+		`{"version": 2}`:         "format 2 is newer",
+		`{"jobs": []}`:           "no version",
+		"{\n\"classes\": \"x\"}": "f:2: classes cannot be a string",
+		`{"version": 1, "partitions": [{"name": "p", "classes": [3]}]}`:              "partition p",
+		`{"version": 1, "partitions": [{"name": "p"}], "classes": [{"nodes": "a"}]}`: "nodes a: cpus",
+	} {
+		if _, err := decode("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v; want %q", text, err, want)
+		}
+	}
+}
+
+// FuzzQueryOutput gives each reader of a command's output the same lines. What they accept must make a valid snapshot.
+func FuzzQueryOutput(f *testing.F) {
+	for _, line := range []string{samplePartition, sampleNode, sampleConf, sampleQOS, sampleJob, "gpu|DenyOnLimit|cpu=4", "7_1|ann|gpu|a[1-2]|8|1:00|gres/gpu:1|N/A|N/A|a|b|"} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		var s Snapshot
+		var books accounting
+		_, _, _ = parsePartition(line, &Settings{})
+		_, _, _ = s.addAssocRecord(line), books.addQOS(line), books.addAssociation(line)
+		parseID(line)
+		parseJob(line)
+		parseRunning(line)
+		file := confFile{fields: map[string]string{}, files: maxIncludes} // it may include nothing
+		_ = file.parse(strings.NewReader(line))
+		_, _ = parseSettings(&record{fields: file.fields}, job.Slurm2411)
+		var nodes classifier
+		if nodes.add(line) == nil {
+			if nodes.finish(&s); s.validate() != nil {
+				t.Errorf("%q gives %+v: %v", line, s.Classes, s.validate())
+			}
+		}
+	})
+}
+
+func FuzzSnapshot(f *testing.F) {
+	sample, err := os.ReadFile("../../examples/cluster.json")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(sample)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		s, err := decode("f", data)
+		var saved bytes.Buffer
+		if err != nil || s.Save(&saved) != nil {
+			return
+		}
+		if _, err := decode("saved", saved.Bytes()); err != nil {
+			t.Error(err)
+		}
+	})
+}
