@@ -6,6 +6,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/site"
 )
 
 // fill gives a GPU job that says nothing of CPUs its GPUs' share of them, and of memory where the site states one.
@@ -137,7 +138,7 @@ func (p *planner) fillReason(o portion, isShare bool) string {
 	return reason + "; Slurm's default is 1 CPU a task"
 }
 
-// rulesBrokenWith counts the rules that the job would break with one more option.
+// rulesBrokenWith counts the rules on CPUs or memory that the job would break with one more option.
 // It fails if the job would then break a limit or a rule that it keeps without.
 func (p *planner) rulesBrokenWith(added job.Option) (broken int, ok bool) {
 	r := p.Final.With(added)
@@ -148,8 +149,17 @@ func (p *planner) rulesBrokenWith(added job.Option) (broken int, ok bool) {
 			return 0, false
 		}
 	}
-	broken = len(p.brokenRules(fits))
+	for _, b := range p.brokenRules(fits) {
+		if slices.ContainsFunc(slices.Concat(b.rule.When, b.rule.Require), followsCPUs) {
+			broken++
+		}
+	}
 	return broken, r.Understood() && (broken == 0 || !p.breaksMore(fits, p.Fits))
+}
+
+func followsCPUs(term site.Term) bool {
+	return slices.Contains([]site.Key{site.CPUs, site.CPUsPerNode, site.CPUsPerGPU,
+		site.Memory, site.MemoryPerNode, site.MemoryPerCPU, site.MemoryPerGPU}, term.Key)
 }
 
 // fillMemory adds the site's share of memory, if every GPU that the job may get has one and it is a gain.

@@ -2,6 +2,7 @@ package wrap
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -24,67 +25,61 @@ type Sbatch struct {
 	// Again is set if this call came back from a wrapper that gsub handed it to. It has its additions.
 	Again bool
 
-	trail trail // to leave for the next gsub; empty if none can follow
+	trail trail // to leave for the next gsub
 }
 
 // FindSbatch returns the named program if there is one, or else the first sbatch on PATH.
 // It skips links to gsub and copies of it, and any wrapper that this very call has been through.
 func FindSbatch(named, pathVar string) (Sbatch, error) {
-	candidates := sbatchCandidates(named, pathVar)
-	if len(candidates) == 0 {
-		return Sbatch{}, ErrNoSbatch
-	}
-	if len(candidates) == 1 && !IsScript(candidates[0].path) {
-		return Sbatch{Path: candidates[0].path}, nil
-	}
-	been := readTrail()
-	for _, c := range candidates {
-		if id := fileID(c.info); !slices.Contains(been, id) {
-			return Sbatch{Path: c.path, Again: len(been) > 0, trail: append(been, id)}, nil
-		}
-	}
-	return Sbatch{}, ErrOnlyWrappers
-}
-
-type candidate struct {
-	path string
-	info fs.FileInfo
-}
-
-// sbatchCandidates puts those after gsub's own link on PATH first: a wrapper before it has had its turn.
-func sbatchCandidates(named, pathVar string) []candidate {
-	const self = "/proc/self/exe"
-	own, _ := os.Stat(self)
-	var preferred, before, after []candidate
-	list := &before
-	consider := func(path string, into *[]candidate) (isGsub bool) {
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() || unix.Access(path, unix.X_OK) != nil {
-			return false
-		}
-		if own != nil && (os.SameFile(own, info) || own.Size() == info.Size() && bytes.Equal(head(self, 4096), head(path, 4096))) {
-			return true
-		}
-		if target, err := os.Readlink(path); err == nil && filepath.Base(target) == "gsub" {
-			return true
-		}
-		if !slices.ContainsFunc(slices.Concat(preferred, before, after), func(c candidate) bool { return os.SameFile(c.info, info) }) {
-			*into = append(*into, candidate{path, info})
-		}
-		return false
-	}
-	if named != "" {
-		consider(named, &preferred)
-	}
+	paths := []string{named}
 	for _, dir := range filepath.SplitList(pathVar) {
-		if dir == "" {
-			dir = "."
+		paths = append(paths, cmp.Or(dir, ".")+"/sbatch")
+	}
+	own, _ := os.Stat(self)
+	asSbatch := len(os.Args) > 0 && filepath.Base(os.Args[0]) == "sbatch"
+	var deferred []Sbatch
+	err := ErrNoSbatch
+	for i, path := range paths {
+		info, ok := program(path)
+		if !ok || isGsub(path, info, own) {
+			continue
 		}
-		if consider(dir+"/sbatch", list) {
-			list = &after
+		script := IsScript(path)
+		been, id := readTrail(script || asSbatch), fileID(info)
+		found := Sbatch{Path: path, Again: len(been) > 0, trail: append(been, id)}
+		switch {
+		case slices.Contains(been, id):
+			err = ErrOnlyWrappers
+		// A wrapper that stands before gsub's link on PATH is what called it.
+		case script && asSbatch && i > 0 && slices.ContainsFunc(paths[i:], func(later string) bool {
+			info, ok := program(later)
+			return ok && isGsub(later, info, own)
+		}):
+			deferred = append(deferred, found)
+		default:
+			return found, nil
 		}
 	}
-	return slices.Concat(preferred, after, before)
+	if len(deferred) > 0 {
+		return deferred[0], nil
+	}
+	return Sbatch{}, err
+}
+
+const self = "/proc/self/exe"
+
+func program(path string) (fs.FileInfo, bool) {
+	info, err := os.Stat(path)
+	return info, err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
+}
+
+// isGsub reports whether a program is this one, a copy of it, or a link to another gsub. own may be nil.
+func isGsub(path string, info, own fs.FileInfo) bool {
+	if own != nil && (os.SameFile(own, info) || own.Size() == info.Size() && bytes.Equal(head(self, 4096), head(path, 4096))) {
+		return true
+	}
+	target, err := os.Readlink(path)
+	return err == nil && filepath.Base(target) == "gsub"
 }
 
 // IsScript reports whether a regular file starts with #!.

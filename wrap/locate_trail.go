@@ -39,10 +39,11 @@ func trailOf(process string) trail {
 	return strings.Fields(names)
 }
 
-func readTrail() trail {
+// readTrail looks at the ancestors too, which takes time, only if a wrapper may be among them.
+func readTrail(ancestors bool) trail {
 	process := "self"
 	for range maxAncestors + 1 {
-		if been := trailOf(process); been != nil {
+		if been := trailOf(process); been != nil || !ancestors {
 			return been
 		}
 		stat, _ := os.ReadFile("/proc/" + process + "/stat")
@@ -58,7 +59,7 @@ func readTrail() trail {
 
 // leave opens the descriptor, unless the caller uses that number for something else.
 func (t trail) leave() {
-	if _, err := unix.FcntlInt(trailFD, unix.F_GETFD, 0); len(t) == 0 || err == nil && trailOf("self") == nil {
+	if _, err := unix.FcntlInt(trailFD, unix.F_GETFD, 0); err == nil && trailOf("self") == nil {
 		return
 	}
 	if fd, err := unix.MemfdCreate(trailPrefix+" "+strings.Join(t, " "), unix.MFD_CLOEXEC); err == nil {

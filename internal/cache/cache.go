@@ -31,7 +31,6 @@ type Query[T any] struct {
 
 // entry is what a file holds: the last answer, and the last failure if that came later.
 type entry[T any] struct {
-	Stamp    string
 	Answer   *T
 	Answered time.Time
 	Failure  string

@@ -1,32 +1,36 @@
 package cache
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/gob"
-	"hash/crc32"
+	"hash/adler32"
+	"reflect"
 )
 
-// A file is a gob and its checksum: gob alone would take a damaged number for a true one.
+// A file is its stamp, an entry and a checksum, without which a damaged number would pass for a true one.
 
-func (q Query[T]) load() entry[T] {
-	data := q.Folder.read(q.Name)
-	if len(data) < crc32.Size {
+func (q Query[T]) load() entry[T] { return unpack[T](q.Folder.read(q.Name), q.Stamp) }
+
+func (q Query[T]) store(e entry[T]) { _ = q.Folder.write(q.Name, pack(e, q.Stamp)) }
+
+func pack[T any](e entry[T], stamp string) []byte {
+	body := encode(encode(nil, reflect.ValueOf(stamp)), reflect.ValueOf(e))
+	return binary.BigEndian.AppendUint32(body, adler32.Checksum(body))
+}
+
+// unpack returns the zero entry for anything but a whole file with this stamp.
+func unpack[T any](data []byte, stamp string) entry[T] {
+	end := len(data) - adler32.Size
+	if end < 0 || adler32.Checksum(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return entry[T]{}
 	}
-	body, sum := data[:len(data)-crc32.Size], data[len(data)-crc32.Size:]
+	d := decoder{data: data[:end], text: string(data[:end])}
+	var stored string
 	var e entry[T]
-	if crc32.ChecksumIEEE(body) != binary.BigEndian.Uint32(sum) ||
-		gob.NewDecoder(bytes.NewReader(body)).Decode(&e) != nil || e.Stamp != q.Stamp {
+	if d.decode(reflect.ValueOf(&stored).Elem()); stored == stamp {
+		d.decode(reflect.ValueOf(&e).Elem())
+	}
+	if d.failed || d.at != end {
 		return entry[T]{}
 	}
 	return e
-}
-
-func (q Query[T]) store(e entry[T]) {
-	e.Stamp = q.Stamp
-	var body bytes.Buffer
-	if gob.NewEncoder(&body).Encode(e) == nil {
-		_ = q.Folder.write(q.Name, binary.BigEndian.AppendUint32(body.Bytes(), crc32.ChecksumIEEE(body.Bytes())))
-	}
 }
