@@ -6,7 +6,7 @@ FUZZTIME ?= 30s
 TESTFLAGS ?=
 ARGS ?=
 
-.PHONY: build demo test test-slurm lint fuzz bench bench-outcome
+.PHONY: build demo test test-slurm lint fuzz bench bench-outcome docs
 
 build:
 	go build -ldflags '$(ldflags)' -o gsub .
@@ -35,6 +35,12 @@ lint:
 # Runs each fuzz target for FUZZTIME.
 fuzz:
 	@scripts/fuzz $(FUZZTIME)
+
+# Redraws the README's picture, and rewrites the findings page and the output of each example, from real runs.
+docs:
+	@scripts/install-packages slurm
+	go run ./tools/picture >docs/session.svg.new && mv docs/session.svg.new docs/session.svg
+	go test ./e2e -count=1 -run TestDocs -update
 
 # Measures gsub's speed beside plain sbatch.
 bench:

@@ -12,7 +12,7 @@ import (
 //
 // Slurm's scheduler has more cases than gsub models, so the question is put twice.
 // An Obstacle comes from the most lenient reading, and can be told to the user.
-// Sure comes from the strictest, and is what moving a job needs.
+// Being sure comes from the strictest, and is what moving a job needs.
 type Fit struct {
 	Partition *cluster.Partition
 	Obstacle  *Obstacle   // nil if the job may be able to run here
@@ -129,8 +129,8 @@ func Everywhere(s *cluster.Snapshot, r *job.Request) []Fit {
 // OK reports whether nothing is known to stand in the job's way.
 func (f Fit) OK() bool { return f.Obstacle == nil }
 
-// Sure reports whether the job certainly can start here, on nodes that are up, once others have ended.
-func (f Fit) Sure() bool { return f.sureOn(upNodes) }
+// sure reports whether the job certainly can start here, on nodes that are up, once others have ended.
+func (f Fit) sure() bool { return f.sureOn(upNodes) }
 
 // Now reports whether the job fits on what is free. Others may be ahead of it in the queue.
 func (f Fit) Now() bool { return f.OK() && f.demand.strictly().fits(f.rooms(freeRoom)) }

@@ -41,7 +41,7 @@ func (p *planner) moveToCPUPartition(from *cluster.Partition) bool {
 		return false
 	}
 	members := append([]*cluster.Partition{p.likest(homes, from).Partition}, p.leftovers()...)
-	return p.moveTo(RouteID, fmt.Sprintf("this job needs no GPU; in %q it could take the cores that GPU jobs need", from.Name), members...)
+	return p.moveTo(RouteID, fmt.Sprintf("this job needs no GPU; in %q it could strand GPUs", from.Name), members...)
 }
 
 // leftovers lists the leftover partitions that gsub may choose by itself.
@@ -89,7 +89,7 @@ func (p *planner) runsOffGPUNodes(r *job.Request) bool {
 		f = p.excusingOwnQOS(f)
 		// The user chose a lone partition, so a doubt about its door is the same with and without gsub.
 		open := f.access == yes || len(p.base) == 1
-		return open && (f.sureOn(upCPUNodes) || p.isLeftover(f.Partition) && f.Sure())
+		return open && (f.sureOn(upCPUNodes) || p.isLeftover(f.Partition) && f.sure())
 	})
 }
 

@@ -54,7 +54,7 @@ func (p *planner) moveTo(id, reason string, partitions ...*cluster.Partition) bo
 	}
 	lenders := slices.DeleteFunc(slices.Clone(whole.fits), func(f Fit) bool { return !p.isLeftover(f.Partition) })
 	if len(lenders) > 0 && id == RouteID {
-		reason += "; it may use spare ones through " + someOf(partitionNames(lenders), "or")
+		reason += "; spare cores are lent by " + someOf(partitionNames(lenders), "and")
 	}
 	for i := range whole.restated {
 		whole.restated[i].ID = id
@@ -94,9 +94,9 @@ func (p *planner) takes(f Fit) bool {
 		return false
 	}
 	if p.isLeftover(f.Partition) && !p.Request.WantsGPU() {
-		return f.Sure() && p.borrowsFairly(f)
+		return f.sure() && p.borrowsFairly(f)
 	}
-	return f.Sure() || !anyOK(p.base) && p.Request.WantsGPU() && f.limitsSure || len(p.base) == 1 && equals(f, p.base[0])
+	return f.sure() || !anyOK(p.base) && p.Request.WantsGPU() && f.limitsSure || len(p.base) == 1 && equals(f, p.base[0])
 }
 
 // excusingOwnQOS drops doubts about limits that bind the job just as much where it is.

@@ -30,17 +30,9 @@ finding. Nothing is submitted.
 
 The exit status is 0 with nothing above a note, 1 with a warning or worse, and 2
 if the job could not be checked.`,
-		Example:               "  gsub check train.sh\n  gsub check --fix pasted.sh\n  gsub check -G2 -t 4:00:00 --wrap 'python train.py'",
-		DisableFlagParsing:    true,
-		DisableFlagsInUseLine: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			args, err := splitOwnFlags(command, args)
-			if err != nil {
-				return err
-			}
-			return runCheck(flags, args)
-		},
+		Example: "  gsub check train.sh\n  gsub check --fix pasted.sh\n  gsub check -G2 -t 4:00:00 --wrap 'python train.py'",
 	}
+	takeSbatchOptions(command, func(args []string) error { return runCheck(flags, args) })
 	jsonFlag(command, &flags.json)
 	snapshotFlag(command, &flags.snapshot)
 	command.Flags().BoolVar(&flags.fix, "fix", false, "repair in the script what has one right answer, and show the diff")

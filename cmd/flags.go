@@ -10,6 +10,18 @@ import (
 	"gsub/wrap"
 )
 
+// takeSbatchOptions makes a verb run with the arguments that are not its own flags.
+func takeSbatchOptions(command *cobra.Command, run func(args []string) error) {
+	command.DisableFlagParsing, command.DisableFlagsInUseLine = true, true
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		args, err := splitOwnFlags(command, args)
+		if err != nil {
+			return err
+		}
+		return run(args)
+	}
+}
+
 // splitOwnFlags sets a verb's own flags, which may stand anywhere among sbatch's options, and returns the rest.
 // cobra cannot do this: only sbatch's grammar knows which words are values, and where the script starts.
 func splitOwnFlags(command *cobra.Command, args []string) (rest []string, err error) {

@@ -81,25 +81,19 @@ one-node job that fits now. A GPU is stranded when it is idle, but its node has
 no core or no memory left for it.
 
 With sbatch options, show only the partitions where that job fits.`,
-		Example:               "  gsub free\n  gsub free -G a100:2 -t 1-0",
-		DisableFlagParsing:    true,
-		DisableFlagsInUseLine: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			args, err := splitOwnFlags(command, args)
-			if err != nil {
-				return err
-			}
-			report, err := loadWorld().free(command.Context(), args, snapshot)
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return stdout().json(report)
-			}
-			stdout().free(report)
-			return nil
-		},
+		Example: "  gsub free\n  gsub free -G a100:2 -t 1-0",
 	}
+	takeSbatchOptions(command, func(args []string) error {
+		report, err := loadWorld().free(command.Context(), args, snapshot)
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			return stdout().json(report)
+		}
+		stdout().free(report)
+		return nil
+	})
 	jsonFlag(command, &asJSON)
 	snapshotFlag(command, &snapshot)
 	return command

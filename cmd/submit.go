@@ -65,8 +65,11 @@ func submit(args []string, prepare func(*submission)) int {
 
 // withoutOwnOptions keeps the arguments as they are if it is the grammar itself that panics.
 func withoutOwnOptions(args []string) (rest []string) {
-	rest = args
-	defer func() { _ = recover() }()
+	defer func() {
+		if recover() != nil {
+			rest = args
+		}
+	}()
 	return wrap.Grammar{}.Split(args).Args
 }
 

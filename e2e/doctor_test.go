@@ -76,7 +76,7 @@ func TestDoctorFindsEachFaultOfASetup(t *testing.T) {
 		"foreign rules": {[]string{rules("foreign", "route = [{ id = 'r', to = ['cpus'] }]")}, 1, []string{"fault rules", "foreign.toml:2", "cpus"}},
 		"lost sbatch":   {[]string{rules("lost", "sbatch = '/nonexistent/sbatch'")}, 1, []string{"fault rules", "lost.toml:2", "is missing"}},
 
-		"no cache": {[]string{"XDG_RUNTIME_DIR=/nonexistent", "TMPDIR=/nonexistent"}, 1, []string{"fault cache", "TMPDIR", "ok mode apply"}},
+		"no cache": {[]string{"XDG_RUNTIME_DIR=/nonexistent", "XDG_CACHE_HOME=/nonexistent/cache", "TMPDIR=/nonexistent"}, 1, []string{"fault cache", "TMPDIR", "ok mode apply"}},
 
 		"bashrc":        {[]string{"HOME=" + homeWith(".bashrc", `eval "$(gsub completion bash)"`)}, 0, []string{"ok completion bash"}},
 		"comment":       {[]string{"HOME=" + homeWith(".zshrc", "# gsub completion zsh"), "SHELL=/bin/zsh", "FPATH="}, 0, []string{"note completion", ">> "}},

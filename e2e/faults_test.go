@@ -87,7 +87,7 @@ func TestOddSurroundingsCostNoJob(t *testing.T) {
 	t.Parallel()
 	r := startRig(t, "mixed")
 	for _, command := range []string{
-		`XDG_RUNTIME_DIR=/absent TMPDIR=/absent $GSUB $JOB`,
+		`XDG_RUNTIME_DIR=/absent/x XDG_CACHE_HOME=/absent/x TMPDIR=/absent/x $GSUB $JOB`,
 		`mkdir -p ro/gsub-$UID; chmod 500 ro/gsub-$UID; XDG_RUNTIME_DIR=$PWD/ro $GSUB $JOB; chmod 700 ro/gsub-$UID`,
 		`mkdir full; ulimit -f 0; XDG_RUNTIME_DIR=$PWD/full $GSUB $JOB && ! ls full/*/*new*`, // no write succeeds, as on a full disk
 		`env -u HOME -u XDG_RUNTIME_DIR -u XDG_CACHE_HOME $GSUB $JOB`,

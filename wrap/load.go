@@ -14,21 +14,21 @@ import (
 	"gsub/internal/job"
 )
 
-// MaxScript is the largest script that gsub reads, in bytes: four times what a controller
+// maxScript is the largest script that gsub reads, in bytes: four times what a controller
 // accepts by default. A larger one goes to sbatch whole and unread.
-const MaxScript = 16 << 20
+const maxScript = 16 << 20
 
-// UnreadError says that gsub left a script alone that sbatch may well read.
-type UnreadError struct {
+// unreadError says that gsub left a script alone that sbatch may well read.
+type unreadError struct {
 	Why string // a clause, as for job.Request.Unknown
 }
 
-func (e *UnreadError) Error() string { return e.Why }
+func (e *unreadError) Error() string { return e.Why }
 
-func unread(why string) error { return &UnreadError{Why: why} }
+func unread(why string) error { return &unreadError{Why: why} }
 
 // Load finds and reads the script as sbatch would, and leaves things so that sbatch, when
-// it replaces this process, reads the very same bytes. The error is an *UnreadError if
+// it replaces this process, reads the very same bytes. The error is an *unreadError if
 // gsub cannot do that; any other means that sbatch cannot read the script either.
 func Load(line CommandLine, call Call) (job.Script, error) {
 	if wrapped, ok := line.wrapped(); ok {
@@ -133,13 +133,13 @@ func readFile(path string) (string, error) {
 	return readText(file, size)
 }
 
-// readText reads up to MaxScript bytes, of which size are expected.
+// readText reads up to maxScript bytes, of which size are expected.
 func readText(r io.Reader, size int64) (string, error) {
-	if size <= MaxScript {
+	if size <= maxScript {
 		var text strings.Builder
 		text.Grow(int(max(size, 0)))
-		n, err := io.CopyBuffer(&text, io.LimitReader(r, MaxScript+1), make([]byte, min(max(size, 4<<10), 256<<10)))
-		if n <= MaxScript {
+		n, err := io.CopyBuffer(&text, io.LimitReader(r, maxScript+1), make([]byte, min(max(size, 4<<10), 256<<10)))
+		if n <= maxScript {
 			return text.String(), err
 		}
 	}

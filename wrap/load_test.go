@@ -43,7 +43,7 @@ func feed(t *testing.T, socket bool, text string) *os.File {
 
 func load(call Call) (job.Script, error) { return Load(Grammar{}.Split(call.Args), call) }
 
-func isUnread(err error) bool { return errors.As(err, new(*UnreadError)) }
+func isUnread(err error) bool { return errors.As(err, new(*unreadError)) }
 
 func TestLoadPutsAStreamBack(t *testing.T) {
 	large := gpuScript + strings.Repeat("true\n", 400_000)
@@ -52,14 +52,14 @@ func TestLoadPutsAStreamBack(t *testing.T) {
 		socket     bool
 	}{
 		{"", large, false}, {"", large, true}, {"", "", false}, {"/dev/stdin", gpuScript, false},
-		{"/dev/fd/N", large, false}, {"/proc/self/fd/N", gpuScript, false}, {"", large + strings.Repeat("#", MaxScript), false},
+		{"/dev/fd/N", large, false}, {"/proc/self/fd/N", gpuScript, false}, {"", large + strings.Repeat("#", maxScript), false},
 	} {
 		stream := feed(t, c.socket, c.text)
 		fd := descriptorOf(stream)
 		call := Call{Args: strings.Fields(strings.Replace(c.name, "N", fmt.Sprint(fd), 1)), Stdin: stream}
 		for range 2 {
 			script, err := load(call)
-			if tooLarge := len(c.text) > MaxScript; tooLarge != isUnread(err) || !tooLarge && (script.Text != c.text || err != nil) || script.Path != "" {
+			if tooLarge := len(c.text) > maxScript; tooLarge != isUnread(err) || !tooLarge && (script.Text != c.text || err != nil) || script.Path != "" {
 				t.Errorf("%q: loaded %d of %d bytes from %q, %v", c.name, len(script.Text), len(c.text), script.Path, err)
 			}
 		}

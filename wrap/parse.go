@@ -122,7 +122,7 @@ func (r *reading) uses(name string) bool {
 // checkScript accounts for whatever keeps sbatch, or gsub, from the script's own directives.
 func (r *reading) checkScript(line CommandLine, script job.Script, loadErr error) {
 	origin := job.Origin{Source: job.FromArguments}
-	var unread *UnreadError
+	var unread *unreadError
 	switch {
 	case line.Informational():
 		r.unknown, r.guessed = noJob, true

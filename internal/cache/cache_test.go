@@ -93,6 +93,7 @@ func TestWhileAnotherRefreshes(t *testing.T) {
 func TestAFolderThatOthersCanWriteIsNotUsed(t *testing.T) {
 	open, private := t.TempDir(), t.TempDir()
 	t.Setenv("XDG_RUNTIME_DIR", open)
+	t.Setenv("XDG_CACHE_HOME", "/proc") // not a disk
 	t.Setenv("TMPDIR", private)
 	planted := filepath.Join(open, "gsub-"+strconv.Itoa(os.Getuid()))
 	if err := errors.Join(os.Mkdir(planted, 0o700), os.Chmod(planted, 0o777)); err != nil {

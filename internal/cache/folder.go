@@ -7,9 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // maxFileSize is far above the cache of any real cluster.
@@ -18,12 +21,12 @@ const maxFileSize = 64 << 20
 // Folder is a directory that only this user can read or write. The empty Folder caches nothing.
 type Folder string
 
-// OpenFolder finds or makes the user's folder on a local disk. Home directories are
-// usually on a network file system, where locks are slow or missing.
+// OpenFolder finds or makes the user's folder on a local disk. ~/.cache is no default, and XDG_CACHE_HOME
+// may not do either: on clusters both tend to be on network file systems, where locks are slow or missing.
 func OpenFolder() (Folder, error) {
 	var failures []error
-	for _, base := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.TempDir()} {
-		if !filepath.IsAbs(base) {
+	for i, base := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.Getenv("XDG_CACHE_HOME"), os.TempDir()} {
+		if !filepath.IsAbs(base) || i == 1 && !makeLocal(base) {
 			continue
 		}
 		path := filepath.Join(base, "gsub-"+strconv.Itoa(os.Getuid()))
@@ -34,6 +37,14 @@ func OpenFolder() (Folder, error) {
 		failures = append(failures, err)
 	}
 	return "", fmt.Errorf("no folder for the cache: %w", errors.Join(failures...))
+}
+
+// makeLocal reports whether a directory, which it creates if need be, is on a disk of this machine's own.
+func makeLocal(path string) bool {
+	_ = os.Mkdir(path, 0o700)
+	var stat unix.Statfs_t
+	local := []int64{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}
+	return unix.Statfs(path, &stat) == nil && slices.Contains(local, stat.Type)
 }
 
 func makePrivate(path string) error {

@@ -11,10 +11,10 @@ import (
 	"strings"
 )
 
-// MaxHosts is the most names that a host list may stand for.
-const MaxHosts = 1_000_000
+// maxHosts is the most names that a host list may stand for.
+const maxHosts = 1_000_000
 
-// ErrTooManyHosts is the error for a host list past MaxHosts.
+// ErrTooManyHosts is the error for a host list past maxHosts.
 var ErrTooManyHosts = errors.New("it names more than 1,000,000 hosts")
 
 // maxDigits keeps a host's number within an int64; further digits count as part of its stem.

@@ -55,7 +55,7 @@ func (p *hostParser) expand(done, rest string) error {
 		if err != nil {
 			return err
 		}
-		if r.high-r.low >= MaxHosts {
+		if r.high-r.low >= maxHosts {
 			return ErrTooManyHosts
 		}
 		if err := p.addRange(r, tail); err != nil {
@@ -101,7 +101,7 @@ func (p *hostParser) addRange(r hostRange, tail string) error {
 }
 
 func (p *hostParser) add(r hostRange) error {
-	if p.names += r.high - r.low + 1; p.names > MaxHosts {
+	if p.names += r.high - r.low + 1; p.names > maxHosts {
 		return ErrTooManyHosts
 	}
 	p.ranges = append(p.ranges, r)

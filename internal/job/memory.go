@@ -1,23 +1,14 @@
 package job
 
 import (
-	"errors"
 	"math"
 )
 
 // maxMemory is far above any machine, and small enough to multiply by a count of CPUs.
 const maxMemory = 1 << 40
 
-// ParseMemory reads a size as sbatch does: a whole number of MiB, or of K, M, G or T
+// readMemory reads a size as sbatch does: a whole number of MiB, or of K, M, G or T
 // with an optional B, rounded up to MiB.
-func ParseMemory(text string) (MiB, error) {
-	size, problem := readMemory(text)
-	if problem != nil {
-		return 0, errors.New(Printable(text) + " " + problem.text)
-	}
-	return size, nil
-}
-
 func readMemory(text string) (MiB, *flaw) {
 	n, unit := leadingNumber(text)
 	var shift int

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"errors"
 	"strings"
 	"testing"
 )
@@ -26,16 +27,16 @@ func TestParseTime(t *testing.T) {
 
 func TestParseMemory(t *testing.T) {
 	for text, want := range map[string]MiB{"100": 100, "4G": 4 * GiB, "4gb": 4 * GiB, "1K": 1, "1025k": 2, "1T": 1024 * GiB, "0": 0} {
-		if got, err := ParseMemory(text); got != want || err != nil {
-			t.Errorf("ParseMemory(%q) = %v, %v; want %v", text, got, err, want)
+		if got, err := parseMemory(text); got != want || err != nil {
+			t.Errorf("parseMemory(%q) = %v, %v; want %v", text, got, err, want)
 		}
 	}
 	for text, want := range map[string]string{
 		"1.5G": "1.5G is not a size; write 1536M", "4GiB": "write 4G", "G": "is not a size", "-1": "is not a size",
 		"4\u212a": "is not a size", "9999999999999T": "is too large",
 	} {
-		if _, err := ParseMemory(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("ParseMemory(%q) fails with %v; want %q", text, err, want)
+		if _, err := parseMemory(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("parseMemory(%q) fails with %v; want %q", text, err, want)
 		}
 	}
 }
@@ -50,10 +51,18 @@ func FuzzUnitsReadBack(f *testing.F) {
 				t.Errorf("%q is %v, which reads back as %v, %v", text, limit, again, err)
 			}
 		}
-		if size, err := ParseMemory(text); err == nil {
-			if again, err := ParseMemory(size.String()); again != size || size < 0 || err != nil {
+		if size, err := parseMemory(text); err == nil {
+			if again, err := parseMemory(size.String()); again != size || size < 0 || err != nil {
 				t.Errorf("%q is %v, which reads back as %v, %v", text, size, again, err)
 			}
 		}
 	})
+}
+
+func parseMemory(text string) (MiB, error) {
+	size, problem := readMemory(text)
+	if problem != nil {
+		return 0, errors.New(problem.text)
+	}
+	return size, nil
 }

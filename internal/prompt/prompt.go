@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 )
 
-// ErrNoTerminal says that there is nobody to ask.
-var ErrNoTerminal = errors.New("stdin or stderr is not a terminal")
+// errNoTerminal says that there is nobody to ask.
+var errNoTerminal = errors.New("stdin or stderr is not a terminal")
 
 // ErrCancelled is the answer after Ctrl-C, Ctrl-D, a hang-up or a signal to end.
 var ErrCancelled = errors.New("cancelled")
@@ -36,10 +36,10 @@ type Terminal struct {
 	release context.CancelFunc
 }
 
-// Check returns ErrNoTerminal unless Open can work.
+// Check returns errNoTerminal unless Open can work.
 func Check(in, out *os.File) error {
 	if !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) {
-		return ErrNoTerminal
+		return errNoTerminal
 	}
 	return nil
 }
@@ -48,7 +48,7 @@ func Check(in, out *os.File) error {
 func Open(in, out *os.File) (*Terminal, error) {
 	saved, err := term.GetState(int(in.Fd()))
 	if err != nil {
-		return nil, ErrNoTerminal
+		return nil, errNoTerminal
 	}
 	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	t := &Terminal{keys: &keyboard{in: in, out: out, signalled: ctx.Done()}, saved: saved, release: release}
