@@ -62,7 +62,7 @@ func FuzzUnitsReadBack(f *testing.F) {
 func parseMemory(text string) (MiB, error) {
 	size, problem := readMemory(text)
 	if problem != nil {
-		return 0, errors.New(problem.text)
+		return 0, errors.New(Printable(text) + " " + problem.text)
 	}
 	return size, nil
 }
