@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"slices"
 
 	"gsub/internal/job"
@@ -53,7 +54,7 @@ func (p *planner) judge() {
 			p.report(finding)
 		}
 	}
-	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return int(b.Level - a.Level) })
+	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return cmp.Or(int(b.Level-a.Level), a.Origin.Line-b.Origin.Line) })
 }
 
 // tempered applies the site's level, and allows for a plugin that may yet mend the request.

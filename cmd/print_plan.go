@@ -24,7 +24,8 @@ func (s screen) changes(prefix string, changes []advise.Change) {
 		width = max(width, min(len(change.Option.String()), 28))
 	}
 	for _, change := range changes {
-		s.line("%s%s  %s", prefix, pad(s.paint(green, shorten(change.Option.String(), longestOption)), width), change.Reason)
+		head := s.paint(plain, prefix) + pad(s.paint(green, shorten(change.Option.String(), longestOption)), width) + " "
+		s.hanging(head, len(prefix)+width+2, change.Reason, "")
 	}
 }
 
@@ -48,7 +49,7 @@ func (s screen) finding(prefix string, f advise.Finding, source job.Script) {
 	if f.Origin.Source != 0 && f.Origin.Source != job.FromArguments {
 		place = s.paint(bold, f.Origin.String()) + ": "
 	}
-	s.line("%s%s%s: %s %s", prefix, place, s.level(f.Level), shorten(f.Message, longestMessage), s.paint(faint, "["+f.ID+"]"))
+	s.hanging(s.paint(plain, prefix)+place+s.level(f.Level)+":", 6, shorten(f.Message, longestMessage), s.paint(faint, "["+f.ID+"]"))
 	if f.Origin.Source == job.FromScript && f.Origin.Line > 0 && source.Text != "" {
 		s.line("  %s %s", s.paint(faint, fmt.Sprintf("%5d |", f.Origin.Line)), shorten(script.Line(source.Text, f.Origin.Line), longestLine))
 	}

@@ -31,6 +31,7 @@ const textWidth = 79
 type screen struct {
 	io.Writer
 	terminal bool
+	columns  int                // 0 where lines may have any length
 	renderer *lipgloss.Renderer // nil for plain text
 }
 
@@ -40,6 +41,9 @@ func stderr() screen { return newScreen(descriptor(syscall.Stderr), syscall.Stde
 
 func newScreen(w io.Writer, fd int) screen {
 	s := screen{Writer: w, terminal: term.IsTerminal(fd)}
+	if s.terminal {
+		s.columns, _, _ = term.GetSize(fd)
+	}
 	if s.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" {
 		s.renderer = lipgloss.NewRenderer(w, termenv.WithProfile(termenv.ANSI))
 		s.renderer.SetColorProfile(termenv.ANSI)
@@ -115,6 +119,29 @@ func (s screen) prose(indent, text string) {
 	for _, line := range fold(text, textWidth-len(indent)) {
 		s.line("%s%s", indent, line)
 	}
+}
+
+// hanging prints text between a head and a tail. A terminal gets it folded, with later lines indented.
+func (s screen) hanging(head painted, indent int, text string, tail painted) {
+	line := head
+	words := []painted{s.paint(plain, text)}
+	if s.columns > 0 {
+		words = nil
+		for word := range strings.SplitSeq(job.Visible(text), " ") {
+			words = append(words, painted(word))
+		}
+	}
+	if tail != "" {
+		words = append(words, tail)
+	}
+	for _, word := range words {
+		if s.columns > 0 && lipgloss.Width(string(line+" "+word)) >= s.columns {
+			s.line("%s", line)
+			line = pad("", indent-1)
+		}
+		line += " " + word
+	}
+	s.line("%s", line)
 }
 
 // fold breaks text at spaces alone, so that an option is never split.

@@ -47,7 +47,7 @@ func session(commands ...string) (text string, err error) {
 	for _, command := range commands {
 		cmd := c.Command("sh", "-c", command)
 		cmd.Env = append(cmd.Env, "TERM=xterm", "NO_COLOR=")
-		terminal, err := pty.Start(cmd)
+		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: columns, Rows: 50})
 		if err != nil {
 			return "", err
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	columns               = 120
+	columns               = 100
 	cellWidth, cellHeight = 7.8, 18
 	margin                = 14
 )
