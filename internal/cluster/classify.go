@@ -8,6 +8,8 @@ import (
 	"gsub/internal/job"
 )
 
+const maxNodeName = 200
+
 // classifier sorts nodes into classes, and each class's nodes into uses.
 type classifier struct {
 	members []job.Hosts // of each partition
@@ -30,6 +32,9 @@ func (c *classifier) add(line string) error {
 		return nil // the rest of a comment with a line break in it
 	}
 	name, shape, load := splitNode(line)
+	if name == "" || len(name) > maxNodeName || strings.ContainsAny(name, "[],\t\n") {
+		return fmt.Errorf("%.60q is not the name of a node", name)
+	}
 	c.scratch = c.scratch[:0]
 	for _, nodes := range c.members {
 		member := byte(0)

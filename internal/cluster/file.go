@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -93,14 +94,8 @@ func (s *Snapshot) validate() error {
 
 func (c *Class) validate() error {
 	nodes, err := job.ParseHosts(c.Nodes)
-	if err != nil {
+	if err = cmp.Or(err, c.validateShape()); err != nil {
 		return err
-	}
-	if min(c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore) < 1 || max(c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore) > maxAmount {
-		return fmt.Errorf("cpus, sockets, cores_per_socket and cpus_per_core must be between 1 and %d", maxAmount)
-	}
-	if c.Memory < 0 || slices.ContainsFunc(c.GRES, func(g job.GRES) bool { return g.Count < 1 }) {
-		return errors.New("memory_mib and each count of gres must be positive")
 	}
 	inUse := 0
 	for _, use := range c.Use {
@@ -108,6 +103,16 @@ func (c *Class) validate() error {
 	}
 	if nodes.Len() != c.Count || inUse != c.Count {
 		return fmt.Errorf("the list names %d nodes, count is %d, and the counts under use add up to %d", nodes.Len(), c.Count, inUse)
+	}
+	return nil
+}
+
+func (c *Class) validateShape() error {
+	if min(c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore) < 1 || max(c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore) > maxAmount {
+		return fmt.Errorf("cpus, sockets, cores_per_socket and cpus_per_core must be between 1 and %d", maxAmount)
+	}
+	if c.Memory < 0 || slices.ContainsFunc(c.GRES, func(g job.GRES) bool { return g.Count < 1 }) {
+		return errors.New("memory_mib and each count of gres must be positive")
 	}
 	return nil
 }

@@ -83,10 +83,10 @@ func (shape nodeShape) parse() (Class, error) {
 		RestrictedCoresPerGPU: r.number("RestrictedCoresPerGPU"),
 	}
 	class.CPUsPerCore = max(1, total/class.Sockets/class.CoresPerSocket)
-	if err = cmp.Or(err, r.err); err == nil && (class.CPUs == 0 || shape.memory == "") {
+	if err = cmp.Or(err, r.err); err == nil && (total == 0 || shape.memory == "") {
 		err = errors.New("its line has no CPUTot or no RealMemory")
 	}
-	return class, err
+	return class, cmp.Or(err, class.validateShape())
 }
 
 // parseState reads a state as scontrol prints it, "MIXED+DRAIN", or as sinfo does, "drain*".
