@@ -37,6 +37,7 @@ type benchCase struct {
 	shape    shape
 	action   action
 	cold     bool
+	bare     bool    // time the floor command in gsub's place
 	rules    int     // zero is usualRules
 	scriptKB int     // zero is usualScript
 	maxRatio float64 // the targets; zero is none
@@ -48,6 +49,7 @@ func cases() []benchCase {
 	small, medium, large := shape{nodes: 7}, shape{nodes: 1000}, shape{nodes: 10000}
 	some, many := shape{nodes: 1000, partitions: 16}, shape{nodes: 1000, partitions: 196}
 	return []benchCase{
+		{name: "floor-7", shape: small, bare: true},
 		{name: "warm-7", shape: small, maxRatio: 1.75, maxMB: 20},
 		{name: "cold-7", shape: small, cold: true, maxRatio: 4.5},
 		{name: "completion", shape: small, action: complete, maxRatio: 1.5},
@@ -58,6 +60,7 @@ func cases() []benchCase {
 		{name: "cold-1000", shape: medium, cold: true},
 		{name: "warm-10000", shape: large, maxRatio: 1.75, maxMB: 20, tenTimes: "warm-1000"},
 		{name: "cold-10000", shape: large, action: submitLarge, cold: true, maxRatio: 1.5, maxMB: 50, tenTimes: "cold-1000"},
+		{name: "burst-floor", shape: large, action: burst, bare: true},
 		{name: "burst-warm", shape: large, action: burst, maxRatio: 1.5},
 		{name: "burst-cold", shape: large, action: burst, cold: true, maxRatio: 2},
 		{name: "partitions-20-warm", shape: some},

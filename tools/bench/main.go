@@ -55,7 +55,7 @@ func benchmark(ctx context.Context, opts options) (err error) {
 		return errors.New("nothing to measure: check -cases and the rounds against -help")
 	}
 	p := programs{gsub: opts.gsub}
-	for pkg, path := range map[string]*string{"gsub": &p.gsub, "gsub/tools/bench/peak": &p.peak} {
+	for pkg, path := range map[string]*string{"gsub": &p.gsub, "gsub/tools/bench/peak": &p.peak, "gsub/tools/bench/floor": &p.floor} {
 		if *path != "" {
 			continue
 		}

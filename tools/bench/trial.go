@@ -15,7 +15,7 @@ import (
 )
 
 // programs are the paths of the binaries that the benchmark builds.
-type programs struct{ gsub, peak string }
+type programs struct{ gsub, peak, floor string }
 
 // trial is one case on its cluster.
 type trial struct {
