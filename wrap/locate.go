@@ -38,10 +38,14 @@ func FindSbatch(named, pathVar string) (Sbatch, error) {
 	own, _ := os.Stat(self)
 	asSbatch := len(os.Args) > 0 && filepath.Base(os.Args[0]) == "sbatch"
 	var deferred []Sbatch
-	err := ErrNoSbatch
+	pastLink, err := false, ErrNoSbatch
 	for i, path := range paths {
 		info, ok := program(path)
-		if !ok || isGsub(path, info, own) {
+		if !ok {
+			continue
+		}
+		if isGsub(path, info, own) {
+			pastLink = true
 			continue
 		}
 		script := IsScript(path)
@@ -51,7 +55,7 @@ func FindSbatch(named, pathVar string) (Sbatch, error) {
 		case slices.Contains(been, id):
 			err = ErrOnlyWrappers
 		// A wrapper that stands before gsub's link on PATH is what called it.
-		case script && asSbatch && i > 0 && slices.ContainsFunc(paths[i:], func(later string) bool {
+		case script && asSbatch && i > 0 && !pastLink && slices.ContainsFunc(paths[i:], func(later string) bool {
 			info, ok := program(later)
 			return ok && isGsub(later, info, own)
 		}):
