@@ -105,6 +105,7 @@ func (p *planner) neverFits() []Finding {
 func (p *planner) causeOf(limit Limit) job.Origin {
 	names := map[Limit][]string{
 		LimitTime:     {"time"},
+		LimitTasks:    {"ntasks"},
 		LimitNodes:    {"nodes", "exclude"},
 		LimitFeatures: {"constraint", "sockets-per-node", "cores-per-socket", "extra-node-info"},
 		LimitGRES:     {"gres", "gpus", "gpus-per-node", "gpus-per-task"},

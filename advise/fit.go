@@ -46,6 +46,7 @@ const (
 	LimitTime
 	LimitQOS
 	LimitNodes
+	LimitTasks
 	LimitFeatures
 	LimitGRESKind
 	LimitGRES
@@ -85,7 +86,7 @@ func FitIn(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) Fit {
 	var closed *Obstacle
 	f.access, closed = access(s, r, p)
 	limits := f.checkLimits(r)
-	for _, obstacle := range []*Obstacle{stateObstacle(p), closed, nodes, limits} {
+	for _, obstacle := range []*Obstacle{stateObstacle(p), closed, nodes, limits, f.demand.contradiction()} {
 		if obstacle != nil && f.Obstacle == nil {
 			f.Obstacle = obstacle
 		} else if obstacle != nil && obstacle.Sinks {

@@ -34,8 +34,8 @@ func (f *Fit) checkLimits(r *job.Request) *Obstacle {
 		f.limitsSure = false // it would start with less time
 	case p.MaxTime > 0 && f.Time > p.MaxTime:
 		obstacle = over(LimitTime, "PartitionTimeLimit", fmt.Sprintf("%s allows at most %s, and the job %s", p.Name, p.MaxTime.Human(), f.timeWords()))
-	case p.MaxNodes > 0 && d.minNodes > p.MaxNodes:
-		obstacle = over(LimitNodes, "PartitionMaxNodes", fmt.Sprintf("%s allows at most %s, and the job needs %d", p.Name, count(p.MaxNodes, "node"), d.minNodes))
+	case p.MaxNodes > 0 && max(d.minNodes, r.MaxNodes) > p.MaxNodes: // the top of a range counts too
+		obstacle = over(LimitNodes, "PartitionMaxNodes", fmt.Sprintf("%s allows at most %s, and the job asks for %d", p.Name, count(p.MaxNodes, "node"), max(d.minNodes, r.MaxNodes)))
 	case p.MinNodes > d.maxNodes:
 		obstacle = over(LimitNodes, "PartitionMinNodes", fmt.Sprintf("%s takes only jobs of at least %d nodes", p.Name, p.MinNodes))
 	}

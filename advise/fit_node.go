@@ -62,7 +62,7 @@ func (d demand) takeGRES(r room, tasks, gpus int) shortfall {
 // cpusAndMemory is what the controller would charge on one node.
 func (d demand) cpusAndMemory(class *cluster.Class, tasks, gpus int) (int, job.MiB) {
 	perTask, size, limit := max(1, d.CPUsPerTask), d.memory.Size, d.partition.MaxMemory
-	if d.Overcommit {
+	if d.Overcommit && !d.strict { // newer releases count the tasks after all
 		tasks = 1
 	}
 	// Past MaxMemPerCPU the controller adds CPUs (_valid_pn_min_mem).
@@ -75,7 +75,8 @@ func (d demand) cpusAndMemory(class *cluster.Class, tasks, gpus int) (int, job.M
 	if d.CPUsPerGPU > 0 || d.strict || d.Tasks+d.TasksPerNode == 0 {
 		asked = max(asked, gpus*d.cpusPerGPU)
 	}
-	if d.strict || d.Tasks+d.TasksPerNode == 0 {
+	// A task count may void --mincpus, and a cap may cut it down.
+	if d.strict || d.Tasks+d.TasksPerNode+d.partition.MaxCPUsPerNode == 0 {
 		asked = max(asked, d.MinCPUs)
 	}
 	if limit.Per == job.PerCPU && d.Memory.Per == job.PerNode {

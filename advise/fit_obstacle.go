@@ -65,9 +65,24 @@ func (d demand) settledBySubmission() bool {
 		nodes, cpus = nodes+class.Count, cpus+class.Count*class.CPUs
 	}
 	tasks, _ := d.totalTasks()
+	gpus, _ := d.totalGPUs()
 	return p.State == cluster.PartitionUp && p.MaxCPUsPerNode == 0 && (p.MaxTime == 0 || d.Time <= p.MaxTime) &&
 		(p.MaxNodes == 0 || d.minNodes <= p.MaxNodes) && d.minNodes <= nodes &&
-		d.TasksPerGPU == 0 && max(tasks*max(1, d.CPUsPerTask), d.MinCPUs*d.minNodes) <= cpus && !d.Has("hold", "dependency", "begin")
+		d.TasksPerGPU == 0 && max(tasks*max(1, d.CPUsPerTask), d.MinCPUs*d.minNodes, gpus*d.cpusPerGPU) <= cpus && !d.Has("hold", "dependency", "begin")
+}
+
+// contradiction finds counts of tasks and GPUs that the controller cannot reconcile on any node.
+func (d demand) contradiction() *Obstacle {
+	switch {
+	case d.TasksPerGPU > 0 && countGPUs(d.GRESPerJob) > 0 && d.Tasks > d.tasks:
+		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf("%s with --ntasks-per-gpu=%d can take %s, and the job has %d",
+			count(d.gpus, "GPU"), d.TasksPerGPU, count(d.tasks, "task"), d.Tasks)}
+	case d.gpusPerTask > 0 && d.Tasks > 0 && d.TasksPerNode > d.Tasks:
+		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf("with GPUs for each task, Slurm cannot place --ntasks-per-node=%d beside --ntasks=%d",
+			d.TasksPerNode, d.Tasks)}
+	default:
+		return nil
+	}
 }
 
 func (d demand) tooFewNodes(nodes int, closest shortfall) *Obstacle {

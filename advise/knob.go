@@ -47,12 +47,12 @@ func knobs(r *job.Request, limit Limit) []knob {
 		plain("gpus", r.GRESPerJob)
 		plain("gpus-per-task", r.GRESPerTask)
 	}
-	nodes := func() { add("nodes", r.MinNodes, 1, strconv.Itoa) }
+	nodes := func() { add("nodes", r.MaxNodes, 1, strconv.Itoa) }
 	time := func() {
 		add("time", int(min(r.Time, unbounded)), 1, func(n int) string { return job.Minutes(n).String() })
 	}
 	for _, group := range map[Limit][]func(){
-		LimitTime: {time}, LimitCPUs: {cpus, memory}, LimitMemory: {memory, cpus}, LimitGRES: {gpus, cpus},
+		LimitTime: {time}, LimitTasks: {cpus}, LimitCPUs: {cpus, memory}, LimitMemory: {memory, cpus}, LimitGRES: {gpus, cpus},
 		LimitNodes: {nodes, gpus, cpus, memory}, LimitQOS: {gpus, nodes, cpus, memory},
 	}[limit] {
 		group()
