@@ -39,6 +39,11 @@ func TestRoutingCPUJobs(t *testing.T) {
 		{scenario{args: "--mem=0"}, "--partition=cpu"},
 		{scenario{args: "-c2 --mem=48G"}, "--partition=cpu"},
 		{scenario{args: "-n90"}, "--partition=cpu"},
+		{scenario{args: "-n48", script: "srun work"}, "--partition=cpu,leftover"},
+		{scenario{args: "-n48"}, ""}, // one GPU node holds what two CPU nodes would have to share
+		{scenario{args: "-n48 -p all"}, ""},
+		{scenario{args: "--mem=40G", edit: cpu(func(p *cluster.Partition) { p.MaxMemory = job.Memory{Per: job.PerCPU, Size: 4000} })}, excluded},
+		{scenario{args: "--mem=2G", edit: cpu(func(p *cluster.Partition) { p.MaxMemory = job.Memory{Per: job.PerCPU, Size: 4000} })}, "--partition=cpu,leftover"},
 		{scenario{args: "-C intel"}, "--partition=cpu"},
 		{scenario{args: "-c33"}, ""},
 		{scenario{args: "-N4"}, ""},
@@ -137,6 +142,11 @@ func TestFilling(t *testing.T) {
 	testChanges(t, append(cases, []changeCase{
 		{scenario{args: "-p gpu -G1", script: "sbatch next.sh"}, ""},
 		{scenario{args: "-p gpu -G1", script: "srun --gres=none prepare"}, ""},
+		{scenario{args: "-p gpu -G1", script: "export SLURM_CPUS_PER_TASK=1\nsrun work"}, ""},
+		{scenario{args: "-p gpu -G1", script: "mpirun work"}, ""},
+		{scenario{args: "-p gpu -G1", script: "srun -c1 work"}, ""},
+		{scenario{args: "-p gpu -G1 -n1", script: "mpirun work"}, "--cpus-per-gpu=4"},
+		{scenario{args: "-p gpu -G1", script: "mpirun -np 1 work"}, "--cpus-per-gpu=4"},
 		{scenario{args: "-p gpu -G1 --mem=40G", edit: partition("gpu", func(p *cluster.Partition) { p.MaxMemory = job.Memory{Per: job.PerCPU, Size: 4000} })}, ""},
 		{scenario{on: "single", args: "-G1"}, "--cpus-per-gpu=6"},
 		{scenario{on: "uneven", args: "-G1"}, "--partition=gpu --cpus-per-gpu=4"},

@@ -97,7 +97,14 @@ func (p *planner) neverFits() []Finding {
 			ways = append(ways, total.String()+" for that many in all")
 		}
 	}
-	finding.Fix = useOneOf(append(ways, p.elsewhere(anywhere)), "ask for less; 'gsub free' shows what each partition allows")
+	if ways[0] == "" {
+		ways[0] = p.lowerSeveral(f)
+	}
+	otherwise := "ask for less; 'gsub free' shows what each partition allows"
+	if f.Obstacle.Limit == LimitFeatures || f.Obstacle.Limit == LimitGRESKind || p.Final.Has("nodelist") {
+		otherwise = "ask for other nodes; 'sinfo -o \"%P %N %f %G\"' lists them"
+	}
+	finding.Fix = useOneOf(append(ways, p.elsewhere(anywhere)), otherwise)
 	return []Finding{finding}
 }
 
@@ -106,7 +113,7 @@ func (p *planner) causeOf(limit Limit) job.Origin {
 	names := map[Limit][]string{
 		LimitTime:     {"time"},
 		LimitTasks:    {"ntasks"},
-		LimitNodes:    {"nodes", "exclude"},
+		LimitNodes:    {"nodelist", "nodes", "exclude"},
 		LimitFeatures: {"constraint", "sockets-per-node", "cores-per-socket", "extra-node-info"},
 		LimitGRES:     {"gres", "gpus", "gpus-per-node", "gpus-per-task"},
 		LimitCPUs:     {"cpus-per-task", "cpus-per-gpu", "ntasks-per-node", "ntasks", "exclusive"},

@@ -59,7 +59,8 @@ func (p *planner) literalVariable() []Finding {
 			fix = "write " + pattern + " instead"
 		}
 		finding := Finding{Origin: o.Origin, Fix: fix, Message: fmt.Sprintf("sbatch takes %s in --%s literally: no shell reads a directive", text, o.Name)}
-		if slices.ContainsFunc(p.Request.Faults, func(f job.Fault) bool { return f.Origin == o.Origin }) {
+		numeric := (o.Name == "array" || o.Name == "dependency") && !p.pluginMayRewrite() // the controller reads these
+		if numeric || slices.ContainsFunc(p.Request.Faults, func(f job.Fault) bool { return f.Origin == o.Origin }) {
 			finding.Level, finding.Refused = site.Error, true
 		}
 		findings = append(findings, finding)

@@ -36,7 +36,11 @@ func (p *planner) unknownOptions() []Finding {
 	}
 	suggest := func(word string, among []string) (string, bool) {
 		name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		name, ok := nearest.To(strings.ReplaceAll(name, "_", "-"), among)
+		name = strings.ReplaceAll(name, "_", "-")
+		if meant := usualMeaning(name); meant != "" {
+			return "did you mean --" + meant + "?", true
+		}
+		name, ok := nearest.To(name, among)
 		if !ok || len(name) < 3 {
 			return "see 'sbatch --help'", false
 		}
@@ -64,7 +68,7 @@ func (p *planner) unknownOptions() []Finding {
 		finding := Finding{Origin: o.Origin, Message: fmt.Sprintf("sbatch has no option --%s", o.Name), Fix: fix, Refused: true}
 		if !p.Grammar.PluginsKnown {
 			// Only a slip of the hand is worth a word: a longer name is likely a plugin's.
-			if meant := strings.Trim(strings.TrimPrefix(fix, "did you mean "), "-?"); !found || len(o.Name) > len(meant)+1 {
+			if meant := strings.Trim(strings.TrimPrefix(fix, "did you mean "), "-?"); !found || len(o.Name) > len(meant)+1 && usualMeaning(o.Name) == "" {
 				continue
 			}
 			finding.Level, finding.Refused, finding.Message = site.Warn, false, finding.Message+", unless a plugin adds it"
@@ -74,6 +78,15 @@ func (p *planner) unknownOptions() []Finding {
 		}
 	}
 	return findings
+}
+
+// usualMeaning returns the option that people mean by a word from another scheduler or from plain speech, or "".
+func usualMeaning(name string) string {
+	return map[string]string{
+		"walltime": "time", "time-limit": "time", "timelimit": "time", "queue": "partition", "memory": "mem", "project": "account",
+		"cpus": "cpus-per-task", "ncpus": "cpus-per-task", "cpus-per-node": "cpus-per-task", "mem-per-node": "mem", "ngpus": "gpus",
+		"workdir": "chdir", "email": "mail-user",
+	}[name]
 }
 
 // unknownValues checks the names in the request against the cluster's.
@@ -87,10 +100,12 @@ func (p *planner) unknownValues() []Finding {
 		finding := Finding{Origin: origin, Message: fmt.Sprintf("this cluster has no %s %q", kind, name), Refused: refused}
 		if meant, ok := nearest.To(name, known); ok {
 			finding.Fix = fmt.Sprintf("did you mean %q?", meant)
+		} else if slices.Contains(s.GRESTypes(job.GPU), name) {
+			finding.Fix = fmt.Sprintf("for that type of GPU, use --gres=gpu:%s:1", name)
 		} else if finding.Fix = "use one of " + someOf(known, "or"); len(known) == 0 {
 			finding.Fix = "leave it out: this cluster has none"
 		}
-		findings = append(findings, finding)
+		findings = append(findings, p.blameDash(finding, option(kind, name).String()))
 	}
 	for _, name := range r.Partitions {
 		if s.Partition(name) == nil {

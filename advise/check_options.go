@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"gsub/internal/job"
-	"gsub/internal/script"
 	"gsub/site"
 )
 
@@ -32,6 +31,11 @@ func (p *planner) conflict() []Finding {
 				"%s and %s ask for different numbers of GPUs on a node (%s and %s)", perNode, gres, perNode.Origin, gres.Origin)})
 		}
 	}
+	if p.body.CallsSrun && p.Request.CPUsPerTask > 0 && (demand{Request: p.Request}).stepsRefuseTaskCPUs() {
+		findings = append(findings, Finding{Level: site.Warn, Origin: p.originOf("ntasks-per-gpu"),
+			Message: fmt.Sprintf("on Slurm %s srun fails in a job with both --ntasks-per-gpu and --cpus-per-task", p.Request.Slurm),
+			Fix:     fmt.Sprintf("use --cpus-per-gpu=%d for --cpus-per-task", p.Request.CPUsPerTask*p.Request.TasksPerGPU)})
+	}
 	return append(findings, p.lacksCompanion()...)
 }
 
@@ -40,7 +44,8 @@ func (p *planner) lacksCompanion() []Finding {
 	r := p.Final
 	lacks := func(name, what, fix string) []Finding {
 		o := r.Options[name]
-		return []Finding{{Origin: o.Origin, Message: fmt.Sprintf("%s needs %s", o, what), Fix: fix}}
+		return []Finding{{Origin: o.Origin, Message: fmt.Sprintf("%s needs %s", o, what), Fix: fix,
+			Refused: p.Compared && !slices.ContainsFunc(allGRES(r), job.GRES.IsGPUPart)}}
 	}
 	wantsWholeGPUs := countGPUs(allGRES(r)) > 0 || r.TasksPerGPU > 0
 	switch {
@@ -49,7 +54,11 @@ func (p *planner) lacksCompanion() []Finding {
 	case r.Memory.Per == job.PerGPU && !wantsWholeGPUs:
 		return lacks("mem-per-gpu", "a GPU, and the job asks for none", "add "+askForGPU+", or use --mem")
 	case r.CPUsPerGPU > 0 && !wantsWholeGPUs:
-		return lacks("cpus-per-gpu", "a GPU, and the job asks for none", "add "+askForGPU+", or use --cpus-per-task")
+		findings := lacks("cpus-per-gpu", "a GPU, and the job asks for none", "add "+askForGPU+", or use --cpus-per-task")
+		if r.Slurm < job.Slurm2411 { // it may be accepted, and then its srun fails
+			findings[0].Level, findings[0].Refused = site.Warn, false
+		}
+		return findings
 	case countGPUs(r.GRESPerTask) > 0 && r.Has("gpus-per-task") && !r.Has("ntasks", "nodes", "gpus", "ntasks-per-node", "nodelist"):
 		return lacks("gpus-per-task", "a number of tasks", "add --ntasks")
 	case len(r.GRESPerSocket) > 0 && r.SocketsPerNode == 0:
@@ -105,6 +114,9 @@ func (p *planner) taskMismatch() []Finding {
 		finding.Message = fmt.Sprintf("--ntasks=%d contradicts --ntasks-per-node=%d on %s, which makes %s",
 			r.Tasks, each, count(nodes, "node"), count(each*nodes, "task"))
 		finding.Fix = fmt.Sprintf("use --ntasks=%d, or drop one of the two", each*nodes)
+		if r.MaxNodes > 0 && r.Tasks > each*r.MaxNodes && !r.Overcommit && !r.WantsGPU() && !p.pluginMayRewrite() {
+			finding.Level, finding.Message = site.Error, finding.Message+", so no nodes can hold the job"
+		}
 	default:
 		return nil
 	}
@@ -122,31 +134,10 @@ func (p *planner) tinyMemory() []Finding {
 	if !ok || err != nil || size < 1 || size > limit {
 		return nil
 	}
-	return []Finding{{Origin: o.Origin, Fix: fmt.Sprintf("use --%s=%dG", o.Name, size),
-		Message: fmt.Sprintf("%s is %d megabytes, too little for most programs to start", o, size)}}
-}
-
-func (p *planner) gpusMaySpread() []Finding {
-	r := p.Final
-	spreads := func(f Fit) bool { return f.OK() && f.demand.nodeLimit() > 1 && f.nodes() > 1 }
-	i := slices.IndexFunc(p.mayGo, spreads)
-	if p.body.Launcher || i < 0 || r.Script.Text == "" {
-		return nil
+	meant := option(o.Name, o.Value+"G")
+	fix := "use " + meant.String()
+	if anyOK(p.Fits) && !anyOK(Everywhere(p.Cluster, p.Request.With(meant))) {
+		fix = fmt.Sprintf("give the size a unit, as in --%s=2G", o.Name)
 	}
-	d := p.mayGo[i].demand
-	gpus, _ := d.totalGPUs()
-	const idle = "and the script starts nothing on the others (no srun or mpirun)"
-	switch trivial := script.OnlyTrivia(r.Script.Text); {
-	case d.minNodes > 1 && !trivial:
-		return []Finding{{Origin: p.originOf("nodes", "ntasks", "gpus"), Fix: "use --nodes=1, or start the program with srun",
-			Message: fmt.Sprintf("the job gets %d nodes, but runs on the first, %s", d.minNodes, idle)}}
-	case d.minNodes == 1 && gpus > 1 && d.gpusPerNode == 0:
-		return []Finding{{Origin: p.gpuOrigin(), Fix: "add --nodes=1",
-			Message: fmt.Sprintf("Slurm may split these %d GPUs over several nodes, %s", gpus, idle)}}
-	case d.minNodes == 1 && d.Tasks > 1 && !trivial:
-		return []Finding{{Origin: p.originOf("ntasks"), Message: fmt.Sprintf("Slurm may split these %d tasks over several nodes, %s", d.Tasks, idle),
-			Fix: fmt.Sprintf("add --nodes=1 or, for one program with threads, use --ntasks=1 --cpus-per-task=%d", d.Tasks*max(1, d.CPUsPerTask))}}
-	default:
-		return nil
-	}
+	return []Finding{{Origin: o.Origin, Fix: fix, Message: fmt.Sprintf("%s is %d megabytes, too little for most programs to start", o, size)}}
 }

@@ -72,7 +72,9 @@ func (p *planner) gpuProgramNoGPU() []Finding {
 
 func (p *planner) cpuJobOnGPUNode() []Finding {
 	mixed := func(f Fit) bool { return f.OK() && !p.isLeftover(f.Partition) }
-	onCPUNodes := func(f Fit) bool { return f.OK() && (p.isLeftover(f.Partition) || f.demand.fits(f.rooms(upCPUNodes))) }
+	onCPUNodes := func(f Fit) bool {
+		return f.OK() && (p.isLeftover(f.Partition) || f.demand.fits(f.rooms(upCPUNodes)) && !p.splits(f, upCPUNodes))
+	}
 	i := slices.IndexFunc(p.mayGo, func(f Fit) bool { return p.Cluster.HasCPUNodes(f.Partition) })
 	if p.Final.WantsGPU() || p.seemsToWantGPU() || p.takesWholeNodes(p.mayGo) || p.Final.Has("nodelist") || i < 0 ||
 		slices.ContainsFunc(p.mayGo, onCPUNodes) || !slices.ContainsFunc(p.mayGo, func(f Fit) bool { return mixed(f) && f.up() && f.uses(hasGPUs) }) {
@@ -83,11 +85,14 @@ func (p *planner) cpuJobOnGPUNode() []Finding {
 	cpuRooms := slices.DeleteFunc(f.rooms(everyNode), func(r room) bool { return hasGPUs(r.class) })
 	d := f.demand
 	d.noun = "CPU nodes"
+	if p.splits(f, upCPUNodes) {
+		d.maxNodes = 1
+	}
 	if _, obstacle := d.place(cpuRooms); obstacle != nil {
 		finding.Origin = p.causeOf(obstacle.Limit)
 		finding.Message = "the job asks for no GPU, but will occupy a GPU node: " + obstacle.Text
 		smaller := p.lower(&finding, obstacle.Limit, func(r *job.Request) bool { return onCPUNodes(FitIn(p.Cluster, r, f.Partition)) })
-		other := p.elsewhere(func(f Fit) bool { return f.demand.fits(f.rooms(upCPUNodes)) })
+		other := p.elsewhere(func(f Fit) bool { return !p.isLeftover(f.Partition) && onCPUNodes(f) })
 		finding.Fix = useOneOf([]string{smaller, other}, "ask for what a CPU node has, if the job can do with that")
 	}
 	return []Finding{finding}

@@ -8,6 +8,7 @@ import (
 	"gsub/internal/job"
 	"gsub/internal/script"
 	"gsub/site"
+	"gsub/wrap"
 )
 
 // maxOfAKind keeps a badly damaged script from burying the first message.
@@ -71,10 +72,25 @@ func (p *planner) badValue() []Finding {
 	var findings []Finding
 	for _, fault := range p.faults(job.BadValue, job.MissingValue) {
 		if !p.explainedByFlaw(fault) && !p.isLiteral(fault.Origin, fault.Word) {
-			findings = append(findings, refusal(fault, "see the option in 'man sbatch'"))
+			findings = append(findings, p.blameDash(refusal(fault, "see the option in 'man sbatch'"), fault.Word))
 		}
 	}
 	return findings
+}
+
+// blameDash rewrites a finding about an option, given as --name=value, that came of typing a long one with one dash.
+func (p *planner) blameDash(finding Finding, option string) Finding {
+	name, value, _ := strings.Cut(strings.TrimPrefix(option, "--"), "=")
+	rest, _, _ := strings.Cut(value, "=")
+	specs := p.Grammar.Specs()
+	if i := slices.IndexFunc(specs, func(s wrap.Spec) bool { return s.Name == name && s.Short != 0 }); i >= 0 {
+		meant := string(specs[i].Short) + rest
+		if slices.ContainsFunc(specs, func(s wrap.Spec) bool { return s.Name == meant }) {
+			finding.Message = fmt.Sprintf("sbatch reads -%s as -%c with the value %q", meant, specs[i].Short, value)
+			finding.Fix = "write --" + meant + ", with two dashes"
+		}
+	}
+	return finding
 }
 
 func (p *planner) ignoredDirective() []Finding {

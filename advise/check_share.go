@@ -73,34 +73,54 @@ func (p *planner) strandingFinding(o portion, stranded int, forMemory bool) Find
 		return Finding{Origin: p.originOf("exclusive"), Fix: fmt.Sprintf("drop --exclusive, or use all %d GPUs", class.GPUs()),
 			Message: fmt.Sprintf("taking a whole node %s %s", holder, effect)}
 	case forMemory:
-		fair := max(1, timesMiB(o.share.memory, max(1, gpus))/job.GiB) * job.GiB
-		if gpus == 0 {
-			fair = max(1, class.Memory*job.MiB(o.slot.CPUs)/job.MiB(class.CPUs)/job.GiB) * job.GiB
-		}
-		better := job.Memory{Per: job.PerNode, Size: fair}
-		if per := p.Final.Memory.Per; per == job.PerCPU {
-			better = job.Memory{Per: per, Size: fair / job.MiB(o.slot.CPUs)}
-		} else if per == job.PerGPU {
-			better = job.Memory{Per: per, Size: fair / job.MiB(max(1, gpus))}
-		}
-		return Finding{Origin: p.originOf("mem", "mem-per-cpu", "mem-per-gpu", "cpus-per-task"), Fix: "use " + memoryOption(better).String() + orMoreGPUs(gpus),
+		return Finding{Origin: p.originOf("mem", "mem-per-cpu", "mem-per-gpu", "cpus-per-task"), Fix: o.fairRequest(),
 			Message: fmt.Sprintf("taking %s of a node's %s %s %s (a GPU's share is %s)",
 				o.slot.Memory.Human(), class.Memory.Human(), holder, effect, o.share.memory.Human())}
 	default:
 		finding := Finding{Origin: p.causeOf(LimitCPUs), Fix: "use " + askForGPU + ", or a partition with CPU nodes",
 			Message: fmt.Sprintf("taking %d of a node's %d CPUs %s %s (a GPU's share is %d)", o.slot.CPUs, class.CPUs, holder, effect, o.share.cpus)}
 		if gpus > 0 {
-			finding.Fix = "use " + fairCPUs(o, o.share.cpus).String() + orMoreGPUs(gpus)
+			finding.Fix = o.fairRequest()
 		}
 		return finding
 	}
 }
 
-func orMoreGPUs(gpus int) string {
-	if gpus == 0 {
-		return ""
+// fairRequest says what to type so that neither CPUs nor memory strand a GPU.
+func (o portion) fairRequest() string {
+	fix := "use"
+	if byCPUs, _ := o.stranded(); byCPUs > 0 && o.slot.GPUs > 0 {
+		fix += " " + fairCPUs(o, o.share.cpus).String()
+		o.slot.CPUs = o.share.cpus * o.slot.GPUs
+		if memory := o.fit.demand.memory; memory.Per == job.PerCPU {
+			o.slot.Memory = timesMiB(memory.Size, o.slot.CPUs)
+		}
 	}
-	return ", or ask for more GPUs"
+	if _, byMemory := o.stranded(); byMemory > 0 {
+		fix += " " + memoryOption(o.fairMemory()).String()
+	}
+	if o.slot.GPUs > 0 {
+		fix += ", or ask for more GPUs"
+	}
+	return fix
+}
+
+// fairMemory writes the share of the job's GPUs, or else of its CPUs, in the user's own terms.
+func (o portion) fairMemory() job.Memory {
+	class, gpus := o.slot.Class, o.slot.GPUs
+	fair := timesMiB(o.share.memory, gpus)
+	if gpus == 0 {
+		fair = class.Memory * job.MiB(o.slot.CPUs) / job.MiB(class.CPUs)
+	}
+	fair = max(1, fair/job.GiB) * job.GiB
+	switch per := o.fit.demand.Memory.Per; per {
+	case job.PerCPU:
+		return job.Memory{Per: per, Size: fair / job.MiB(o.slot.CPUs)}
+	case job.PerGPU:
+		return job.Memory{Per: per, Size: fair / job.MiB(max(1, gpus))}
+	default:
+		return job.Memory{Per: job.PerNode, Size: fair}
+	}
 }
 
 // fairCPUs writes so many CPUs for each GPU in the user's own terms.
@@ -109,7 +129,7 @@ func fairCPUs(o portion, perGPU int) job.Option {
 	perGPU = max(1, perGPU*min(class.CPUsPerCore, cmp.Or(d.ThreadsPerCore, class.CPUsPerCore))/class.CPUsPerCore)
 	cpus := perGPU * o.slot.GPUs
 	switch {
-	case d.CPUsPerGPU > 0:
+	case d.CPUsPerGPU > 0, d.CPUsPerTask == 0 && d.stepsRefuseTaskCPUs():
 		return option("cpus-per-gpu", strconv.Itoa(perGPU))
 	case cpus < o.slot.Tasks && d.TasksPerNode > 0:
 		return option("ntasks-per-node", strconv.Itoa(cpus))
@@ -141,8 +161,12 @@ func (p *planner) starvedGPU() []Finding {
 	finding := Finding{Origin: cmp.Or(p.originOf("cpus-per-task", "cpus-per-gpu", "ntasks", "ntasks-per-node"), p.gpuOrigin()), Fix: "use " + fairCPUs(o, fair).String(), Message: fmt.Sprintf(
 		"%s for %s on a node may leave the GPUs waiting for data (a GPU's share is %d)",
 		count(o.slot.CPUs, "CPU"), count(o.slot.GPUs, "GPU"), o.share.spare)}
-	if !spreadsEvenly(o.fit) && o.fit.demand.minNodes == 1 && o.fit.demand.Tasks == 0 {
+	switch d := o.fit.demand; {
+	case spreadsEvenly(o.fit) || d.minNodes > 1 || d.Tasks > 0:
+	case o.fit.onOneNode(everyNode):
 		finding.Fix += " --nodes=1"
+	default:
+		finding.Fix = fmt.Sprintf("give --nodes and --gpus-per-node, and %d CPUs for each GPU", fair)
 	}
 	if slices.ContainsFunc(portions, func(o portion) bool { return cores(o) == o.slot.GPUs }) {
 		finding.Level = site.Note

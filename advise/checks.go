@@ -27,7 +27,7 @@ func requestChecks() []Check {
 		Summary: "two options exclude each other, or one lacks another that it needs",
 		Explanation: "The command line overrides a directive only for the same option. Rivals such as --mem and --mem-per-cpu, " +
 			"or --cpus-per-task and --cpus-per-gpu, are refused wherever each was given. " +
-			"It is a warning where Slurm silently takes one of the two.",
+			"It is a warning where Slurm silently takes one of the two, or where only the job's srun fails.",
 	}, {
 		ID: "ignored-directive", Level: site.Warn, run: (*planner).ignoredDirective,
 		Summary: "sbatch will not read a line that looks like a directive",
@@ -47,7 +47,8 @@ func requestChecks() []Check {
 		ID: "task-mismatch", Level: site.Warn, run: (*planner).taskMismatch,
 		Summary: "the counts of tasks and nodes contradict each other",
 		Explanation: "Given --ntasks, --nodes and --ntasks-per-node that do not agree, Slurm follows --ntasks, " +
-			"while programs such as PyTorch Lightning believe the others and wait for tasks that never start. gsub never changes a count.",
+			"while programs such as PyTorch Lightning believe the others and wait for tasks that never start. " +
+			"It is an error where the nodes cannot hold the tasks. gsub never changes a count.",
 	}, {
 		ID: "tiny-memory", Level: site.Warn, run: (*planner).tinyMemory,
 		Summary:     "a memory size has no unit, and so is in megabytes",

@@ -27,7 +27,8 @@ func (p *planner) fill() {
 func (p *planner) mayStatePerGPU(f Fit) bool {
 	d := f.demand
 	// srun inherits the amount, and then refuses a step with no GPU; so does a child job's srun.
-	if p.body.CallsSbatch || p.body.StepWithoutGPU {
+	// It also refuses the amount beside one for each task.
+	if p.body.CallsSbatch || p.body.StepWithoutGPU || p.body.SizesSteps {
 		return false
 	}
 	return d.wantsWholeGPUs() && d.modelled() && !d.wholeNodes && d.TasksPerGPU == 0 && len(gpuTypes(d.Request)) <= 1 &&
@@ -37,7 +38,9 @@ func (p *planner) mayStatePerGPU(f Fit) bool {
 func (p *planner) mayStateCPUs(f Fit) bool {
 	d, limit := f.demand, f.Partition.MaxMemory
 	raised := limit.Per == job.PerCPU && d.memory.Per == job.PerCPU && d.memory.Size > limit.Size
-	return p.mayStatePerGPU(f) && d.CPUsPerTask+d.CPUsPerGPU+d.MinCPUs == 0 && !d.Overcommit && !raised && !tripsScheduler(f) &&
+	// With no task count, Slurm offers each CPU to mpirun and the like as a place for a task.
+	multiplies := p.body.TaskPerCPU && d.tasks+d.TasksPerNode == 0
+	return p.mayStatePerGPU(f) && !multiplies && d.CPUsPerTask+d.CPUsPerGPU+d.MinCPUs == 0 && !d.Overcommit && !raised && !tripsScheduler(f) &&
 		!d.Has("extra-node-info", "exclusive")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gsub/advise"
 	"gsub/internal/cluster"
+	"gsub/internal/job"
 )
 
 type findingCase struct {
@@ -20,13 +21,17 @@ func findingCases() []findingCase {
 	full := func(prefix string, cpus int) func(*cluster.Snapshot) {
 		return use(prefix, cluster.Use{State: cluster.Up, CPUs: cpus})
 	}
+	on2411 := func(s *cluster.Snapshot) { s.Slurm = job.Slurm2411 }
 	return []findingCase{
 		{scenario{args: "-G v100:1 -c16"}, "strands-gpus warn", "3 of its 4|share is 4|--cpus-per-task=4"},
 		{scenario{args: "-G a100:1 --mem=0"}, "strands-gpus warn", "3 of its 4|--mem=125G"},
+		{scenario{args: "-G v100:1 -c16 --mem=180G"}, "strands-gpus warn", "--cpus-per-task=4 --mem=46G"},
 		{scenario{args: "-p leftover --mem=0"}, "strands-gpus warn", "4 of its 4"},
 		{scenario{args: "-G1 -c16"}, "strands-gpus note", "on v[1-2]"},
 		{scenario{args: "-G1 --exclusive"}, "strands-gpus note", "drop --exclusive"},
 		{scenario{args: "--gres=gpu:4 -c1"}, "starved-gpu warn", "1 CPU for 4 GPUs|--cpus-per-task=16"},
+		{scenario{args: "-G6", script: "srun work"}, "starved-gpu warn", "--gpus-per-node"},
+		{scenario{args: "-G1 --ntasks-per-gpu=1", edit: on2411}, "starved-gpu note", "--cpus-per-gpu=4"},
 		{scenario{args: "-G1 -c1"}, "starved-gpu note", "--cpus-per-task=4"},
 		{scenario{script: "#SBATCH -p gpu\ntrue"}, "gpu-partition-no-gpu warn", "job.sh:2|--gres=gpu:1|--partition=cpu"},
 		{scenario{on: "qos", args: "-p gpu"}, "gpu-partition-no-gpu error", "the QOS gpu|1 GPU"},
@@ -36,6 +41,10 @@ func findingCases() []findingCase {
 		{scenario{args: "-p cpu -c40"}, "never-fits error", "32 CPUs|--cpus-per-task=32|--partition=all"},
 		{scenario{args: "-p gpu -G1 -c2 -t 3-0"}, "never-fits error", "2 days|--time=2-00:00:00|--partition=all"},
 		{scenario{args: "-p cpu -N4", script: "srun work"}, "never-fits error", "has 3 nodes|--nodes=3"},
+		{scenario{args: "-p gpu --gres=gpu:8 -c200 -t 9-0"}, "never-fits error", "--gres=gpu:4 --cpus-per-task=64 --time=2-00:00:00"},
+		{scenario{args: "-w nope1"}, "never-fits error", "command line|none of the nodes of --nodelist|sinfo"},
+		{scenario{args: "-p cpu --mem=0", edit: partition("cpu", func(p *cluster.Partition) { p.MaxMemory = job.Memory{Per: job.PerNode, Size: 50 * job.GiB} })},
+			"never-fits error", "MaxMemPerNode"},
 		{scenario{args: "-p cpu -C amd"}, "never-fits error", "amd"},
 		{scenario{args: "-G17", script: "srun work"}, "never-fits error", "16 GPUs|--gpus=16"},
 		{scenario{args: "-p leftover -c33"}, "never-fits error", "MaxCPUsPerNode"},
@@ -48,6 +57,9 @@ func findingCases() []findingCase {
 		{scenario{on: "condo", args: "-p private-lab1-cpu,public-cpu"}, "no-access warn", "drop private-lab1-cpu"},
 		{scenario{args: "--partiton=cpu"}, "unknown-name error", "--partition?"},
 		{scenario{args: "--cpus_per_task 4"}, "unknown-name error", "--cpus-per-task?"},
+		{scenario{args: "--walltime=60"}, "unknown-name error", "--time?"},
+		{scenario{args: "-partition=gpu"}, "unknown-name error", "--partition, with two dashes"},
+		{scenario{args: "-C a100"}, "unknown-name error", "--gres=gpu:a100:1"},
 		{scenario{args: "-p lefover"}, "unknown-name error", `"leftover"?`},
 		{scenario{args: "-G A100:1"}, "unknown-name error", `GPU type|"a100"?`},
 		{scenario{args: "--gres=gpus:1"}, "unknown-name error", `"gpu"?`},
@@ -63,16 +75,23 @@ func findingCases() []findingCase {
 		{scenario{script: "#SBATCH -c $CORES\ntrue"}, "literal-variable error", "$CORES"},
 		{scenario{script: "#SBATCH -t 5\r\ntrue"}, "bad-script error", "job.sh:2|CRLF"},
 		{scenario{script: "#SBATCH \u2013t 5\ntrue"}, "bad-script error", "U+2013"},
+		{scenario{script: "#SBATCH --array=1-$N\ntrue"}, "literal-variable error", "$N"},
+		{scenario{args: "-mem=16G"}, "bad-value error", "--mem, with two dashes"},
 		{scenario{args: "-t 1h"}, "bad-value error", "1:00:00"},
 		{scenario{args: "--mem-per-cpu=1G", script: "#SBATCH --mem=1G\ntrue"}, "conflict error", "job.sh:2|command line"},
 		{scenario{args: "--gres=gpu:1 --gpus-per-node=2 -c4"}, "conflict warn", "different numbers"},
+		{scenario{args: "-G1 --ntasks-per-gpu=2 -c2", script: "srun work", edit: on2411}, "conflict warn", "srun fails|--cpus-per-gpu=4"},
+		{scenario{args: "--cpus-per-gpu=2"}, "conflict warn", "needs a GPU"},
 		{scenario{args: "--mem-per-gpu=8G"}, "conflict error", "needs a GPU"},
 		{scenario{env: "SBATCH_TIMELIMIT=5", script: "#SBATCH -t 60\ntrue"}, "overridden warn", "job.sh:2|unset SBATCH_TIMELIMIT"},
 		{scenario{args: "-G2"}, "gpus-may-spread warn", "--nodes=1"},
 		{scenario{args: "-n8"}, "gpus-may-spread warn", "--cpus-per-task=8"},
+		{scenario{args: "-G6 --cpus-per-gpu=4"}, "gpus-may-spread warn", "must split|srun"},
 		{scenario{args: "-N2"}, "gpus-may-spread warn", "2 nodes"},
 		{scenario{args: "-N3 -n2", script: "srun work"}, "task-mismatch warn", "only 2 nodes"},
 		{scenario{args: "-N2 -n4 --ntasks-per-node=4", script: "srun work"}, "task-mismatch warn", "--ntasks=8"},
+		{scenario{args: "-N2 -n9 --ntasks-per-node=4", script: "srun work"}, "task-mismatch error", "--ntasks=8"},
+		{scenario{args: "--mem-per-cpu=64 -c8"}, "tiny-memory warn", "give the size a unit"},
 		{scenario{args: "--mem=16"}, "tiny-memory warn", "--mem=16G"},
 		{scenario{args: "-o missing/%j.out -e missing/%j.err"}, "log-folder-missing warn", "mkdir -p /home/missing"},
 		{scenario{args: "-G v100:1 -c2", edit: use("v", cluster.Use{State: cluster.Down})}, "nodes-down note", "down"},

@@ -139,6 +139,13 @@ func (f Fit) Now() bool { return f.OK() && f.demand.strictly().fits(f.rooms(free
 // up reports whether enough of the nodes that may hold the job are up.
 func (f Fit) up() bool { return f.OK() && f.demand.fits(f.rooms(upNodes)) }
 
+// onOneNode reports whether a single node can hold all of the job.
+func (f Fit) onOneNode(view roomView) bool {
+	d := f.demand
+	d.maxNodes = 1
+	return f.OK() && d.minNodes == 1 && d.fits(f.rooms(view))
+}
+
 func (f Fit) sureOn(view roomView) bool {
 	d := f.demand.strictly()
 	// Given a range of nodes, Slurm grants as many as it can, and the tasks and GPUs follow.

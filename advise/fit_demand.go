@@ -114,6 +114,9 @@ func (d demand) wantsWholeGPUs() bool {
 	return d.gpus+d.gpusPerNode+d.gpusPerTask+countGPUs(d.GRESPerSocket) > 0
 }
 
+// stepsRefuseTaskCPUs reports whether --cpus-per-task would make every srun in the job fail.
+func (d demand) stepsRefuseTaskCPUs() bool { return d.TasksPerGPU > 0 && d.Slurm == job.Slurm2411 }
+
 // modelled reports whether gsub knows the effect of every option that bears on where the job fits.
 func (d demand) modelled() bool {
 	if d.Has("contiguous", "tmp", "core-spec", "thread-spec", "gres-flags", "segment", "nodelist", "prefer", "network",

@@ -166,7 +166,7 @@ func (d demand) lackOfCPUs(r room, slot Slot) shortfall {
 
 func (d demand) lackOfMemory(r room, slot Slot) shortfall {
 	need, have, setting := slot.Memory, r.memory(), ""
-	if limit := d.partition.MaxMemory; limit.Per == job.PerNode && limit.Size < have && (d.strict || d.memory.Size > 0) {
+	if limit := d.partition.MaxMemory; limit.Per == job.PerNode && limit.Size < have && (d.strict || d.memory.Size > 0 || d.Memory.Per == job.PerNode) {
 		have, setting = limit.Size, "MaxMemPerNode"
 	} else if !d.partition.CountsMemory {
 		// Memory is not handed out, but one unit of it must still be there.

@@ -52,6 +52,9 @@ func (d demand) describe(lack shortfall) *Obstacle {
 		}
 	default:
 		o.Limit, o.Text, o.Refused = LimitNodes, fmt.Sprintf("%s has no node that the job may use", name), false
+		if d.only != nil {
+			o.Text = fmt.Sprintf("%s has none of the nodes of --nodelist", name)
+		}
 	}
 	return o
 }
@@ -74,7 +77,7 @@ func (d demand) settledBySubmission() bool {
 // contradiction finds counts of tasks and GPUs that the controller cannot reconcile on any node.
 func (d demand) contradiction() *Obstacle {
 	switch {
-	case d.TasksPerGPU > 0 && countGPUs(d.GRESPerJob) > 0 && d.Tasks > d.tasks:
+	case d.TasksPerGPU > 0 && countGPUs(d.GRESPerJob) > 0 && d.Tasks > d.tasks && d.Slurm >= job.Slurm2411:
 		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf("%s with --ntasks-per-gpu=%d can take %s, and the job has %d",
 			count(d.gpus, "GPU"), d.TasksPerGPU, count(d.tasks, "task"), d.Tasks)}
 	case d.gpusPerTask > 0 && d.Tasks > 0 && d.TasksPerNode > d.Tasks:

@@ -106,3 +106,27 @@ func (p *planner) lower(finding *Finding, limit Limit, passes func(*job.Request)
 	}
 	return ""
 }
+
+// lowerSeveral cures one limit after another, for a job that is over several. It returns the options, or "".
+func (p *planner) lowerSeveral(f Fit) string {
+	var options []string
+	for r := p.Final; !f.OK(); f = FitIn(p.Cluster, r, f.Partition) {
+		limit, before := f.Obstacle.Limit, len(options)
+		cured := func(r *job.Request) bool {
+			next := FitIn(p.Cluster, r, f.Partition)
+			// A node's limits are met in order, so an earlier one would hide this.
+			return next.OK() || next.Obstacle.Limit != limit && (next.Obstacle.Limit > limit || next.Obstacle.Limit < LimitFeatures)
+		}
+		// An option that was lowered once is gsub's own, and no knob.
+		for _, k := range knobs(r, limit) {
+			if lowered, _, ok := k.turnDown(r, 1, cured); ok {
+				r, options = r.With(lowered), append(options, lowered.String())
+				break
+			}
+		}
+		if len(options) == before {
+			return ""
+		}
+	}
+	return strings.Join(options, " ")
+}

@@ -37,11 +37,19 @@ func (p *planner) moveToCPUPartition(from *cluster.Partition) bool {
 			return !held && hasNoGPUs(&p.Cluster.Classes[class])
 		})
 	})
-	if len(homes) == 0 {
+	if homes = slices.DeleteFunc(homes, p.addsCPUs); len(homes) == 0 {
 		return false
 	}
 	members := append([]*cluster.Partition{p.likest(homes, from).Partition}, p.leftovers()...)
 	return p.moveTo(RouteID, fmt.Sprintf("this job needs no GPU; in %q it could strand GPUs", from.Name), members...)
+}
+
+// addsCPUs reports whether a partition's MaxMemPerCPU would charge the job for more CPUs than it had.
+func (p *planner) addsCPUs(f Fit) bool {
+	limit := f.Partition.MaxMemory
+	return limit.Per == job.PerCPU && slices.ContainsFunc(p.base[0].Slots, func(old Slot) bool {
+		return hasNoGPUs(old.Class) && old.Memory > timesMiB(limit.Size, old.CPUs)
+	})
 }
 
 // leftovers lists the leftover partitions that gsub may choose by itself.
@@ -89,7 +97,11 @@ func (p *planner) runsOffGPUNodes(r *job.Request) bool {
 		f = p.excusingOwnQOS(f)
 		// The user chose a lone partition, so a doubt about its door is the same with and without gsub.
 		open := f.access == yes || len(p.base) == 1
-		return open && (f.sureOn(upCPUNodes) || p.isLeftover(f.Partition) && f.sure())
+		view := upCPUNodes
+		if p.isLeftover(f.Partition) {
+			view = upNodes
+		}
+		return open && f.sureOn(view) && !p.splits(f, view)
 	})
 }
 

@@ -87,7 +87,7 @@ func (p *planner) takes(f Fit) bool {
 	open := f.access == yes || f.access == unsure && slices.ContainsFunc(p.base, func(old Fit) bool {
 		return old.access != no && sameDoor(old.Partition, f.Partition)
 	})
-	if !open || !f.OK() || p.Request.MinNodes < f.Partition.MinNodes && f.Partition.MinNodes > 1 {
+	if !open || !f.OK() || p.splits(f, upNodes) || p.Request.MinNodes < f.Partition.MinNodes && f.Partition.MinNodes > 1 {
 		return false
 	}
 	if fits := p.Rules.Partitions[f.Partition.Name].Fits; len(fits) > 0 && !p.surelyMatches(fits, f) {
@@ -97,6 +97,12 @@ func (p *planner) takes(f Fit) bool {
 		return f.sure() && p.borrowsFairly(f)
 	}
 	return f.sure() || !anyOK(p.base) && p.Request.WantsGPU() && f.limitsSure || len(p.base) == 1 && equals(f, p.base[0])
+}
+
+// splits reports whether a script that uses only its first node could have had all its tasks on one, and here cannot.
+func (p *planner) splits(f Fit, view roomView) bool {
+	return f.demand.tasks > 1 && !f.onOneNode(view) && p.usesOnlyFirstNode() &&
+		slices.ContainsFunc(p.base, func(old Fit) bool { return old.onOneNode(upNodes) })
 }
 
 // excusingOwnQOS drops doubts about limits that bind the job just as much where it is.

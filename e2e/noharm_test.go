@@ -133,6 +133,20 @@ func TestFillingDoesNoHarm(t *testing.T) {
 	}
 }
 
+func TestFillingLeavesAScriptsStepsAsTheyWere(t *testing.T) {
+	t.Parallel()
+	r := startRig(t, "mixed")
+	for _, body := range []string{
+		"srun -c1 echo task", "export SLURM_CPUS_PER_TASK=1; srun echo task", "export SRUN_CPUS_PER_TASK=1; srun echo task",
+		"srun -n $SLURM_TASKS_PER_NODE echo task",
+	} {
+		r.write(t, "probe.sh", strings.Replace(probe, "srun echo task", body, 1))
+		if !r.judge(t, []string{"-G1"}, body) {
+			t.Errorf("%s did not run under sbatch", body)
+		}
+	}
+}
+
 func TestNoHarm(t *testing.T) {
 	t.Parallel()
 	for _, layout := range propertyLayouts() {

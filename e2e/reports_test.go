@@ -72,6 +72,9 @@ func TestFaultsThatUsersReported(t *testing.T) {
 			if !known {
 				t.Fatal("no outcome is stated")
 			}
+			if report.Name == "ntasks-per-gpu-with-cpus-per-task" && r.RunWith(t, labtest.Options{}, "sbatch", append([]string{"--wait"}, report.Argv...)...).Code != 0 {
+				want = outcome{findings: "conflict", says: "srun fails"}
+			}
 			var opts labtest.Options
 			for name, value := range report.Env {
 				opts.Env = append(opts.Env, name+"="+value)

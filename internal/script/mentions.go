@@ -1,6 +1,9 @@
 package script
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The signs in this file count wherever they stand outside comments: in quoted
 // text, in a here-document, or in a language that we do not parse.
@@ -41,17 +44,33 @@ func mentionsNoGRES(code string) bool {
 	return anyMention(code, "gres", none) || anyMention(code, "GRES", none)
 }
 
+// setsStepSize looks for an assignment to a variable from which srun takes a step's CPUs or memory.
+func setsStepSize(code string) bool {
+	assigns := func(before, after string) bool {
+		rest := strings.TrimLeft(after, `"'] :`)
+		return standsAlone(before, after) && (strings.HasSuffix(before, "setenv ") ||
+			!strings.HasSuffix(before, "$") && strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "=="))
+	}
+	return strings.Contains(code, "_PER_") && slices.ContainsFunc(
+		[]string{"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_NODE"},
+		func(name string) bool { return anyMention(code, name, assigns) })
+}
+
+// mentionsMPILauncher is for text that was not parsed.
+func mentionsMPILauncher(code string) bool { return containsAny(code, "mpirun", "mpiexec") }
+
 // mentionsNodeList looks for a use of the job's host names other than printing them.
 func mentionsNodeList(code string) bool {
 	return anyMention(code, "_NODE", func(before, after string) bool {
-		if !hasAnyPrefix(after, "LIST", "FILE") {
-			return false
-		}
-		const reach = 200
-		before, after = before[max(0, len(before)-reach):], after[:min(len(after), reach)]
-		line := strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t") + after[:lineEnd(after, 0)]
-		return !hasAnyPrefix(line, "echo ", "printf ") || strings.ContainsAny(line, "|>;&`") || strings.Contains(line, "$(")
+		return hasAnyPrefix(after, "LIST", "FILE") && doesMoreThanPrint(before, after)
 	})
+}
+
+func doesMoreThanPrint(before, after string) bool {
+	const reach = 200
+	before, after = before[max(0, len(before)-reach):], after[:min(len(after), reach)]
+	line := strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t") + after[:lineEnd(after, 0)]
+	return !hasAnyPrefix(line, "echo ", "printf ") || strings.ContainsAny(line, "|>;&`") || strings.Contains(line, "$(")
 }
 
 func mentionsCUDA(code string) bool {

@@ -1,6 +1,9 @@
 package script
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // runner describes a program that runs the rest of its command line.
 //
@@ -102,7 +105,19 @@ func (p *parser) runnerOptions(name string, head word, own []word) bool {
 			p.seen.hint = p.seen.hint || optionWantsGPU(w.text(), textAt(own, i+1))
 		}
 	}
+	p.seen.taskPerCPU = p.seen.taskPerCPU || countsCPUs(name, own)
 	return true
+}
+
+// countsCPUs reports whether a launcher is left to work out its number of tasks from the job's CPUs.
+func countsCPUs(name string, own []word) bool {
+	has := func(prefixes ...string) bool {
+		return slices.ContainsFunc(own, func(w word) bool { return hasAnyPrefix(w.raw, prefixes...) })
+	}
+	if name == "srun" {
+		return has("-c", "--cpus-per-task") && !has("-n", "--ntasks")
+	}
+	return isLauncher(name) && !has("-n", "--np", "--n=", "-N", "-ppn")
 }
 
 func verbOf(own []word) string {

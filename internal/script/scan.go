@@ -23,6 +23,11 @@ type Body struct {
 	// CallsSbatch and StepWithoutGPU (srun --gres=none) are set by any mention outside comments.
 	CallsSbatch    bool
 	StepWithoutGPU bool
+	// CallsSrun and SizesSteps (it sets SLURM_CPUS_PER_TASK or its kin) are set likewise.
+	CallsSrun  bool
+	SizesSteps bool
+	// TaskPerCPU is set if a launcher starts as many tasks as the job's CPUs allow, unless the job states a number.
+	TaskPerCPU bool
 	// Ignored is in the order of the lines. Past 100 entries it gains only
 	// the first that wants a GPU.
 	Ignored []Ignored
@@ -54,6 +59,9 @@ func Scan(s job.Script) Body {
 		Launcher:       seen.launcher || seen.lost || !shell || mentionsNodeList(code),
 		CallsSbatch:    seen.submits || mentionsSbatch(code),
 		StepWithoutGPU: mentionsNoGRES(code),
+		CallsSrun:      anyMention(code, "srun", standsAlone),
+		SizesSteps:     setsStepSize(code),
+		TaskPerCPU:     seen.taskPerCPU || anyMention(code, "SLURM_TASKS_PER_NODE", doesMoreThanPrint) || mentionsMPILauncher(unparsed),
 	}
 	if len(seen.programs) > 0 && !seen.lost && !seen.hidesGPUs && !mentionsOtherDevice(code[:min(len(code), seen.end)]) {
 		body.GPUProgram = seen.programs[0]
@@ -69,13 +77,14 @@ const maxWork = 30_000
 
 // evidence is what one pass over a script gathers.
 type evidence struct {
-	programs  []Command // GPU programs that nothing has excused so far
-	needy     int       // one past the last of programs that is more than a probe
-	hint      bool
-	hidesGPUs bool // CUDA_VISIBLE_DEVICES is emptied
-	launcher  bool
-	submits   bool
-	lost      bool // a quote or block never ends, or the nesting is too deep
+	programs   []Command // GPU programs that nothing has excused so far
+	needy      int       // one past the last of programs that is more than a probe
+	hint       bool
+	hidesGPUs  bool // CUDA_VISIBLE_DEVICES is emptied
+	launcher   bool
+	submits    bool
+	taskPerCPU bool
+	lost       bool // a quote or block never ends, or the nesting is too deep
 
 	work int // done so far, in units of about one word
 	end  int // where reading stopped

@@ -162,6 +162,24 @@ func TestSigns(t *testing.T) {
 			[]string{"sbatch next.sh", "id=$(/usr/bin/sbatch x)", "trap 'sbatch $0' USR1", "python <<E\nos.system('sbatch x')\nE", "a # b\nsbatch x"},
 			[]string{"# sbatch job.sh", "true # then sbatch it", "cp job.sbatch sbatch_logs/", "gsub next.sh", "python sbatch-runs/x.py sbatch/y", "#SBATCH -c2"},
 		},
+		"CallsSrun": {
+			func(b Body) bool { return b.CallsSrun },
+			[]string{"srun a", "time /usr/bin/srun a", "L='srun -l'"},
+			[]string{"# srun a", "mpirun a", "cd srun_logs"},
+		},
+		"SizesSteps": {
+			func(b Body) bool { return b.SizesSteps },
+			[]string{"export SLURM_CPUS_PER_TASK=1", "SRUN_CPUS_PER_TASK=2 srun a", ": ${SLURM_CPUS_PER_TASK:=1}", "setenv SLURM_TRES_PER_TASK cpu=1",
+				"python <<E\nos.environ['SLURM_MEM_PER_CPU'] = '1'\nE"},
+			[]string{"T=$SLURM_CPUS_PER_TASK", "a -t ${SLURM_CPUS_PER_TASK:-1}", "[ $SLURM_CPUS_PER_TASK = 1 ]", "MY_SLURM_CPUS_PER_TASK=1",
+				"# export SLURM_CPUS_PER_TASK=1", "CPUS_PER_TASK=4"},
+		},
+		"TaskPerCPU": {
+			func(b Body) bool { return b.TaskPerCPU },
+			[]string{"mpirun ./a", "time mpiexec --bind-to none ./a -n 2", "srun -c1 a", "srun --cpus-per-task 1 a", "a -j $SLURM_TASKS_PER_NODE"},
+			[]string{"mpirun -np 2 ./a", "mpiexec -n 1 ./a", "srun a -c 1", "srun -n1 -c1 a", "which mpirun", "mpirun --version", "time a",
+				"echo $SLURM_TASKS_PER_NODE"},
+		},
 		"StepWithoutGPU": {
 			func(b Body) bool { return b.StepWithoutGPU },
 			[]string{"srun --gres=none a", "srun --gres \\\n none a", "OPTS='--gres=none'", "export SLURM_GRES=none"},
