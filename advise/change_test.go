@@ -168,6 +168,24 @@ func TestFilling(t *testing.T) {
 	}...))
 }
 
+func TestASitesRulesNeverCostAJobItsPartition(t *testing.T) {
+	rule := func(keys string) string { return "rule = [{id = 'r', " + keys + "}]" }
+	testChanges(t, []changeCase{
+		{scenario{on: "qos", args: "-G1 -c2", rules: rule("when.partition = 'gpu', default.qos = 'gpu'")}, "--partition=gpu"},
+		{scenario{rules: rule("default.mem = '200G'")}, "--partition=cpu"},
+		{scenario{rules: rule("default.mem = '900G'")}, "--partition=cpu,leftover"},
+		{scenario{args: "-G1 -c2 -C amd", rules: rule("append.constraint = 'intel'")}, "--partition=gpu"},
+		{scenario{args: "-G1 -c2", rules: rule("default.time = '3d'")}, "--time=3-00:00:00"},
+		{scenario{args: "-p gpu -N2", rules: rule("default.gpus = 1")}, ""},
+		{scenario{args: "-p cpu --deadline=now+2hours", rules: rule("default.time = '4h'")}, ""},
+		{scenario{args: "-G1 -c2 --deadline=now+2hours", edit: partition("gpu", func(p *cluster.Partition) { p.DefaultTime = job.Day })}, ""},
+		{scenario{args: "-G1 -c2", rules: rule("when.partition = 'gpu', require.group = 'lab', level = 'deny'")}, ""},
+		{scenario{args: "-G1 -c2", rules: rule("when.partition = 'gpu', require.group = 'users', level = 'deny'")}, "--partition=gpu"},
+		{scenario{rules: "route = [{id = 'r', to = 'cpuu'}]"}, "--partition=cpu,leftover"},
+		{scenario{args: "-p gpu --exclusive", rules: "route = [{id = 'r', when.gpus = 0, to = 'cpu'}]"}, ""},
+	})
+}
+
 func TestASitePluginLeavesOnlyAdvice(t *testing.T) {
 	sc := scenario{args: "-G1", edit: func(s *cluster.Snapshot) { s.Settings.JobSubmit = []string{"lua"} }}
 	if plan := sc.decide(t); len(plan.Added) > 0 || words(plan.Advised) != "--partition=gpu --cpus-per-gpu=4" || !strings.Contains(plan.Unchanged, "lua") {

@@ -2,6 +2,7 @@ package advise
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"gsub/internal/cluster"
@@ -65,11 +66,18 @@ func distinctClasses(f Fit) []*cluster.Class {
 	return classes
 }
 
+func cleanDir(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	return filepath.Clean(dir)
+}
+
 // facts describes the job on so many nodes of a class, which may be nil.
 func (p *planner) facts(f Fit, class *cluster.Class, nodes int) *site.Facts {
 	s, d := p.Cluster, f.demand
 	facts := &site.Facts{
-		Request: p.stated, Partitions: []string{f.Partition.Name}, GPUType: gpuTypeOn(d, class), Dir: d.Dir,
+		Request: p.stated, Partitions: []string{f.Partition.Name}, GPUType: gpuTypeOn(d, class), Dir: cleanDir(d.Dir),
 		Account: account(s, d.Request), QOS: jobQOS(s, d.Request, f.Partition), User: s.User.Name, Groups: s.User.Groups,
 		Nodes: site.Known(nodes),
 	}
@@ -85,6 +93,7 @@ func (p *planner) facts(f Fit, class *cluster.Class, nodes int) *site.Facts {
 	cpus = max(cpus, gpus*d.cpusPerGPU, d.MinCPUs*nodes)
 	gpusKnown := len(d.GRESPerSocket) == 0 && !slices.ContainsFunc(allGRES(d.Request), job.GRES.IsGPUPart)
 	cpusKnown := d.SocketsPerNode+d.CoresPerSocket+d.TasksPerSocket == 0 && (gpusKnown || d.cpusPerGPU == 0)
+	asked := gpus
 	if d.wholeNodes && class != nil {
 		cpus, gpus = class.CPUs*nodes, class.GPUs()*nodes
 	} else if d.wholeNodes {
@@ -108,7 +117,7 @@ func (p *planner) facts(f Fit, class *cluster.Class, nodes int) *site.Facts {
 		return site.Known(total / float64(parts))
 	}
 	facts.Tasks = ratio(float64(tasks), 1, d.tasks > 0 || cpusKnown)
-	facts.GPUs, facts.GPUsPerNode = ratio(float64(gpus), 1, gpusKnown), ratio(float64(ceilDiv(gpus, nodes)), 1, gpusKnown)
+	facts.GPUs, facts.GPUsPerNode = ratio(float64(asked), 1, gpusKnown), ratio(float64(ceilDiv(asked, nodes)), 1, gpusKnown)
 	facts.CPUs, facts.CPUsPerNode = ratio(float64(cpus), 1, cpusKnown), ratio(float64(ceilDiv(cpus, nodes)), 1, cpusKnown)
 	facts.CPUsPerGPU = ratio(float64(cpus), gpus, cpusKnown && gpusKnown)
 	facts.Memory, facts.MemoryPerNode = ratio(memory, 1, memory > 0), ratio(memory, nodes, memory > 0)

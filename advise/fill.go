@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/site"
 )
@@ -48,7 +47,7 @@ func (p *planner) mayStateCPUs(f Fit) bool {
 // waits for ever, its srun fails or, with --gpus-per-task on 22.05, it takes every GPU of its node.
 func tripsScheduler(f Fit) bool {
 	d, old := f.demand, f.demand.Slurm < job.Slurm2411
-	threaded := f.uses(func(class *cluster.Class) bool { return class.CPUsPerCore > 1 })
+	threaded := f.uses(hasThreads)
 	limitsThreads := d.ThreadsPerCore > 0 || d.Has("hint")
 	return old && d.gpusPerTask > 0 || threaded && (d.TasksPerCore > 0 || limitsThreads && (old || d.settings.TasksPerCore))
 }
@@ -130,6 +129,8 @@ func (p *planner) fillReason(o portion, isShare bool) string {
 	switch {
 	case !isShare:
 		reason = "the nearest to " + reason + " that the site's limits and rules allow"
+	case o.share.spare*o.slot.GPUs > o.slot.Class.CPUs:
+		reason = "the node has too few CPUs for " + reason
 	case o.cpusPerGPU()*o.slot.Class.CPUsPerCore < o.share.spare && o.fit.demand.memory.Per == job.PerCPU:
 		reason = "with more, their memory would pass " + reason
 	case o.share.spare < o.share.cpus:

@@ -97,6 +97,12 @@ func findingCases() []findingCase {
 		{scenario{args: "-G v100:1 -c2", edit: use("v", cluster.Use{State: cluster.Down})}, "nodes-down note", "down"},
 		{scenario{args: "-p cpu -c16", edit: full("cpu", 20)}, "near-miss note", "with 12 CPUs instead of 16"},
 		{scenario{args: "-c16 -t 6:00:00", edit: full("cpu", 32)}, "near-miss note", "at 4 hours it could also use leftover"},
+		{scenario{args: "-G1 -N2 -c4", script: "srun work"}, "never-fits error", "whole job|--nodes=1"},
+		{scenario{rules: "rule = [{id = 'r', default.mem = '900G'}]"}, "r note", "--mem=900G is left out"},
+		{scenario{args: "-p gpu --exclusive", rules: "rule = [{id = 'r', require.gpus = '1..', level = 'deny'}]"}, "r deny", "0 GPUs"},
+		{scenario{args: "-D /work/../tmp", rules: "rule = [{id = 'r', require.dir = '/work/*', level = 'deny'}]"}, "r deny", `"/tmp"|matches /work/*`},
+		{scenario{args: "-t 0", edit: partition("all", func(p *cluster.Partition) { p.MaxTime = 0 }),
+			rules: "rule = [{id = 'r', require.time = '..1h', level = 'deny'}]"}, "r deny", "no time limit"},
 		{scenario{args: "--mem=16", rules: "levels.tiny-memory = 'deny'"}, "tiny-memory deny", ""},
 		{scenario{args: "-p cpu -c40", edit: func(s *cluster.Snapshot) { s.Settings.JobSubmit = []string{"lua"} }}, "never-fits warn", ""},
 	}

@@ -162,8 +162,9 @@ func (f Fit) uses(test func(*cluster.Class) bool) bool {
 	return f.OK() && slices.ContainsFunc(f.Slots, func(slot Slot) bool { return test(slot.Class) })
 }
 
-func hasGPUs(c *cluster.Class) bool   { return c.GPUs() > 0 }
-func hasNoGPUs(c *cluster.Class) bool { return c.GPUs() == 0 }
+func hasGPUs(c *cluster.Class) bool    { return c.GPUs() > 0 }
+func hasNoGPUs(c *cluster.Class) bool  { return c.GPUs() == 0 }
+func hasThreads(c *cluster.Class) bool { return c.CPUsPerCore > 1 }
 
 func anyOK(fits []Fit) bool { return slices.ContainsFunc(fits, Fit.OK) }
 

@@ -2,6 +2,7 @@ package advise
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gsub/internal/cluster"
@@ -74,12 +75,15 @@ func (d demand) settledBySubmission() bool {
 		d.TasksPerGPU == 0 && max(tasks*max(1, d.CPUsPerTask), d.MinCPUs*d.minNodes, gpus*d.cpusPerGPU) <= cpus && !d.Has("hold", "dependency", "begin")
 }
 
-// contradiction finds counts of tasks and GPUs that the controller cannot reconcile on any node.
+// contradiction finds counts of tasks, nodes and GPUs that the controller cannot reconcile on any node.
 func (d demand) contradiction() *Obstacle {
-	switch {
-	case d.TasksPerGPU > 0 && countGPUs(d.GRESPerJob) > 0 && d.Tasks > d.tasks && d.Slurm >= job.Slurm2411:
-		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf("%s with --ntasks-per-gpu=%d can take %s, and the job has %d",
-			count(d.gpus, "GPU"), d.TasksPerGPU, count(d.tasks, "task"), d.Tasks)}
+	switch gpus := countGPUs(d.GRESPerJob); {
+	case gpus > 0 && gpus < d.MinNodes:
+		return &Obstacle{Limit: LimitNodes, Refused: true, Text: fmt.Sprintf(
+			"--gpus counts for the whole job, and %s cannot give each of %d nodes one", count(gpus, "GPU"), d.MinNodes)}
+	case gpus == 1 && d.TasksPerGPU > 0 && d.Tasks > d.tasks && d.cpusPerGPU == 0 && d.Slurm >= job.Slurm2411 && !slices.ContainsFunc(d.classes, hasThreads):
+		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf("1 GPU with --ntasks-per-gpu=%d can take %s, and the job has %d",
+			d.TasksPerGPU, count(d.tasks, "task"), d.Tasks)}
 	case d.gpusPerTask > 0 && d.Tasks > 0 && d.TasksPerNode > d.Tasks:
 		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf("with GPUs for each task, Slurm cannot place --ntasks-per-node=%d beside --ntasks=%d",
 			d.TasksPerNode, d.Tasks)}

@@ -74,6 +74,9 @@ type planner struct {
 	base   []Fit // where plain sbatch would put the job
 	// mayGo is where the final request may run: more than Fits, if a plugin picks the partition.
 	mayGo []Fit
+	// leftOut holds the site's defaults that would stop the job. With sparesDefaults, routing does without such too.
+	leftOut        []Change
+	sparesDefaults bool
 }
 
 // Decide routes and fills the request, and judges the result.
@@ -115,11 +118,13 @@ func (p *planner) beyondJudgement() string {
 }
 
 func (p *planner) change() {
-	p.Unchanged = p.leftAlone()
-	if p.Unchanged == "" && !p.Rules.NoRouting {
-		p.route()
+	fresh := *p
+	// A default that the job does not get in the end must not have kept it from its partition.
+	if p.place(); len(p.leftOut) > 0 || !anyOK(p.Fits) && len(p.Rules.Rules) > 0 {
+		fresh.sparesDefaults = true
+		*p = fresh
+		p.place()
 	}
-	p.addSiteDefaults()
 	if p.Unchanged == "" && !p.Rules.NoFilling && !p.skips(FillID) {
 		p.fill()
 	}
@@ -129,6 +134,13 @@ func (p *planner) change() {
 			p.Unchanged = "GSUB_MODE is advise"
 		}
 	}
+}
+
+func (p *planner) place() {
+	if p.Unchanged = p.leftAlone(); p.Unchanged == "" && !p.Rules.NoRouting {
+		p.route()
+	}
+	p.addSiteDefaults()
 }
 
 // AdvisesOnly says why gsub adds nothing to any job on this cluster, or returns "".

@@ -18,7 +18,7 @@ func (p *planner) candidates(suitable func(*cluster.Partition) bool) []Fit {
 	var fits []Fit
 	for i := range p.Cluster.Partitions {
 		if to := &p.Cluster.Partitions[i]; suitable(to) && p.isOrdinary(to) {
-			if m, ok := p.try(to.Name); ok {
+			if m, ok := p.try(to.Name); ok && !p.shutsOut(m.fits[0]) {
 				fits = append(fits, m.fits[0])
 			}
 		}
@@ -66,7 +66,11 @@ func (p *planner) moveTo(id, reason string, partitions ...*cluster.Partition) bo
 // try tests a list of partitions, with the options that the site's rules would add there.
 func (p *planner) try(names ...string) (move, bool) {
 	r := p.Request.With(partitionOption(names))
-	if defaults := p.siteDefaults(r); len(defaults) > 0 {
+	defaults := p.siteDefaults(r)
+	if p.sparesDefaults {
+		defaults, _ = p.harmlessDefaults(r)
+	}
+	if len(defaults) > 0 {
 		r = r.With(optionsOf(defaults)...)
 	}
 	m := move{fits: Fits(p.Cluster, r)}
@@ -88,6 +92,10 @@ func (p *planner) takes(f Fit) bool {
 		return old.access != no && sameDoor(old.Partition, f.Partition)
 	})
 	if !open || !f.OK() || p.splits(f, upNodes) || p.Request.MinNodes < f.Partition.MinNodes && f.Partition.MinNodes > 1 {
+		return false
+	}
+	// Slurm drops a job whose time limit would run past its deadline.
+	if p.Request.Has("deadline") && slices.ContainsFunc(p.base, func(old Fit) bool { return old.OK() && old.Time < f.Time }) {
 		return false
 	}
 	if fits := p.Rules.Partitions[f.Partition.Name].Fits; len(fits) > 0 && !p.surelyMatches(fits, f) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gsub/internal/cluster"
-	"gsub/internal/job"
 	"gsub/site"
 )
 
@@ -24,26 +23,34 @@ func (p *planner) siteRoute() *site.Route {
 		return nil
 	}
 	all := p.possibilities(p.base)
+	// A whole node comes with its GPUs, which the job may be counting on.
+	mayGetGPUs := !p.Request.WantsGPU() && p.takesWholeNodes(p.base) && slices.ContainsFunc(p.base, func(f Fit) bool { return f.uses(hasGPUs) })
 	for _, facts := range all {
-		facts.Partitions = p.Request.Partitions
+		if facts.Partitions = p.Request.Partitions; mayGetGPUs {
+			facts.GPUs, facts.GPUsPerNode = site.Amount{}, site.Amount{}
+		}
 	}
 	for i := range p.Rules.Routes {
-		if route := &p.Rules.Routes[i]; matchesAll(route.When, all) {
+		if route := &p.Rules.Routes[i]; matchesAll(route.When, all) && len(p.targets(route)) > 0 {
 			return route
 		}
 	}
 	return nil
 }
 
-func (p *planner) followRoute(route *site.Route) {
+func (p *planner) targets(route *site.Route) []*cluster.Partition {
 	var targets []*cluster.Partition
 	for _, name := range route.Targets(p.Cluster.PartitionNames()) {
 		if to := p.Cluster.Partition(name); to != nil {
 			targets = append(targets, to)
 		}
 	}
-	if !p.moveTo(route.ID, ruleReason("route", route.ID, route.Message), targets...) {
-		p.Unchanged = fmt.Sprintf("no partition of the site's route %q can take it", route.ID)
+	return targets
+}
+
+func (p *planner) followRoute(route *site.Route) {
+	if !p.moveTo(route.ID, ruleReason("route", route.ID, route.Message), p.targets(route)...) {
+		p.Unchanged = fmt.Sprintf("no partition of the site's route %q is sure to run it with the time and memory that it has now", route.ID)
 	} else if !p.Request.WantsGPU() && p.Rules.CPUFeature != "" && !p.takesWholeNodes(p.Fits) {
 		p.keepOffGPUNodes()
 	}
@@ -55,58 +62,6 @@ func ruleReason(kind, id, message string) string {
 		return "by " + source
 	}
 	return message + inBrackets(source)
-}
-
-// siteDefaults lists the options that the site's rules add to a routed request.
-func (p *planner) siteDefaults(r *job.Request) []Change {
-	var changes []Change
-	var all []*site.Facts
-	for i := range p.Rules.Rules {
-		rule := &p.Rules.Rules[i]
-		if len(rule.Defaults)+len(rule.Append) == 0 || p.skips(rule.ID) {
-			continue
-		}
-		if all == nil {
-			all = p.possibilities(Fits(p.Cluster, r))
-		}
-		if !matchesAll(rule.When, all) {
-			continue
-		}
-		// The rule matches the user's options, and adds to those in force: gsub may have extended --constraint.
-		always := site.Rule{Defaults: rule.Defaults, Append: rule.Append}
-		for _, added := range always.Additions(&site.Facts{Request: r}) {
-			added.Origin = job.Origin{Source: job.FromGsub}
-			if next := r.With(added); next.Understood() {
-				r, changes = next, append(changes, Change{rule.ID, added, ruleReason("rule", rule.ID, messageOfDefault(rule))})
-			}
-		}
-	}
-	return changes
-}
-
-// messageOfDefault keeps the message of a rule with a level for those who break it.
-func messageOfDefault(rule *site.Rule) string {
-	if rule.Level == site.Off {
-		return rule.Message
-	}
-	return ""
-}
-
-// addSiteDefaults adds each rule's options, unless they would stop a job that could run without them.
-func (p *planner) addSiteDefaults() {
-	changes := p.siteDefaults(p.Final)
-	sunk := func(f Fit) bool { return !f.OK() && f.Obstacle.Sinks }
-	harmless := func(changes ...Change) bool {
-		fits := Fits(p.Cluster, p.Final.With(optionsOf(changes)...))
-		return !anyOK(p.Fits) || anyOK(fits) && !slices.ContainsFunc(fits, sunk)
-	}
-	together := len(changes) > 0 && harmless(changes...)
-	for _, change := range changes {
-		if together || harmless(change) {
-			p.add(change)
-			p.stated = p.stated.With(change.Option)
-		}
-	}
 }
 
 // breach is a rule that the job is sure to break.
@@ -134,6 +89,15 @@ func (p *planner) brokenRules(fits []Fit) []breach {
 	return breaches
 }
 
+// shutsOut reports whether a rule denies the job a partition for who submits it.
+func (p *planner) shutsOut(f Fit) bool {
+	identity := func(t site.Term) bool { return t.Key == site.User || t.Key == site.Group || t.Key == site.Account }
+	return slices.ContainsFunc(p.brokenRules([]Fit{f}), func(b breach) bool {
+		return b.rule.Level == site.Deny && b.rule.When.Term(site.PartitionName) != nil &&
+			slices.ContainsFunc(slices.Concat(b.rule.When, b.rule.Require), identity)
+	})
+}
+
 // breaksMore reports whether the job breaks a rule one way that it keeps the other way.
 func (p *planner) breaksMore(fits, other []Fit) bool {
 	broken := p.brokenRules(fits)
@@ -149,7 +113,7 @@ func (p *planner) breaksMore(fits, other []Fit) bool {
 
 // ruleFindings reports each broken rule in the site's words, with gsub's numbers after them.
 func (p *planner) ruleFindings() []Finding {
-	var findings []Finding
+	findings := p.leftOutFindings()
 	for _, b := range p.brokenRules(p.Fits) {
 		message := cmp.Or(b.rule.Message, b.Message)
 		if b.rule.Message != "" {

@@ -56,7 +56,25 @@ func newRoot() *cobra.Command {
 		newDoctor(),
 		newVersion(),
 	)
+	root.SetHelpCommand(newHelp())
+	root.PersistentFlags().BoolP("help", "h", false, "")
+	_ = root.PersistentFlags().MarkHidden("help") // at the top it is sbatch's
 	return root
+}
+
+// newHelp fails for an unknown verb, where cobra's own succeeds.
+func newHelp() *cobra.Command {
+	return &cobra.Command{
+		Use:   "help [VERB]",
+		Short: "Explain gsub, or one of its verbs",
+		RunE: func(help *cobra.Command, args []string) error {
+			command, rest, _ := help.Root().Find(args)
+			if len(rest) > 0 {
+				return fmt.Errorf("there is no verb '%s'; see 'gsub help'", strings.Join(args, " "))
+			}
+			return command.Help()
+		},
+	}
 }
 
 func runVerb(args []string) int {

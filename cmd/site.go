@@ -119,8 +119,9 @@ func checkRules(path, snapshotFile string) error {
 	}
 	if snapshotFile == "" {
 		grammar = w.withPlugins(grammar)
-		if _, err := os.Stat(rules.Sbatch); rules.Sbatch != "" && err != nil {
-			mistakes = append(mistakes, site.Mistake{File: rules.Path, Line: rules.Lines["sbatch"], Message: "sbatch: " + err.Error()})
+		if rules.Sbatch != "" && w.sbatch.Path != rules.Sbatch {
+			mistakes = append(mistakes, site.Mistake{File: rules.Path, Line: rules.Lines["sbatch"],
+				Message: "sbatch: " + rules.Sbatch + " is missing, is no program, or is gsub itself"})
 		}
 	}
 	if !rules.Newer {

@@ -39,17 +39,18 @@ func (r rig) fate(t *testing.T, program string, request []string) *grant {
 	}
 	id := result.JobID(t)
 	var state map[string]string
+	waits := false
 	labtest.WaitFor(t, "the scheduler's verdict on "+strings.Join(request, " "), func() bool {
 		if state = r.Job(t, id); state["JobState"] == "PENDING" && state["Reason"] != "None" {
 			if !strings.HasPrefix(state["Reason"], "Partition") {
 				r.awaitBackfill(t)
 			}
-			state = r.Job(t, id)
-			return state["JobState"] == "PENDING"
+			waits = r.Job(t, id)["JobState"] == "PENDING"
+			return waits
 		}
 		return len(r.queue(t, "%i")) == 0
 	})
-	if state["JobState"] == "PENDING" {
+	if waits {
 		r.Reset(t)
 		return nil
 	}

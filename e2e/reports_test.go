@@ -72,8 +72,12 @@ func TestFaultsThatUsersReported(t *testing.T) {
 			if !known {
 				t.Fatal("no outcome is stated")
 			}
-			if report.Name == "ntasks-per-gpu-with-cpus-per-task" && r.RunWith(t, labtest.Options{}, "sbatch", append([]string{"--wait"}, report.Argv...)...).Code != 0 {
+			// Releases differ on these two, so sbatch says which outcome is right.
+			works := func(args ...string) bool { return r.Run(t, "sbatch", args...).Code == 0 }
+			if report.Name == "ntasks-per-gpu-with-cpus-per-task" && !works(append([]string{"--wait"}, report.Argv...)...) {
 				want = outcome{findings: "conflict", says: "srun fails"}
+			} else if report.Name == "empty-gres" && works("--test-only", "--gres=", "--wrap", "true") {
+				want.added = "--partition=cpu,leftover"
 			}
 			var opts labtest.Options
 			for name, value := range report.Env {

@@ -40,7 +40,7 @@ func rivals(name string) []string {
 		{"gpus", "gres", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "tres-per-task"},
 		{"ntasks", "ntasks-per-node", "ntasks-per-gpu", "ntasks-per-socket", "nodes", "nodelist", "nodefile"},
 		{"hint", "threads-per-core", "ntasks-per-core", "extra-node-info"},
-		{"time", "time-min"},
+		{"time", "time-min", "deadline"},
 		{"exclusive", "oversubscribe"},
 		{"requeue", "no-requeue"},
 		{"core-spec", "thread-spec"},

@@ -181,15 +181,15 @@ func TestKindsOfRule(t *testing.T) {
 		}},
 		"owner-only partition": {rule("when.partition = 'lab'", "require.user = ['ann', 'bo']", deny) + rule("require.group = ['staff', '!guests']", "level = 'warn'"), jobs{
 			"partition=lab user=bo group=x,staff": "", "partition=lab": "",
-			"partition=lab user=cy": `deny at job.sh:1: this job is not open to you in partition "lab"; choose another --partition, or ask the cluster's administrators for access`,
-			"group=staff,guests":    "warn at request: this job is not open to you; ask the cluster's administrators for access",
+			"partition=lab user=cy": `deny at job.sh:1: you may not run this job in partition "lab"; choose another --partition, or ask the cluster's administrators for access`,
+			"group=staff,guests":    "warn at request: you may not run this job; ask the cluster's administrators for access",
 		}},
 		"every member of a list": {rule("require.partition = ['a', 'b*']", deny), jobs{
 			"partition=a,b1": "", "": "",
-			"partition=a,c": `deny at job.sh:1: the partition "c" is not allowed; use --partition=a or --partition=b*`,
+			"partition=a,c": `deny at job.sh:1: the partition "c" is not allowed; use --partition=a or any partition that matches b*`,
 		}},
 		"working directory": {rule("require.dir = '/work/*'", "level = 'warn'"), jobs{
-			"dir=/work/a/b": "", "": "", "dir=/home/a": `warn at request: the working directory "/home/a" is not allowed; use --chdir=/work/*`,
+			"dir=/work/a/b": "", "": "", "dir=/home/a": `warn at request: the working directory "/home/a" is not allowed; use any working directory that matches /work/*`,
 		}},
 		"too many GPUs": {rule("require.gpus = '<3'", deny), jobs{
 			"gres=gpu:a100:4": "deny at job.sh:1: this job has 4 GPUs, and the site asks for less than 3; use at most 2 GPUs: --gres=gpu:a100:2",

@@ -11,6 +11,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"gsub/internal/job"
 )
 
 // Parse reads a rules file. Its error is of type Errors and holds every error.
@@ -118,6 +120,9 @@ func (r *report) lifetime(v *value) time.Duration {
 			"minutes", "m", "minute", "m", "mins", "m", "min", "m", "hours", "h", "hour", "h").Replace(text))
 		if err == nil && lifetime > 0 {
 			return lifetime
+		}
+		if minutes, err := job.ParseHumanTime(text); err == nil && minutes > 0 && minutes < job.Unlimited {
+			return time.Duration(minutes) * time.Minute
 		}
 	}
 	r.wrong(v, `a time above 0 with its unit, such as "30s" or "5m"`)

@@ -85,6 +85,7 @@ func TestErrors(t *testing.T) {
 		"routng = false":                             `2: unknown key "routng"; did you mean "routing"?`,
 		"routing = 'no'":                             "2: routing must be true or false",
 		"sbatch = 'sbatch'":                          "2: sbatch must be an absolute path",
+		"cache_lifetime = '1d'":                      "no errors",
 		"cache_lifetime = 30":                        "2: cache_lifetime must be a time above 0 with its unit",
 		"version = 1":                                `2: "version" is already defined on line 1`,
 		"[levels]\n[levels]":                         `3: "levels" is already defined on line 2`,

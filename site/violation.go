@@ -109,7 +109,7 @@ func explain(t *Term, f *Facts, wanted bool) Violation {
 		options := dashed(t.Names)
 		return Violation{Message: "this job needs " + either(options), Fix: "add " + either(options)}
 	case t.Key == User || t.Key == Group:
-		return Violation{Message: "this job is not open to you", Fix: askForAccess}
+		return Violation{Message: "you may not run this job", Fix: askForAccess}
 	}
 	word, _ := f.word(t)
 	if wanted {
@@ -158,7 +158,9 @@ func wrongName(t *Term, f *Facts, name string, allowed []string) Violation {
 	}
 	var choices []string
 	for _, glob := range allowed {
-		if glob != "" {
+		if IsGlob(glob) {
+			choices = append(choices, "any "+noun+" that matches "+glob)
+		} else if glob != "" {
 			choices = append(choices, spelling+glob)
 		}
 	}

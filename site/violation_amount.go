@@ -23,6 +23,9 @@ func wrongAmount(t *Term, f *Facts, wanted bool) Violation {
 	own := t.Key.amount(has, exact)
 	option, _ := f.option(t.Key.options()...)
 	v := Violation{Message: "this job has " + own + t.Key.noun(has), Origin: option.Origin}
+	if t.Key == Time && job.Minutes(has) == job.Unlimited {
+		v.Message = "this job has no time limit"
+	}
 	if wanted {
 		v.Message += ", and the site asks for " + t.limits(exact)
 	} else {

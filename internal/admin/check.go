@@ -124,6 +124,12 @@ func (c *checker) names(m site.Matcher) bool {
 				c.exists(t.Line, "GPU type", name, c.gpuTypes)
 			case site.QOS:
 				c.qosExists(t.Line, name)
+			case site.Account:
+				c.accountExists(t.Line, name)
+			case site.Dir:
+				if name != "" && !strings.ContainsAny(name[:1], "/*") {
+					c.errorf(t.Line, "dir is matched against a full path, and %q does not start with /", name)
+				}
 			case site.Given, site.Absent:
 				c.option(t.Line, name)
 			default:
@@ -137,6 +143,13 @@ func (c *checker) names(m site.Matcher) bool {
 func (c *checker) qosExists(line int, name string) {
 	if c.snapshot != nil && (len(c.qos) > 0 || !c.snapshot.Settings.Accounting) {
 		c.exists(line, "QOS", strings.ToLower(name), c.qos)
+	}
+}
+
+// accountExists says nothing where the accounts could not be read.
+func (c *checker) accountExists(line int, name string) {
+	if len(c.accounts) > 0 {
+		c.exists(line, "account", strings.ToLower(name), c.accounts)
 	}
 }
 
@@ -168,6 +181,11 @@ func (c *checker) rule(r *site.Rule) {
 			c.added(option)
 		}
 	}
+	for _, fault := range (&job.Request{Slurm: c.slurm}).With(r.Defaults...).Faults {
+		if fault.Kind == job.Rivals {
+			c.errorf(r.Line, "%s", fault.Message)
+		}
+	}
 }
 
 // added checks the value of an option that a rule adds.
@@ -180,10 +198,34 @@ func (c *checker) added(option job.Option) {
 	switch option.Name {
 	case "qos":
 		c.qosExists(line, option.Value)
+	case "account":
+		c.accountExists(line, option.Value)
+	case "exclude":
+		c.nodesExist(line, option.Value)
 	case "constraint", "prefer":
 		for _, item := range strings.FieldsFunc(option.Value, func(r rune) bool { return strings.ContainsRune("&|,()[]", r) }) {
 			feature, _, _ := strings.Cut(item, "*")
 			c.exists(line, "feature", feature, c.features)
 		}
+	}
+	r := (&job.Request{Slurm: c.slurm}).With(option)
+	for _, item := range slices.Concat(r.GRESPerNode, r.GRESPerJob, r.GRESPerTask, r.GRESPerSocket) {
+		if c.snapshot != nil && c.exists(line, "generic resource", item.Name, c.snapshot.GRESNames()) {
+			c.exists(line, "type of "+item.Name, item.Type, c.snapshot.GRESTypes(item.Name))
+		}
+	}
+}
+
+func (c *checker) nodesExist(line int, list string) {
+	nodes, err := job.ParseHosts(list)
+	if c.snapshot == nil || err != nil || strings.Contains(list, "/") { // a file of names
+		return
+	}
+	for _, class := range c.snapshot.Classes {
+		known, _ := job.ParseHosts(class.Nodes) // the snapshot's own
+		nodes = nodes.Minus(known)
+	}
+	if nodes.Len() > 0 {
+		c.errorf(line, "the cluster has no node %s", nodes)
 	}
 }

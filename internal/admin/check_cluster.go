@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gsub/internal/cluster"
@@ -116,21 +118,22 @@ func (c *checker) share(i int) {
 		return
 	}
 	if c.snapshot != nil {
-		c.shareFits(share)
+		c.shareFits(share, shares[:i])
 	}
 }
 
 // shareFits looks for a node that can give the share to each of its GPUs or, if the share is for jobs of a certain size, to one such job.
-func (c *checker) shareFits(share *site.Share) {
+// A share for every job must suit every node that no earlier share may speak for.
+func (c *checker) shareFits(share *site.Share, earlier []site.Share) {
 	m, where := share.When, share.When.Term(site.PartitionName)
-	best, bestCPUs := "", -1
+	best, bestCPUs, met := "", -1, false
 	for _, p := range (layout{c.snapshot}).partitions(func(p *cluster.Partition) bool { return where == nil || where.Accepts(p.Name) }) {
 		if p.Unseen > 0 {
 			return
 		}
 		for _, class := range c.snapshot.ClassesOf(p) {
 			gpus := gpusOfType(class, m)
-			if gpus == 0 {
+			if gpus == 0 || len(m) == 0 && slices.ContainsFunc(earlier, func(s site.Share) bool { return gpusOfType(class, s.When) > 0 }) {
 				continue
 			}
 			if min(most(m, site.GPUs), most(m, site.GPUsPerNode)) < float64(gpus) {
@@ -138,15 +141,16 @@ func (c *checker) shareFits(share *site.Share) {
 			}
 			cpus, memory := class.CPUs/gpus, class.Memory/job.MiB(gpus)
 			if cpus >= share.CPUs && memory >= share.Memory {
-				return
-			}
-			if cpus > bestCPUs {
+				met = true
+			} else if cpus > bestCPUs {
 				best, bestCPUs = fmt.Sprintf("on %s each GPU has %d CPUs and %v", class.Nodes, cpus, memory), cpus
 			}
 		}
 	}
-	if best == "" {
-		best = "no node that it matches has a GPU"
+	switch {
+	case len(m) == 0 && met && best != "":
+		c.errorf(share.Line, "this share would strand GPUs, since %s; give it a gpu_type", best)
+	case !met && (best != "" || len(m) > 0 || len(earlier) == 0):
+		c.errorf(share.Line, "no node can meet this share: %s", cmp.Or(best, "no node that it matches has a GPU"))
 	}
-	c.errorf(share.Line, "no node can meet this share: %s", best)
 }

@@ -15,6 +15,7 @@ type vocabulary struct {
 	specs                               []wrap.Spec
 	options, findings                   []string
 	partitions, gpuTypes, features, qos []string
+	accounts                            []string
 }
 
 func newVocabulary(snapshot *cluster.Snapshot, grammar wrap.Grammar, findings []string) vocabulary {
@@ -24,6 +25,11 @@ func newVocabulary(snapshot *cluster.Snapshot, grammar wrap.Grammar, findings []
 	}
 	if snapshot != nil {
 		v.partitions, v.gpuTypes, v.features = snapshot.PartitionNames(), snapshot.GRESTypes(job.GPU), snapshot.Features()
+		for account, parent := range snapshot.User.Parents {
+			v.accounts = append(v.accounts, account, parent)
+		}
+		slices.Sort(v.accounts)
+		v.accounts = slices.Compact(v.accounts)
 		for _, qos := range snapshot.QOS {
 			v.qos = append(v.qos, strings.ToLower(qos.Name))
 		}

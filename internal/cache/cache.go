@@ -67,12 +67,22 @@ func (q Query[T]) Get() (*T, error) {
 			return known.Answer, nil
 		}
 		if !q.Folder.awaitUnlock(q.Name, deadline) {
-			return nil, errors.New("another gsub is still waiting for the answer")
+			return q.giveUp()
 		}
 		if known = q.load(); q.settled(known) {
 			return q.result(known)
 		}
 	}
+}
+
+// giveUp records that the refresher is stuck, as one stopped by Ctrl-Z is, so that the next caller need not wait too.
+func (q Query[T]) giveUp() (*T, error) {
+	e := q.load()
+	if !q.settled(e) {
+		e.Failure, e.Failed, e.Waited = "another gsub is still waiting for the answer", time.Now(), max(q.Patience, 1)
+		q.store(e)
+	}
+	return q.result(e)
 }
 
 func (q Query[T]) usable(e entry[T]) bool {

@@ -88,6 +88,9 @@ func TestWhileAnotherRefreshes(t *testing.T) {
 	c.age(staleGrace)
 	c.Patience = time.Millisecond
 	c.expect(t, 0, 1)
+	if !c.settled(c.load()) {
+		t.Error("the next caller would wait for the stuck refresher too")
+	}
 }
 
 func TestAFolderThatOthersCanWriteIsNotUsed(t *testing.T) {

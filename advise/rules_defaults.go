@@ -1,0 +1,87 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+
+	"gsub/internal/job"
+	"gsub/site"
+)
+
+// siteDefaults lists the options that the site's rules add to a routed request.
+func (p *planner) siteDefaults(r *job.Request) []Change {
+	var changes []Change
+	var all []*site.Facts
+	for i := range p.Rules.Rules {
+		rule := &p.Rules.Rules[i]
+		if len(rule.Defaults)+len(rule.Append) == 0 || p.skips(rule.ID) {
+			continue
+		}
+		if all == nil {
+			all = p.possibilities(Fits(p.Cluster, r))
+		}
+		if !matchesAll(rule.When, all) {
+			continue
+		}
+		// The rule matches the user's options, and adds to those in force: gsub may have extended --constraint.
+		always := site.Rule{Defaults: rule.Defaults, Append: rule.Append}
+		for _, added := range always.Additions(&site.Facts{Request: r}) {
+			added.Origin = job.Origin{Source: job.FromGsub}
+			if next := r.With(added); next.Understood() {
+				r, changes = next, append(changes, Change{rule.ID, added, ruleReason("rule", rule.ID, messageOfDefault(rule))})
+			}
+		}
+	}
+	return changes
+}
+
+// messageOfDefault keeps the message of a rule with a level for those who break it.
+func messageOfDefault(rule *site.Rule) string {
+	if rule.Level == site.Off {
+		return rule.Message
+	}
+	return ""
+}
+
+// harmlessDefaults parts the site's defaults for a request from those that would stop a job that can run without them.
+func (p *planner) harmlessDefaults(r *job.Request) (kept, harmful []Change) {
+	changes := p.siteDefaults(r)
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	before := Fits(p.Cluster, r)
+	sunk := func(f Fit) bool { return !f.OK() && f.Obstacle.Sinks }
+	harmless := func(changes ...Change) bool {
+		fits := Fits(p.Cluster, r.With(optionsOf(changes)...))
+		return !anyOK(before) || anyOK(fits) && !slices.ContainsFunc(fits, sunk)
+	}
+	if harmless(changes...) {
+		return changes, nil
+	}
+	for _, change := range changes {
+		if harmless(append(slices.Clone(kept), change)...) {
+			kept = append(kept, change)
+		} else {
+			harmful = append(harmful, change)
+		}
+	}
+	return kept, harmful
+}
+
+func (p *planner) addSiteDefaults() {
+	var kept []Change
+	kept, p.leftOut = p.harmlessDefaults(p.Final)
+	p.add(kept...)
+	if len(kept) > 0 {
+		p.stated = p.stated.With(optionsOf(kept)...)
+	}
+}
+
+func (p *planner) leftOutFindings() []Finding {
+	findings := make([]Finding, len(p.leftOut))
+	for i, change := range p.leftOut {
+		findings[i] = Finding{ID: change.ID, Level: site.Note, Fix: "nothing, unless the job needs it",
+			Message: fmt.Sprintf("the site's %s is left out, since the job could not run with it", change.Option)}
+	}
+	return findings
+}
