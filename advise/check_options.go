@@ -103,7 +103,7 @@ func (p *planner) taskMismatch() []Finding {
 	// The typed count: sbatch has cut MinNodes to the number of tasks.
 	first, _, _ := strings.Cut(r.Options["nodes"].Value, "-")
 	nodes, _ := strconv.Atoi(first)
-	each := r.TasksPerNode
+	each, gpus := r.TasksPerNode, countGPUs(r.GRESPerJob)
 	finding := Finding{Origin: p.originOf("ntasks")}
 	switch {
 	case nodes > r.Tasks:
@@ -117,6 +117,10 @@ func (p *planner) taskMismatch() []Finding {
 		if r.MaxNodes > 0 && r.Tasks > each*r.MaxNodes && !r.Overcommit && !r.WantsGPU() && !p.pluginMayRewrite() {
 			finding.Level, finding.Message = site.Error, finding.Message+", so no nodes can hold the job"
 		}
+	case r.TasksPerGPU > 0 && gpus > 0 && r.Tasks != gpus*r.TasksPerGPU:
+		finding.Message = fmt.Sprintf("--ntasks=%d contradicts --ntasks-per-gpu=%d on %s, which makes %s",
+			r.Tasks, r.TasksPerGPU, count(gpus, "GPU"), count(gpus*r.TasksPerGPU, "task"))
+		finding.Fix = fmt.Sprintf("use --ntasks=%d, or drop one of the two", gpus*r.TasksPerGPU)
 	default:
 		return nil
 	}

@@ -45,7 +45,7 @@ func requestChecks() []Check {
 			"They often come from a shell profile, a module or a parent job. Unset the variable, or give the option on the command line.",
 	}, {
 		ID: "task-mismatch", Level: site.Warn, run: (*planner).taskMismatch,
-		Summary: "the counts of tasks and nodes contradict each other",
+		Summary: "the counts of tasks, nodes and GPUs contradict each other",
 		Explanation: "Given --ntasks, --nodes and --ntasks-per-node that do not agree, Slurm follows --ntasks, " +
 			"while programs such as PyTorch Lightning believe the others and wait for tasks that never start. " +
 			"It is an error where the nodes cannot hold the tasks. gsub never changes a count.",

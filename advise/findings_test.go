@@ -91,6 +91,8 @@ func findingCases() []findingCase {
 		{scenario{args: "-N3 -n2", script: "srun work"}, "task-mismatch warn", "only 2 nodes"},
 		{scenario{args: "-N2 -n4 --ntasks-per-node=4", script: "srun work"}, "task-mismatch warn", "--ntasks=8"},
 		{scenario{args: "-N2 -n9 --ntasks-per-node=4", script: "srun work"}, "task-mismatch error", "--ntasks=8"},
+		{scenario{args: "-G1 --ntasks-per-gpu=2 -n3 -c2"}, "task-mismatch warn", "--ntasks=2"},
+		{scenario{args: "-c2 -n2 -O", edit: on2411}, "never-fits error", "--overcommit|--cpus-per-task=1"},
 		{scenario{args: "--mem-per-cpu=64 -c8"}, "tiny-memory warn", "give the size a unit"},
 		{scenario{args: "--mem=16"}, "tiny-memory warn", "--mem=16G"},
 		{scenario{args: "-o missing/%j.out -e missing/%j.err"}, "log-folder-missing warn", "mkdir -p /home/missing"},

@@ -62,8 +62,8 @@ func (d demand) takeGRES(r room, tasks, gpus int) shortfall {
 // cpusAndMemory is what the controller would charge on one node.
 func (d demand) cpusAndMemory(class *cluster.Class, tasks, gpus int) (int, job.MiB) {
 	perTask, size, limit := max(1, d.CPUsPerTask), d.memory.Size, d.partition.MaxMemory
-	// Under --overcommit, tasks of several CPUs still count on newer releases, and with --ntasks-per-node on all.
-	if counted := perTask > 1 && (d.TasksPerNode > 0 && d.Tasks == 0 || d.Slurm >= job.Slurm2411); d.Overcommit && !d.strict && !counted {
+	// Under --overcommit, tasks of several CPUs still count with --ntasks-per-node.
+	if counted := perTask > 1 && d.TasksPerNode > 0 && d.Tasks == 0; d.Overcommit && !d.strict && !counted {
 		tasks = 1
 	}
 	// Past MaxMemPerCPU the controller adds CPUs (_valid_pn_min_mem).

@@ -2,7 +2,6 @@ package advise
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"gsub/internal/cluster"
@@ -72,7 +71,8 @@ func (d demand) settledBySubmission() bool {
 	gpus, _ := d.totalGPUs()
 	return p.State == cluster.PartitionUp && p.MaxCPUsPerNode == 0 && (p.MaxTime == 0 || d.Time <= p.MaxTime) &&
 		(p.MaxNodes == 0 || d.minNodes <= p.MaxNodes) && d.minNodes <= nodes &&
-		d.TasksPerGPU == 0 && max(tasks*max(1, d.CPUsPerTask), d.MinCPUs*d.minNodes, gpus*d.cpusPerGPU) <= cpus && !d.Has("hold", "dependency", "begin")
+		d.TasksPerGPU == 0 && max(tasks*max(1, d.CPUsPerTask), gpus*d.cpusPerGPU) <= cpus && (d.gpus == 0 || tasks == 1 || d.MaxNodes > 0) &&
+		!d.Has("hold", "dependency", "begin", "mincpus", "overcommit")
 }
 
 // contradiction finds counts of tasks, nodes and GPUs that the controller cannot reconcile on any node.
@@ -81,15 +81,22 @@ func (d demand) contradiction() *Obstacle {
 	case gpus > 0 && gpus < d.MinNodes:
 		return &Obstacle{Limit: LimitNodes, Refused: true, Text: fmt.Sprintf(
 			"--gpus counts for the whole job, and %s cannot give each of %d nodes one", count(gpus, "GPU"), d.MinNodes)}
-	case gpus == 1 && d.TasksPerGPU > 0 && d.Tasks > d.tasks && d.cpusPerGPU == 0 && d.Slurm >= job.Slurm2411 && !slices.ContainsFunc(d.classes, hasThreads):
-		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf("1 GPU with --ntasks-per-gpu=%d can take %s, and the job has %d",
-			d.TasksPerGPU, count(d.tasks, "task"), d.Tasks)}
+	case d.overcommitHangs():
+		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf(
+			"Slurm %s never starts a job with --overcommit that puts several tasks of %d CPUs on a node", d.Slurm, d.CPUsPerTask)}
 	case d.gpusPerTask > 0 && d.Tasks > 0 && d.TasksPerNode > d.Tasks:
 		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf("with GPUs for each task, Slurm cannot place --ntasks-per-node=%d beside --ntasks=%d",
 			d.TasksPerNode, d.Tasks)}
 	default:
 		return nil
 	}
+}
+
+// overcommitHangs reports a job for which newer releases find one task's CPUs on a node, and then want every task's.
+func (d demand) overcommitHangs() bool {
+	several := d.Tasks == 0 && d.TasksPerNode > 1 || d.TasksPerNode == 0 && d.Tasks > max(d.minNodes, d.MaxNodes)
+	getsMore := d.MinCPUs > 0 || d.wholeNodes || d.wantsWholeGPUs() || d.partition.Unit == cluster.BySocket || d.partition.MaxMemory.Per == job.PerCPU
+	return d.Slurm >= job.Slurm2411 && d.Overcommit && d.CPUsPerTask > 1 && several && !getsMore && d.modelled()
 }
 
 func (d demand) tooFewNodes(nodes int, closest shortfall) *Obstacle {

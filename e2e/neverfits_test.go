@@ -42,6 +42,7 @@ func TestNeverFitsAgreesWithTheController(t *testing.T) {
 		request       string
 		said          *checkedFinding
 		blocked, loud bool
+		contradictory bool // such a job fails for its counts, and not for want of room
 		id, complaint string
 	}
 	var impossible, caught [6]int
@@ -59,8 +60,9 @@ func TestNeverFitsAgreesWithTheController(t *testing.T) {
 						c := r.check(t, labtest.Options{}, args...)
 						result := r.Run(t, r.gsub, args...)
 						one := trial{request: strings.Join(words, " "), said: c.finding("never-fits"), complaint: result.Stderr,
-							blocked: slices.ContainsFunc(c.Findings, func(f checkedFinding) bool { return f.Level == "error" }),
-							loud:    strings.Contains(result.Stderr, "gsub:")}
+							blocked:       slices.ContainsFunc(c.Findings, func(f checkedFinding) bool { return f.Level == "error" }),
+							contradictory: c.finding("task-mismatch") != nil,
+							loud:          strings.Contains(result.Stderr, "gsub:")}
 						if result.Code == 0 {
 							one.id = result.JobID(t)
 						}
@@ -74,7 +76,7 @@ func TestNeverFitsAgreesWithTheController(t *testing.T) {
 							t.Errorf("%s: sbatch accepted it, but gsub spoke of a sure refusal: %s", one.request, one.complaint)
 						case started && one.blocked:
 							t.Errorf("%s: it started, but gsub reported an error: %+v", one.request, one.said)
-						case !started && forWantOfRoom(one.complaint+reason):
+						case !started && !one.contradictory && forWantOfRoom(one.complaint+reason):
 							if impossible[i]++; one.blocked {
 								caught[i]++
 							} else {

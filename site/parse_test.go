@@ -58,6 +58,9 @@ partition.debug = { auto = false, leftover = false }`)
 		got.CacheLifetime != 90*time.Second || got.Levels["strands-gpus"] != site.Deny || !got.Partitions["debug"].Manual || *got.Partitions["debug"].Leftover {
 		t.Errorf("%+v", got)
 	}
+	if lifetime := parse(t, "cache_lifetime = '00:05:00'").CacheLifetime; lifetime != 5*time.Minute {
+		t.Errorf("00:05:00 lasts %v", lifetime)
+	}
 	if parse(t, "routing = false\nfilling = true").NoFilling {
 		t.Error("a stated filling follows routing")
 	}
@@ -85,7 +88,6 @@ func TestErrors(t *testing.T) {
 		"routng = false":                             `2: unknown key "routng"; did you mean "routing"?`,
 		"routing = 'no'":                             "2: routing must be true or false",
 		"sbatch = 'sbatch'":                          "2: sbatch must be an absolute path",
-		"cache_lifetime = '1d'":                      "no errors",
 		"cache_lifetime = 30":                        "2: cache_lifetime must be a time above 0 with its unit",
 		"version = 1":                                `2: "version" is already defined on line 1`,
 		"[levels]\n[levels]":                         `3: "levels" is already defined on line 2`,
