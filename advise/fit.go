@@ -137,7 +137,7 @@ func (f Fit) sure() bool { return f.sureOn(upNodes) }
 func (f Fit) Now() bool { return f.OK() && f.demand.strictly().fits(f.rooms(freeRoom)) }
 
 // up reports whether enough of the nodes that may hold the job are up.
-func (f Fit) up() bool { return f.OK() && f.demand.fits(f.rooms(upNodes)) }
+func (f Fit) up() bool { return f.OK() && f.demand.loosely().fits(f.rooms(upNodes)) }
 
 // onOneNode reports whether a single node can hold all of the job.
 func (f Fit) onOneNode(view roomView) bool {

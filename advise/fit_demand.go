@@ -102,9 +102,9 @@ func (d demand) strictly() demand {
 	return d
 }
 
-// loosely lets the tasks of a job with --gpus spill onto nodes where it has no GPU, as 22.05 does.
+// loosely lets the tasks of a job with --gpus spill onto further nodes. Newer releases do so only with no --nodes.
 func (d demand) loosely() demand {
-	if d.gpus > 0 && d.gpusPerNode+d.gpusPerTask+d.TasksPerGPU == 0 && d.Slurm <= job.Slurm2205 {
+	if d.gpus > 0 && d.gpusPerNode+d.gpusPerTask+d.TasksPerGPU == 0 && (d.Slurm <= job.Slurm2205 || d.MaxNodes == 0) {
 		d.maxNodes = max(d.maxNodes, min(d.tasks, cmp.Or(d.MaxNodes, unbounded)))
 	}
 	return d

@@ -30,7 +30,7 @@ func (f *Fit) checkLimits(r *job.Request) *Obstacle {
 	}
 	var obstacle *Obstacle
 	switch {
-	case p.MaxTime > 0 && f.Time > p.MaxTime && r.MinTime > 0 && r.MinTime <= p.MaxTime:
+	case p.MaxTime > 0 && f.Time > p.MaxTime && r.MinTime > 0 && r.MinTime <= p.MaxTime && s.Settings.PartitionLimits == "":
 		f.limitsSure = false // it would start with less time
 	case p.MaxTime > 0 && f.Time > p.MaxTime:
 		obstacle = over(LimitTime, "PartitionTimeLimit", fmt.Sprintf("%s allows at most %s, and the job %s", p.Name, p.MaxTime.Human(), f.timeWords()))

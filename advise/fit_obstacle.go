@@ -71,7 +71,7 @@ func (d demand) settledBySubmission() bool {
 	gpus, _ := d.totalGPUs()
 	return p.State == cluster.PartitionUp && p.MaxCPUsPerNode == 0 && (p.MaxTime == 0 || d.Time <= p.MaxTime) &&
 		(p.MaxNodes == 0 || d.minNodes <= p.MaxNodes) && d.minNodes <= nodes &&
-		d.TasksPerGPU == 0 && max(tasks*max(1, d.CPUsPerTask), gpus*d.cpusPerGPU) <= cpus && (d.gpus == 0 || tasks == 1 || d.MaxNodes > 0) &&
+		d.TasksPerGPU == 0 && max(tasks*max(1, d.CPUsPerTask), gpus*d.cpusPerGPU) <= cpus && (d.gpus == 0 || d.Tasks == 0 || d.MaxNodes > 0) &&
 		!d.Has("hold", "dependency", "begin", "mincpus", "overcommit")
 }
 
