@@ -13,7 +13,12 @@ func (p *planner) usesOnlyFirstNode() bool {
 }
 
 func (p *planner) gpusMaySpread() []Finding {
-	spreads := func(f Fit) bool { return f.OK() && f.demand.nodeLimit() > 1 && f.nodes() > 1 }
+	spreads := func(f Fit) bool {
+		d := f.demand
+		// Slurm takes only nodes with room for --ntasks-per-node.
+		together := d.minNodes == 1 && d.MaxNodes <= 1 && d.gpus == 0 && d.Tasks > 0 && d.Tasks <= d.TasksPerNode
+		return f.OK() && d.nodeLimit() > 1 && f.nodes() > 1 && !together
+	}
 	i := slices.IndexFunc(p.mayGo, spreads)
 	if p.body.Launcher || i < 0 || p.Final.Script.Text == "" {
 		return nil

@@ -143,6 +143,7 @@ func TestNoFalseAlarm(t *testing.T) {
 		{args: "-p gpu --exclusive", script: "nvidia-smi"}, {args: "--mem=16 --gsub-skip=tiny-memory"},
 		{args: "--mem=16", rules: "levels.tiny-memory = 'off'"}, {args: "-M other -p elsewhere -c500"},
 		{args: "-G1 -n66 --gsub-skip=strands-gpus", script: "srun work", edit: func(s *cluster.Snapshot) { s.Slurm = 2411 }},
+		{args: "-n2 --ntasks-per-node=2 --gpus-per-task=1 -c4"},
 		{args: "-p leftover,cpu -t 5:00:00"}, {args: "-p leftover -t 5:00:00 --time-min=60"}, {args: "--reservation=r -t 30-0"},
 		{env: "SBATCH_TIMELIMIT=60", script: "#SBATCH -t 1:00:00\ntrue"}, {args: "-t 5", env: "SBATCH_TIMELIMIT=9", script: "#SBATCH -t 60\ntrue"},
 		{script: "module load cuda\n# torchrun x\necho 'nvidia-smi'"}, {script: "##SBATCH -t 5\ncat <<E\n#SBATCH -t 5\nE"},
