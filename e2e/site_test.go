@@ -64,7 +64,7 @@ func TestSiteRulesChangeJobs(t *testing.T) {
 		{head + "rule = [{ id = 'chip', append.constraint = 'intel' }]", "-G1 -Camd|intel", "Features=(amd|intel)&intel", `rule "chip"`},
 		{head + "rule = [{ id = 'a', when.time = '..1h', default.comment = 'short' }, { id = 'b', default.comment = 'long' }]",
 			"-t30", "Comment=short", `rule "a"`},
-		{head + "rule = [{ id = 'where', require.dir = '/work/*', level = 'note' }]", "-t30", "", "--chdir=/work/*"},
+		{head + "rule = [{ id = 'where', require.dir = '/work/*', level = 'note' }]", "-t30", "", "matches /work/*"},
 	} {
 		got := withRules(t, mixed, test.rules).submit(t, test.request, "GSUB_VERBOSE=1")
 		fields := mixed.Job(t, got.JobID(t))
