@@ -150,6 +150,8 @@ func TestFilling(t *testing.T) {
 		{scenario{args: "-p gpu -G1 --mem=40G", edit: partition("gpu", func(p *cluster.Partition) { p.MaxMemory = job.Memory{Per: job.PerCPU, Size: 4000} })}, ""},
 		{scenario{on: "single", args: "-G1"}, "--cpus-per-gpu=6"},
 		{scenario{on: "uneven", args: "-G1"}, "--partition=gpu --cpus-per-gpu=4"},
+		{scenario{on: "uneven", args: "-p gpu -G8 -N1", edit: newer}, "--cpus-per-gpu=6"},
+		{scenario{on: "uneven", args: "-p gpu -G8 -N1", edit: func(s *cluster.Snapshot) { s.Slurm = job.Slurm2605 }}, ""},
 		{scenario{on: "tiers", args: "-G1"}, ""},
 		{scenario{on: "qos", args: "-G h100:1"}, "--partition=gpu --cpus-per-gpu=14"},
 		{scenario{on: "wholenode", args: "-p small-g -G1"}, "--cpus-per-gpu=14"},

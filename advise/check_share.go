@@ -163,7 +163,7 @@ func (p *planner) starvedGPU() []Finding {
 		count(o.slot.CPUs, "CPU"), count(o.slot.GPUs, "GPU"), o.share.spare)}
 	switch d := o.fit.demand; {
 	case spreadsEvenly(o.fit) || d.minNodes > 1 || d.Tasks > 0:
-	case o.fit.onOneNode(everyNode):
+	case o.fit.onOneNode(everyNode) && !d.misplacesGPUs(1):
 		finding.Fix += " --nodes=1"
 	default:
 		finding.Fix = fmt.Sprintf("give --nodes and --gpus-per-node, and %d CPUs for each GPU", fair)

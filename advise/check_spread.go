@@ -37,7 +37,11 @@ func (p *planner) gpusMaySpread() []Finding {
 		finding = Finding{Origin: p.originOf("nodes", "ntasks", "gpus"), Fix: "use --nodes=1, or start the program with srun",
 			Message: fmt.Sprintf("the job gets %d nodes, but the script uses only the first: it has no srun or mpirun", d.minNodes)}
 	case d.minNodes == 1 && gpus > 1 && d.gpusPerNode == 0:
-		finding = split(count(gpus, "GPU"), "add --nodes=1")
+		fix := "add --nodes=1"
+		if d.misplacesGPUs(1) {
+			fix = fmt.Sprintf("use --gpus-per-node=%s for --gpus", writeGRES(d.GRESPerJob, gpus, false))
+		}
+		finding = split(count(gpus, "GPU"), fix)
 		finding.Origin = p.gpuOrigin()
 	case d.minNodes == 1 && d.Tasks > 1 && p.usesOnlyFirstNode():
 		finding = split(count(d.Tasks, "task"),

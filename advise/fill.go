@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/site"
 )
@@ -49,7 +50,16 @@ func tripsScheduler(f Fit) bool {
 	d, old := f.demand, f.demand.Slurm < job.Slurm2411
 	threaded := f.uses(hasThreads)
 	limitsThreads := d.ThreadsPerCore > 0 || d.Has("hint")
-	return old && d.gpusPerTask > 0 || threaded && (d.TasksPerCore > 0 || limitsThreads && (old || d.settings.TasksPerCore))
+	return old && d.gpusPerTask > 0 || d.misplacesGPUs(d.maxNodes) || threaded && (d.TasksPerCore > 0 || limitsThreads && (old || d.settings.TasksPerCore))
+}
+
+// misplacesGPUs reports whether the job's --gpus, kept to so many nodes, may meet a fault of 26.05: the scheduler picks
+// a node with too few. The job then gets only those or, with --cpus-per-gpu, waits for ever.
+func (d demand) misplacesGPUs(nodes int) bool {
+	return d.Slurm > job.Slurm2411 && d.gpusPerNode == 0 && slices.ContainsFunc(d.classes, func(class *cluster.Class) bool {
+		installed, _ := room{class: class}.gres(job.GRES{Name: job.GPU, Type: d.gpuType})
+		return installed > 0 && int(installed) < ceilDiv(d.gpus, nodes)
+	})
 }
 
 // spreadsEvenly reports whether each node of the job gets as many GPUs as the others.

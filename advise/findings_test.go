@@ -88,6 +88,7 @@ func findingCases() []findingCase {
 		{scenario{args: "-G2"}, "gpus-may-spread warn", "--nodes=1"},
 		{scenario{args: "-n8"}, "gpus-may-spread warn", "--cpus-per-task=8"},
 		{scenario{args: "-G6 --cpus-per-gpu=4"}, "gpus-may-spread warn", "must split|srun"},
+		{scenario{on: "uneven", args: "-G5 --cpus-per-gpu=4", edit: func(s *cluster.Snapshot) { s.Slurm = job.Slurm2605 }}, "gpus-may-spread warn", "--gpus-per-node=5"},
 		{scenario{args: "-N2"}, "gpus-may-spread warn", "2 nodes"},
 		{scenario{args: "-N3 -n2", script: "srun work"}, "task-mismatch warn", "only 2 nodes"},
 		{scenario{args: "-N2 -n4 --ntasks-per-node=4", script: "srun work"}, "task-mismatch warn", "--ntasks=8"},

@@ -82,7 +82,7 @@ func harm(plain, routed *grant) string {
 		return fmt.Sprintf("%d GPUs became %d", plain.gpus, routed.gpus)
 	case plain.srunWorked && routed.tasks != plain.tasks:
 		return fmt.Sprintf("%d tasks became %d", plain.tasks, routed.tasks)
-	case routed.minutes < plain.minutes:
+	case routed.minutes < plain.minutes && plain.record["TimeMin"] == "N/A": // with --time-min, backfill chooses the time
 		return fmt.Sprintf("%s became %s", plain.minutes, routed.minutes)
 	case routed.memory < plain.memory && !followsNode:
 		return fmt.Sprintf("%s of memory became %s", plain.memory, routed.memory)
@@ -110,6 +110,7 @@ func TestFillingDoesNoHarm(t *testing.T) {
 		"cores":             nil,
 		"threads":           {"NodeName=a[1-2] ThreadsPerCore=2", "NodeName=v[1-2] ThreadsPerCore=2"},
 		"one task per core": {"NodeName=a[1-2] ThreadsPerCore=2", "SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE"},
+		"uneven GPUs":       {"NodeName=v[1-2] Gres=gpu:v100:2"},
 		"memory limit":      {"MaxMemPerCPU=4000", "NodeName=a[1-2] CoreSpecCount=2"},
 	} {
 		t.Run(name, func(t *testing.T) {
