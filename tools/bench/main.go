@@ -35,7 +35,7 @@ func main() {
 	flag.TextVar(opts.cases, "cases", regexp.MustCompile("."), "a `regexp` that selects from: "+strings.Join(names, " "))
 	flag.TextVar(&opts.slurm, "slurm", job.Slurm2605, "the Slurm `release`")
 	flag.IntVar(&opts.rounds, "rounds", 100, "rounds of each case")
-	flag.IntVar(&opts.longRounds, "long-rounds", 3, "rounds of the cases that take seconds: the bursts and the rate limit")
+	flag.IntVar(&opts.longRounds, "long-rounds", 7, "rounds of the cases that take seconds: the bursts and the rate limit")
 	flag.StringVar(&opts.gsub, "gsub", "", "the absolute `path` of a gsub to use, instead of one built from this tree")
 	flag.Parse()
 
