@@ -167,10 +167,12 @@ func (d *derivation) checkSegments() {
 }
 
 func (d *derivation) checkPlanes() {
-	if d.plane == 0 || d.Tasks == 0 && d.TasksPerNode > 0 && !d.Slurm.Since(2302) {
-		return
+	tasks := int64(d.Tasks)
+	// Only 22.05 has counted the tasks of --ntasks-per-node by now, and only for a fixed number of nodes.
+	if tasks == 0 && !d.Slurm.Since(2302) && d.MaxNodes <= d.MinNodes {
+		tasks = int64(d.MinNodes) * int64(d.TasksPerNode)
 	}
-	if int64(d.MinNodes-1)*int64(d.plane) >= int64(max(d.Tasks, 1)) {
+	if d.plane > 0 && int64(d.MinNodes-1)*int64(d.plane) >= max(tasks, 1) {
 		d.clash("leave a node without a task; ask for more with --ntasks", "nodes", "nodelist", "distribution")
 	}
 }
