@@ -29,6 +29,19 @@ func (r rig) why(t *testing.T, opts labtest.Options, id string) (answer whyAnswe
 	return answer
 }
 
+// applyRemedy runs a command that gsub why gave. A controller with no accounting fails
+// some changes of partition with a stale errno, so that one error is tried again.
+func (r rig) applyRemedy(t *testing.T, command string) {
+	t.Helper()
+	labtest.WaitFor(t, command, func() bool {
+		result := r.Run(t, "sh", "-c", command)
+		if result.Code != 0 && !strings.Contains(result.Stderr, "Resource temporarily unavailable") {
+			t.Fatalf("%s: %+v", command, result)
+		}
+		return result.Code == 0
+	})
+}
+
 func TestWhysRemedyStartsTheJob(t *testing.T) {
 	t.Parallel()
 	r := startRig(t, "mixed", "PartitionName=gpu MaxNodes=2")
@@ -55,7 +68,7 @@ func TestWhysRemedyStartsTheJob(t *testing.T) {
 		if answer.CanStart != c.canStart || !strings.Contains(answer.Meaning+answer.Obstacle, c.say) || len(answer.Remedies) == 0 || r.Job(t, id)["JobState"] != "PENDING" {
 			t.Fatalf("%s: %+v", c.options, answer)
 		}
-		r.MustRun(t, "sh", "-c", answer.Remedies[0].Command)
+		r.applyRemedy(t, answer.Remedies[0].Command)
 		t.Log(c.options, "then", answer.Remedies[0].Command)
 		r.WaitState(t, id, "RUNNING")
 		r.Reset(t)
