@@ -25,7 +25,7 @@ func TestAgreesWithSbatchOnListedCalls(t *testing.T) {
 	}
 	mayBeUnknown := []string{
 		"cli-empty-partition", "het-script", "pbs-queue-beats-sbatch", "pbs-inside-heredoc", "bsub-hides-pbs",
-		"bsub-gpu-refused", "gpu-typed-and-untyped", "gpu-colon-prefix", "env-empty-gres",
+		"bsub-gpu-refused", "gpu-typed-and-untyped", "gpu-colon-prefix", "env-empty-gres", "unread-range-voids-threads",
 	}
 	o := newOracle(t)
 	for line := range strings.Lines(string(text)) {

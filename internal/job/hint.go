@@ -32,7 +32,7 @@ func (d *derivation) settleHint() {
 		}
 	}
 	if d.Slurm.Since(2302) && d.ThreadsPerCore > 0 && d.TasksPerCore > d.ThreadsPerCore {
-		d.clash("put more tasks on a core than it has threads", "ntasks-per-core", "threads-per-core", "extra-node-info")
+		d.clashInCounts("put more tasks on a core than it has threads", "ntasks-per-core", "threads-per-core", "extra-node-info")
 	}
 }
 

@@ -133,7 +133,7 @@ func (d *derivation) countNodeList() {
 		d.MinNodes = hosts.Len()
 	case d.Slurm.Before(2302) && hosts.Len() > d.MinNodes:
 		if d.MaxNodes > 0 && hosts.Len() > d.MaxNodes {
-			d.clash("do not agree: the list names more nodes than that", "nodes", "nodelist")
+			d.clashInCounts("do not agree: the list names more nodes than that", "nodes", "nodelist")
 		}
 		d.MinNodes = hosts.Len()
 	}
@@ -162,7 +162,7 @@ func (d *derivation) checkSegments() {
 		nodes = d.MaxNodes
 	}
 	if d.Slurm.Since(Slurm2605) && d.segment > 0 && nodes > d.segment && nodes%d.segment != 0 {
-		d.clash("do not agree: the nodes must divide into whole segments", "nodes", "segment")
+		d.clashInCounts("do not agree: the nodes must divide into whole segments", "nodes", "segment")
 	}
 }
 
@@ -173,6 +173,6 @@ func (d *derivation) checkPlanes() {
 		tasks = int64(d.MinNodes) * int64(d.TasksPerNode)
 	}
 	if d.plane > 0 && int64(d.MinNodes-1)*int64(d.plane) >= max(tasks, 1) {
-		d.clash("leave a node without a task; ask for more with --ntasks", "nodes", "nodelist", "distribution")
+		d.clashInCounts("leave a node without a task; ask for more with --ntasks", "nodes", "nodelist", "distribution")
 	}
 }

@@ -43,6 +43,13 @@ func (d *derivation) clash(problem string, names ...string) {
 	})
 }
 
+// clashInCounts is clash for a verdict on numbers, which may be stale once a value could not be read.
+func (d *derivation) clashInCounts(problem string, names ...string) {
+	if d.Unknown == "" {
+		d.clash(problem, names...)
+	}
+}
+
 // chooseOne lets a stated option beat its rivals in variables; rivals of one rank clash.
 func (d *derivation) chooseOne(names ...string) {
 	if d.stated(names...) {
