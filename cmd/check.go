@@ -63,7 +63,7 @@ func runCheck(flags checkFlags, args []string) error {
 		if flags.json {
 			out = stderr()
 		}
-		if err := fixScript(out, parsed.Request.Script); err != nil {
+		if err := cmp.Or(missingScript(parsed), fixScript(out, parsed.Request.Script)); err != nil {
 			return err
 		}
 		parsed = wrap.Grammar{}.Read(call)
@@ -102,11 +102,20 @@ func readForCheck(call wrap.Call) (wrap.Parsed, error) {
 		return grammar.Parse(call, job.Script{}), nil
 	}
 	parsed := grammar.Read(call)
+	if defaultsMayMend(parsed.Request) {
+		return parsed, nil
+	}
+	return parsed, missingScript(parsed)
+}
+
+// missingScript returns the error of a call whose only fault is that its script cannot be read.
+func missingScript(parsed wrap.Parsed) error {
+	_, named := parsed.Line.Script()
 	if r := parsed.Request; named && r.Script.Path == "" && r.Script.Text == "" && !r.Script.Wrapped && !parsed.NeedsPlugins &&
 		len(r.Faults) == 1 && r.Faults[0].Kind == job.BadScript {
-		return parsed, errors.New(r.Faults[0].Message)
+		return errors.New(r.Faults[0].Message)
 	}
-	return parsed, nil
+	return nil
 }
 
 // review decides as a submission would, but on the cluster as it is now, or on a saved one.
@@ -127,6 +136,12 @@ func (w *world) review(call wrap.Call, parsed wrap.Parsed, snapshotFile string) 
 		return r, err
 	} else if err == nil {
 		r.parsed, in.Grammar = w.reread(call, parsed, in.Cluster, snapshotFile == "")
+	} else if defaultsMayMend(parsed.Request) {
+		r.unable, r.plan.Unchanged = err, err.Error()
+		return r, nil
+	}
+	if err := missingScript(r.parsed); err != nil {
+		return r, err
 	}
 	in.Request, in.Skip = r.parsed.Request, r.parsed.Control.Skip
 	r.plan = advise.Decide(in)

@@ -15,7 +15,6 @@ import (
 	"gsub/completions"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
-	"gsub/wrap"
 )
 
 const (
@@ -106,7 +105,7 @@ func tabSources() *completions.Sources {
 	slurm := w.slurm()
 	dir, _ := os.Getwd()
 	return &completions.Sources{
-		Dir: dir, Home: os.Getenv("HOME"), Env: os.Environ(), Rules: w.rules, Defaults: wrap.DefaultsPath,
+		Dir: dir, Home: os.Getenv("HOME"), Env: os.Environ(), Rules: w.rules, Defaults: defaultsPath,
 		Verbs: func() *cobra.Command {
 			root := newRoot()
 			root.InitDefaultHelpCmd()

@@ -104,7 +104,7 @@ func (w *world) free(ctx context.Context, args []string, snapshotFile string) (*
 	if err != nil {
 		return nil, err
 	}
-	r, err := requestOf(s, args)
+	r, err := requestOf(s, args, snapshotFile == "")
 	if err != nil {
 		return nil, err
 	}
@@ -124,9 +124,9 @@ func (w *world) free(ctx context.Context, args []string, snapshotFile string) (*
 	return report, nil
 }
 
-// requestOf reads sbatch options, and a script if one is named. Variables count only along with either.
-func requestOf(s *cluster.Snapshot, args []string) (*job.Request, error) {
-	call, grammar := newCall(args), wrap.Grammar{Slurm: s.Slurm}
+// requestOf reads sbatch options, and a script if one is named. Variables and defaults count only along with either.
+func requestOf(s *cluster.Snapshot, args []string, live bool) (*job.Request, error) {
+	call, grammar := onCluster(newCall(args), s, live && len(args) > 0), wrap.Grammar{Slurm: s.Slurm}
 	if len(args) == 0 {
 		call.Env = nil
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
@@ -89,10 +88,7 @@ func (w *world) newGuide() (*guide.Guide, error) {
 	if err = cmp.Or(w.sbatchErr, err); err != nil {
 		return nil, err
 	}
-	call := newCall(nil)
-	if call.Cluster = s.Name; slices.Contains(s.Settings.CLIFilters, "user_defaults") {
-		call.Defaults = wrap.DefaultsPath()
-	}
+	call := onCluster(newCall(nil), s, true)
 	return &guide.Guide{View: guideView{stderr()}, Cluster: s, Rules: w.rules, Advise: mode != modeApply, Call: call,
 		Grammar: w.withPlugins(wrap.Grammar{Slurm: s.Slurm}), IsFolder: isFolder, Replace: replaceFile}, nil
 }

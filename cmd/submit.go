@@ -117,7 +117,7 @@ func (s *submission) prepare() {
 // needsCluster reports whether knowing the cluster could change what gsub does or says.
 func needsCluster(parsed wrap.Parsed) bool {
 	r := parsed.Request
-	return parsed.NeedsPlugins || len(r.Faults) == 0 && !r.Has("clusters", "cluster-constraint")
+	return parsed.NeedsPlugins || defaultsMayMend(r) || len(r.Faults) == 0 && !r.Has("clusters", "cluster-constraint")
 }
 
 func (s *submission) decide(call wrap.Call, parsed wrap.Parsed, mode mode) {
@@ -129,6 +129,9 @@ func (s *submission) decide(call wrap.Call, parsed wrap.Parsed, mode mode) {
 		var err error
 		if in.Cluster, err = s.recentCluster(submitPatience); err != nil {
 			s.unchanged("cannot read the cluster: %v", err)
+			if defaultsMayMend(parsed.Request) {
+				return
+			}
 		} else {
 			parsed, in.Grammar = s.reread(call, parsed, in.Cluster, true)
 			s.args = parsed.Line.Args

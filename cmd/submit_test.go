@@ -9,8 +9,12 @@ import (
 	"gsub/internal/lab/labtest"
 )
 
-// TestMain lets the test binary stand in for a gsub with a bug, before or after it has made its plan.
+// TestMain lets the test binary stand in for a gsub with another defaults file, or with a bug, before or after it has made its plan.
 func TestMain(m *testing.M) {
+	if path := os.Getenv("GSUB_TEST_DEFAULTS"); path != "" {
+		defaultsPath = func() string { return path }
+		os.Exit(Main(os.Args))
+	}
 	switch os.Getenv("GSUB_TEST_PANIC") {
 	case "early":
 		os.Exit(submit(os.Args[1:], func(*submission) { panic("a bug") }))

@@ -7,7 +7,6 @@ import (
 	"hash/fnv"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,12 +20,10 @@ const (
 	// cacheFormat changes with any cached type.
 	cacheFormat     = "1"
 	defaultLifetime = time.Minute
-	pluginsLifetime = time.Hour
 
 	// A submission waits less for the cluster than a verb, which has nothing to do without it.
-	submitPatience  = 2 * time.Second
-	verbPatience    = 6 * time.Second
-	pluginsPatience = 300 * time.Millisecond
+	submitPatience = 2 * time.Second
+	verbPatience   = 6 * time.Second
 )
 
 // world is what lies around a request: the site's rules, the real sbatch and the cache.
@@ -116,44 +113,6 @@ func (w *world) busyCluster(ctx context.Context, snapshotFile string) (*cluster.
 		_ = w.slurm().CountHeld(ctx, s) // without it, the room under a cap is an upper bound
 	}
 	return s, err
-}
-
-// withPlugins adds the options of the site's SPANK plugins to a grammar, if sbatch will tell them.
-func (w *world) withPlugins(g wrap.Grammar) wrap.Grammar {
-	if w.sbatchErr != nil {
-		return g
-	}
-	type answer struct{ Specs []wrap.Spec }
-	query := cached[answer]("plugins")
-	query.Lifetime, query.Patience = pluginsLifetime, pluginsPatience
-	query.Ask = func(ctx context.Context, _ *answer) (*answer, error) {
-		specs, err := wrap.Plugins(ctx, w.sbatch.Path, g.Slurm, os.Environ())
-		return &answer{specs}, err
-	}
-	if plugins, err := query.Get(); err == nil {
-		g.Plugins, g.PluginsKnown = plugins.Specs, true
-	}
-	return g
-}
-
-func newCall(args []string) wrap.Call {
-	dir, _ := os.Getwd()
-	return wrap.Call{Args: args, Env: os.Environ(), Dir: dir, Stdin: os.Stdin}
-}
-
-// reread parses a call again as this cluster's sbatch would: with its version, defaults file and plugins.
-// A saved snapshot may be of another cluster, so only a live one brings in this machine's files.
-func (w *world) reread(call wrap.Call, earlier wrap.Parsed, s *cluster.Snapshot, live bool) (wrap.Parsed, wrap.Grammar) {
-	grammar := wrap.Grammar{Slurm: s.Slurm}
-	if call.Cluster = s.Name; live && slices.Contains(s.Settings.CLIFilters, "user_defaults") {
-		call.Defaults = wrap.DefaultsPath()
-	}
-	parsed := grammar.Reread(call, earlier)
-	if parsed.NeedsPlugins && live {
-		grammar = w.withPlugins(grammar)
-		parsed = grammar.Reread(call, parsed)
-	}
-	return parsed, grammar
 }
 
 func isFolder(path string) bool {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"gsub/internal/job"
+	"gsub/internal/lab/labtest"
 )
 
 var (
@@ -49,7 +50,7 @@ func TestAgreesWithSbatchOnGeneratedCalls(t *testing.T) {
 func TestAgreesWithSbatchOnDefaults(t *testing.T) {
 	t.Parallel()
 	o := newOracle(t, "CliFilterPlugins=user_defaults", "ClusterName=here")
-	o.env = []string{"LD_PRELOAD=" + compileLibrary(t, "home.c")}
+	o.env = []string{labtest.HomeHere(t)}
 	o.judgeMany(t, generator{specs: Grammar{}.Specs(), defaults: true}, *requests/4)
 }
 

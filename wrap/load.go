@@ -57,12 +57,7 @@ func (c CommandLine) wrapped() (job.Script, bool) {
 
 func loadNamed(line CommandLine, call Call) (job.Script, error) {
 	script := job.Script{Name: line.script}
-	chdir, stated := lastUse(line.options, "chdir")
-	if !stated {
-		chdir, _ = lastUse(Grammar{}.readDefaults(call).options, "chdir")
-	}
-	pathVar, _ := variable(call.Env, "PATH")
-	path, _ := findScript(line.script, call.Dir, workingDir(call.Dir, chdir.Value), pathVar)
+	path := line.scriptPath(call, line.searchStart(call))
 	if path == "/dev/stdin" && call.Stdin != nil {
 		path = "/dev/fd/" + strconv.Itoa(descriptorOf(call.Stdin))
 	}

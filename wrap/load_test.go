@@ -121,6 +121,25 @@ func TestLoadReadsFIFOsAndTerminalsOnlyToConsume(t *testing.T) {
 	}
 }
 
+func TestRereadOpensTheScriptOnlyIfItIsAnother(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, dir, "work/both.sh", "#!/bin/sh\n#work\n")
+	writeFile(t, dir, "work/only.sh", "#!/bin/sh\n#work\n")
+	chdir := writeFile(t, dir, "defaults", "chdir=work\n")
+	for _, tc := range []struct{ script, defaults, want string }{
+		{"both.sh", "", "#first"}, {"./both.sh", chdir, "#first"}, {"both.sh", chdir, "#work"}, {"only.sh", chdir, "#work"},
+	} {
+		writeFile(t, dir, "both.sh", "#!/bin/sh\n#first\n")
+		call := Call{Args: []string{tc.script}, Dir: dir}
+		first := Grammar{}.Read(call)
+		writeFile(t, dir, "both.sh", "#!/bin/sh\n#opened again\n")
+		call.Defaults = tc.defaults
+		if r := (Grammar{Slurm: job.Slurm2411}).Reread(call, first).Request; !r.Understood() || !strings.Contains(r.Script.Text, tc.want) {
+			t.Errorf("%+v: got %q and %v", tc, r.Script.Text, r.Faults)
+		}
+	}
+}
+
 func TestLoadLeavesStdinThatSbatchMayNotRead(t *testing.T) {
 	for _, args := range []string{"--wrap=true", "--version", "--plugin --wrap=true", "--external", "missing.sh"} {
 		stream := feed(t, false, gpuScript)

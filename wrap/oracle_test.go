@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -121,20 +120,6 @@ func writeFile(t *testing.T, dir, name, text string) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-// compileLibrary builds a shared object from testdata that needs no C library.
-func compileLibrary(t *testing.T, source string, flags ...string) string {
-	t.Helper()
-	if _, err := exec.LookPath("gcc"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("this test needs gcc")
-	}
-	library := filepath.Join(t.TempDir(), "library.so")
-	flags = append(flags, "-shared", "-fPIC", "-nostdlib", "-o", library, filepath.Join("testdata", source))
-	if out, err := exec.Command("gcc", flags...).CombinedOutput(); err != nil {
-		t.Fatalf("gcc: %v\n%s", err, out)
-	}
-	return library
 }
 
 var (

@@ -33,7 +33,8 @@ type Parsed struct {
 	// were not known. One of them may own it: ask Plugins, and Reread before trusting a fault.
 	NeedsPlugins bool
 
-	loadErr error
+	loadErr     error
+	searchStart string // where the search for the script began
 }
 
 const noJob = "it submits no job"
@@ -41,20 +42,25 @@ const noJob = "it submits no job"
 // Read loads the call's script and parses the call. A script that sbatch cannot
 // read becomes a fault, and one that gsub must leave alone makes the request unknown.
 func (g Grammar) Read(call Call) Parsed {
-	script, err := Load(g.Split(call.Args), call)
-	return g.parse(call, script, err)
+	line := g.Split(call.Args)
+	script, err := Load(line, call)
+	parsed := g.parse(call, script, err)
+	parsed.searchStart = line.searchStart(call)
+	return parsed
 }
 
 // Reread is Read for a call that was read before, with less knowledge of the version, the
 // plugins or the defaults. It keeps the script, unless that now turns out to be another.
 func (g Grammar) Reread(call Call, earlier Parsed) Parsed {
 	line := g.Split(call.Args)
-	was := earlier.Line
-	if line.lost || was.lost || line.hasScript != was.hasScript || line.script != was.script ||
-		line.Has("wrap") != was.Has("wrap") || earlier.Request.Script.Path != "" {
-		return g.Read(call) // for a file, this also heeds a --chdir that is newly known
+	was, start := earlier.Line, line.searchStart(call)
+	if line.lost || was.lost || line.hasScript != was.hasScript || line.script != was.script || line.Has("wrap") != was.Has("wrap") ||
+		line.hasScript && start != earlier.searchStart && line.scriptPath(call, start) != line.scriptPath(call, earlier.searchStart) {
+		return g.Read(call)
 	}
-	return g.parse(call, earlier.Request.Script, earlier.loadErr)
+	parsed := g.parse(call, earlier.Request.Script, earlier.loadErr)
+	parsed.searchStart = start
+	return parsed
 }
 
 // Parse merges every source of options. It reads the defaults file, but not the script:

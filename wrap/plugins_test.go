@@ -2,11 +2,13 @@ package wrap
 
 import (
 	"fmt"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
 
 	"gsub/internal/job"
+	"gsub/internal/lab/labtest"
 )
 
 func (o *oracle) plugins(t *testing.T, v job.Version) []Spec {
@@ -33,7 +35,7 @@ func TestTableAgreesWithSbatch(t *testing.T) {
 func TestRealPlugin(t *testing.T) {
 	t.Parallel()
 	o := newOracle(t)
-	library := compileLibrary(t, "plugin.c", fmt.Sprintf("-DRELEASE=%d", int(o.Slurm)/100<<16|int(o.Slurm)%100<<8))
+	library := labtest.Library(t, string(must(os.ReadFile("testdata/plugin.c"))), fmt.Sprintf("-DRELEASE=%d", int(o.Slurm)/100<<16|int(o.Slurm)%100<<8))
 	writeFile(t, o.Dir, "plugstack.conf", "required "+library+"\n")
 
 	required, optional := Required, Optional

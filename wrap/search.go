@@ -11,6 +11,21 @@ import (
 // directories of pathVar. dir is the working directory. Directories are passed over.
 func FindScript(name, dir, pathVar string) (string, bool) { return findScript(name, dir, dir, pathVar) }
 
+// searchStart returns the directory in which sbatch begins to look for the script.
+func (c CommandLine) searchStart(call Call) string {
+	chdir, stated := lastUse(c.options, "chdir")
+	if !stated {
+		chdir, _ = lastUse(Grammar{}.readDefaults(call).options, "chdir")
+	}
+	return workingDir(call.Dir, chdir.Value)
+}
+
+func (c CommandLine) scriptPath(call Call, start string) string {
+	pathVar, _ := variable(call.Env, "PATH")
+	path, _ := findScript(c.script, call.Dir, start, pathVar)
+	return path
+}
+
 // findScript starts the search in chdir, which is dir unless --chdir says otherwise.
 func findScript(name, dir, chdir, pathVar string) (string, bool) {
 	if name != "" && name[0] != '.' && name[0] != '/' {
