@@ -102,10 +102,10 @@ func readForCheck(call wrap.Call) (wrap.Parsed, error) {
 		return grammar.Parse(call, job.Script{}), nil
 	}
 	parsed := grammar.Read(call)
-	if defaultsMayMend(parsed.Request) {
-		return parsed, nil
+	if err := missingScript(parsed); err != nil && !hasDefaults() {
+		return parsed, err
 	}
-	return parsed, missingScript(parsed)
+	return parsed, nil
 }
 
 // missingScript returns the error of a call whose only fault is that its script cannot be read.
@@ -136,17 +136,14 @@ func (w *world) review(call wrap.Call, parsed wrap.Parsed, snapshotFile string) 
 		return r, err
 	} else if err == nil {
 		r.parsed, in.Grammar = w.reread(call, parsed, in.Cluster, snapshotFile == "")
-	} else if defaultsMayMend(parsed.Request) {
-		r.unable, r.plan.Unchanged = err, err.Error()
-		return r, nil
-	}
-	if err := missingScript(r.parsed); err != nil {
-		return r, err
+		if err := missingScript(r.parsed); err != nil {
+			return r, err
+		}
 	}
 	in.Request, in.Skip = r.parsed.Request, r.parsed.Control.Skip
 	r.plan = advise.Decide(in)
-	r.plan.Findings = append(r.plan.Findings, controlFindings(r.parsed)...)
-	if !r.plan.Compared && len(in.Request.Faults) == 0 {
+	r.plan.Findings = append(withoutUnsureErrors(r.plan.Findings, in.Cluster), controlFindings(r.parsed)...)
+	if !r.plan.Compared && (len(in.Request.Faults) == 0 || in.Cluster == nil && hasDefaults()) {
 		r.unable = cmp.Or(err, errors.New(r.plan.Unchanged))
 	}
 	return r, nil

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"gsub/advise"
 	"gsub/internal/cluster"
-	"gsub/internal/job"
+	"gsub/site"
 	"gsub/wrap"
 )
 
@@ -51,14 +52,20 @@ func onCluster(call wrap.Call, s *cluster.Snapshot, live bool) wrap.Call {
 	return call
 }
 
-// defaultsMayMend reports whether a request that was read without the user's defaults file
-// has a fault that may not be one. Only the cluster can tell whether that file counts.
-func defaultsMayMend(r *job.Request) bool {
-	if len(r.Faults) == 0 {
-		return false
-	}
+// hasDefaults reports whether the user has a defaults file. It can mend a request, by saying where the
+// script is or by giving an option that another needs, and only the cluster can tell whether sbatch reads it.
+func hasDefaults() bool {
 	_, err := os.Stat(defaultsPath())
 	return err == nil
+}
+
+// withoutUnsureErrors drops the errors that were found with no cluster at hand, if the user's defaults may mend them.
+func withoutUnsureErrors(findings []advise.Finding, s *cluster.Snapshot) []advise.Finding {
+	isError := func(f advise.Finding) bool { return f.Level == site.Error || f.Refused }
+	if s == nil && slices.ContainsFunc(findings, isError) && hasDefaults() {
+		return slices.DeleteFunc(findings, isError)
+	}
+	return findings
 }
 
 // reread parses a call again as this cluster's sbatch would: with its version, defaults file and plugins.

@@ -117,7 +117,10 @@ func (s *submission) prepare() {
 // needsCluster reports whether knowing the cluster could change what gsub does or says.
 func needsCluster(parsed wrap.Parsed) bool {
 	r := parsed.Request
-	return parsed.NeedsPlugins || defaultsMayMend(r) || len(r.Faults) == 0 && !r.Has("clusters", "cluster-constraint")
+	if len(r.Faults) > 0 {
+		return parsed.NeedsPlugins || hasDefaults()
+	}
+	return parsed.NeedsPlugins || !r.Has("clusters", "cluster-constraint")
 }
 
 func (s *submission) decide(call wrap.Call, parsed wrap.Parsed, mode mode) {
@@ -129,9 +132,6 @@ func (s *submission) decide(call wrap.Call, parsed wrap.Parsed, mode mode) {
 		var err error
 		if in.Cluster, err = s.recentCluster(submitPatience); err != nil {
 			s.unchanged("cannot read the cluster: %v", err)
-			if defaultsMayMend(parsed.Request) {
-				return
-			}
 		} else {
 			parsed, in.Grammar = s.reread(call, parsed, in.Cluster, true)
 			s.args = parsed.Line.Args
@@ -149,7 +149,7 @@ func (s *submission) decide(call wrap.Call, parsed wrap.Parsed, mode mode) {
 			plan = advise.Decide(in)
 		}
 	}
-	plan.Findings = append(plan.Findings, controlFindings(parsed)...)
+	plan.Findings = append(withoutUnsureErrors(plan.Findings, in.Cluster), controlFindings(parsed)...)
 	s.announce(&plan)
 	if s.denied = plan.Worst() == site.Deny; !s.denied && len(plan.Added) > 0 {
 		s.changed, s.env = parsed.Line.With(plan.Options()), wrap.Environment(s.env, plan.Options())
