@@ -29,6 +29,7 @@ type submission struct {
 
 // submit becomes sbatch, whatever goes wrong in prepare. It returns only for a denial, or with no sbatch.
 func submit(args []string, prepare func(*submission)) int {
+	reserveStack(false)
 	s := &submission{args: args, env: os.Environ(), out: stderr()}
 	s.audible = s.out.terminal || verbose()
 	func() {
