@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -38,6 +39,7 @@ type benchCase struct {
 	action   action
 	cold     bool
 	bare     bool    // time the floor command in gsub's place
+	unheld   bool    // let the controller schedule the jobs
 	rules    int     // zero is usualRules
 	scriptKB int     // zero is usualScript
 	maxRatio float64 // the targets; zero is none
@@ -63,6 +65,7 @@ func cases() []benchCase {
 		{name: "burst-floor", shape: large, action: burst, bare: true},
 		{name: "burst-warm", shape: large, action: burst, maxRatio: 1.5},
 		{name: "burst-cold", shape: large, action: burst, cold: true, maxRatio: 2},
+		{name: "burst-unheld", shape: large, action: burst, unheld: true},
 		{name: "partitions-20-warm", shape: some},
 		{name: "partitions-20-cold", shape: some, cold: true},
 		{name: "partitions-200-warm", shape: many, tenTimes: "partitions-20-warm"},
@@ -125,10 +128,14 @@ func rulesFile(count int) string {
 const lastRuleNote = "the last rule was reached"
 
 // script is a GPU job for gsub to route and fill. It is held, so that scheduling does not compete with the measurement.
-func script(kB int) string {
-	const (
-		header = "#!/bin/bash\n#SBATCH --job-name=bench\n#SBATCH --gres=gpu:1\n#SBATCH --time=1:00:00\n#SBATCH --output=/dev/null\n#SBATCH --hold\n"
-		step   = "# one more step\npython train.py --epochs 10 --data \"$SCRATCH/set one\" | tee -a train.log\n"
-	)
-	return header + strings.Repeat(step, (1000*kB-len(header))/len(step))
+// An unheld one names its partition, so that the controller searches the same nodes with gsub and without.
+func (bc benchCase) script() string {
+	const step = "# one more step\npython train.py --epochs 10 --data \"$SCRATCH/set one\" | tee -a train.log\n"
+	header := "#!/bin/bash\n#SBATCH --job-name=bench\n#SBATCH --gres=gpu:1\n#SBATCH --time=1:00:00\n#SBATCH --output=/dev/null\n"
+	if bc.unheld {
+		header += "#SBATCH --partition=gpu\n"
+	} else {
+		header += "#SBATCH --hold\n"
+	}
+	return header + strings.Repeat(step, (1000*cmp.Or(bc.scriptKB, usualScript)-len(header))/len(step))
 }

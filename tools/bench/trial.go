@@ -36,7 +36,7 @@ func newTrial(bc benchCase, c *lab.Cluster, p programs) (*trial, error) {
 	t.env = append(c.EnvAs(t.user), "GSUB_SITE="+t.file("site.toml"))
 	return t, errors.Join(
 		os.WriteFile(t.file("site.toml"), []byte(rulesFile(cmp.Or(bc.rules, usualRules))), 0o644),
-		os.WriteFile(t.file("job.sh"), []byte(script(cmp.Or(bc.scriptKB, usualScript))), 0o644))
+		os.WriteFile(t.file("job.sh"), []byte(bc.script()), 0o644))
 }
 
 func (t *trial) file(name string) string { return filepath.Join(t.user.Home, name) }
@@ -54,7 +54,10 @@ func (t *trial) dropCache() error {
 // confirm makes sure that gsub does its whole work on this case, since passing the job through would look fast.
 func (t *trial) confirm() error {
 	cmd := t.command(t.gsub, "job.sh")
-	want := []string{"--partition=gpu", "--cpus-per-gpu=", lastRuleNote}
+	want := []string{"--cpus-per-gpu=", lastRuleNote}
+	if !t.unheld {
+		want = append(want, "--partition=gpu")
+	}
 	if t.action == complete {
 		cmd, want = t.command(t.gsub, "__complete", "-p", ""), []string{"leftover"}
 	}
