@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"gsub/advise"
@@ -17,8 +18,8 @@ const (
 	pluginsPatience = 300 * time.Millisecond
 )
 
-// defaultsPath is a variable so that tests can leave the user's own file alone.
-var defaultsPath = wrap.DefaultsPath
+// defaultsPath looks the home up once, as that may take a getent. Tests replace it, to leave the user's own file alone.
+var defaultsPath = sync.OnceValue(wrap.DefaultsPath)
 
 // withPlugins adds the options of the site's SPANK plugins to a grammar, if sbatch will tell them.
 func (w *world) withPlugins(g wrap.Grammar) wrap.Grammar {
@@ -46,7 +47,7 @@ func newCall(args []string) wrap.Call {
 // onCluster adds the user's defaults file to a call, if this cluster's sbatch reads it.
 // A saved snapshot may be of another cluster, so only a live one brings in this machine's files.
 func onCluster(call wrap.Call, s *cluster.Snapshot, live bool) wrap.Call {
-	if call.Cluster = s.Name; live && slices.Contains(s.Settings.CLIFilters, "user_defaults") {
+	if call.Cluster = s.Name; live && s.Settings.ReadsUserDefaults() {
 		call.Defaults = defaultsPath()
 	}
 	return call

@@ -98,7 +98,7 @@ func (src *Sources) scriptPath(word string) string {
 func (src *Sources) request(s *cluster.Snapshot, args []string) *job.Request {
 	g := wrap.Grammar{Slurm: s.Slurm}
 	call := wrap.Call{Args: src.withoutForeign(args), Env: src.Env, Dir: src.Dir, Cluster: s.Name}
-	if slices.Contains(s.Settings.CLIFilters, "user_defaults") {
+	if s.Settings.ReadsUserDefaults() {
 		call.Defaults = src.Defaults()
 	}
 	var script job.Script

@@ -57,7 +57,7 @@ func (c CommandLine) wrapped() (job.Script, bool) {
 
 func loadNamed(line CommandLine, call Call) (job.Script, error) {
 	script := job.Script{Name: line.script}
-	path := line.scriptPath(call, line.searchStart(call))
+	path := line.scriptPath(call, line.searchStart(call.Dir, Grammar{}.readDefaults(call)))
 	if path == "/dev/stdin" && call.Stdin != nil {
 		path = "/dev/fd/" + strconv.Itoa(descriptorOf(call.Stdin))
 	}

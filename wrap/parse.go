@@ -42,25 +42,28 @@ const noJob = "it submits no job"
 // Read loads the call's script and parses the call. A script that sbatch cannot
 // read becomes a fault, and one that gsub must leave alone makes the request unknown.
 func (g Grammar) Read(call Call) Parsed {
-	line := g.Split(call.Args)
-	script, err := Load(line, call)
-	parsed := g.parse(call, script, err)
-	parsed.searchStart = line.searchStart(call)
-	return parsed
+	script, err := Load(g.Split(call.Args), call)
+	return g.parse(call, script, err)
 }
 
 // Reread is Read for a call that was read before, with less knowledge of the version, the
 // plugins or the defaults. It keeps the script, unless that now turns out to be another.
 func (g Grammar) Reread(call Call, earlier Parsed) Parsed {
-	line := g.Split(call.Args)
-	was, start := earlier.Line, line.searchStart(call)
-	if line.lost || was.lost || line.hasScript != was.hasScript || line.script != was.script || line.Has("wrap") != was.Has("wrap") ||
-		line.hasScript && start != earlier.searchStart && line.scriptPath(call, start) != line.scriptPath(call, earlier.searchStart) {
+	parsed := g.parse(call, earlier.Request.Script, earlier.loadErr)
+	if parsed.hasOtherScript(call, earlier) {
 		return g.Read(call)
 	}
-	parsed := g.parse(call, earlier.Request.Script, earlier.loadErr)
-	parsed.searchStart = start
 	return parsed
+}
+
+func (p Parsed) hasOtherScript(call Call, earlier Parsed) bool {
+	line, was := p.Line, earlier.Line
+	if line.lost || was.lost || line.hasScript != was.hasScript || line.script != was.script || line.Has("wrap") != was.Has("wrap") {
+		return true
+	}
+	// A --chdir that is newly known can make the same name mean another file.
+	return line.hasScript && p.searchStart != earlier.searchStart &&
+		line.scriptPath(call, p.searchStart) != line.scriptPath(call, earlier.searchStart)
 }
 
 // Parse merges every source of options. It reads the defaults file, but not the script:
@@ -79,7 +82,9 @@ func (g Grammar) parse(call Call, script job.Script, loadErr error) Parsed {
 		header = g.readDirectives(script, &parsed)
 		header.faults = append(scriptFaults(script), header.faults...)
 	}
-	all := merge(g.readDefaults(call), header, g.readVariables(call.Env), line.reading)
+	defaults := g.readDefaults(call)
+	parsed.searchStart = line.searchStart(call.Dir, defaults)
+	all := merge(defaults, header, g.readVariables(call.Env), line.reading)
 	all.checkScript(line, script, loadErr)
 	if _, set := variable(call.Env, "SLURM_HOSTFILE"); set && !all.uses("nodelist") {
 		all.giveUp("it takes a list of nodes from SLURM_HOSTFILE")

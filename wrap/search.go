@@ -12,12 +12,12 @@ import (
 func FindScript(name, dir, pathVar string) (string, bool) { return findScript(name, dir, dir, pathVar) }
 
 // searchStart returns the directory in which sbatch begins to look for the script.
-func (c CommandLine) searchStart(call Call) string {
+func (c CommandLine) searchStart(dir string, defaults reading) string {
 	chdir, stated := lastUse(c.options, "chdir")
 	if !stated {
-		chdir, _ = lastUse(Grammar{}.readDefaults(call).options, "chdir")
+		chdir, _ = lastUse(defaults.options, "chdir")
 	}
-	return workingDir(call.Dir, chdir.Value)
+	return workingDir(dir, chdir.Value)
 }
 
 func (c CommandLine) scriptPath(call Call, start string) string {

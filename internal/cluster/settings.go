@@ -55,6 +55,9 @@ func (s *Settings) SitePlugin() string {
 	return ""
 }
 
+// ReadsUserDefaults reports whether sbatch takes options from ~/.slurm/defaults.
+func (s *Settings) ReadsUserDefaults() bool { return slices.Contains(s.CLIFilters, "user_defaults") }
+
 // parseSettings reads slurm.conf's keys, in lower case. Absent keys take the release's defaults.
 func parseSettings(r *record, slurm job.Version) (Settings, error) {
 	plugins := func(key string) []string {
