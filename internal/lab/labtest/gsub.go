@@ -3,8 +3,8 @@ package labtest
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -27,10 +27,13 @@ func Gsub(t testing.TB) string {
 }
 
 var buildOnce = sync.OnceValues(func() (lab.Binary, error) {
-	_, file, _, _ := runtime.Caller(0)
-	root := filepath.Join(filepath.Dir(file), "../../..")
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return lab.Binary{}, err
+	}
+	root := filepath.Dir(strings.TrimSpace(string(goMod)))
 	// go test caches a result until a file that the test itself looked at changes, and cannot see what go build reads.
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
 			return fs.SkipDir
 		}
