@@ -63,7 +63,7 @@ func exportLua(ctx context.Context, in export.Input, snapshotFile string) (err e
 		mistakes.Sort()
 		return fmt.Errorf("%w; 'gsub site check' lists every error", mistakes)
 	}
-	if snapshotFile == "" && in.Settings.Enforces("associations") && (in.User.Admin || !in.Settings.Hides("usage") && !in.Settings.Hides("users")) {
+	if snapshotFile == "" && in.Settings.Accounting && in.Settings.Enforces("associations") && (in.User.Admin || !in.Settings.Hides("usage") && !in.Settings.Hides("users")) {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
 		if in.Associations, err = w.slurm().AllAssociations(ctx); err != nil {

@@ -165,3 +165,22 @@ func TestDoctorAsksOnceWithoutAConfiguration(t *testing.T) {
 		t.Errorf("the doctor ran:\n%s", calls)
 	}
 }
+
+// That request crashes a controller older than 24.11 which has no accounting.
+func TestNoVerbAsksForAssociationsWithoutAccounting(t *testing.T) {
+	t.Parallel()
+	for layout, wantsRequest := range map[string]bool{"mixed": false, "qos": true} {
+		t.Run(layout, func(t *testing.T) {
+			t.Parallel()
+			r := rigOf(t, lab.Config{Layout: layout, NoNodes: true, SharedDatabase: true})
+			r.MustRun(t, "sdiag", "-r")
+			for _, verb := range []string{"doctor", "free", "why", "check -G1 --wrap true", "site audit", "site export lua"} {
+				r.shell(t, "$GSUB "+verb)
+			}
+			requests := r.requests(t)
+			if asked := requests["REQUEST_ASSOC_MGR_INFO"] > 0; asked != wantsRequest {
+				t.Errorf("asked for associations: %t, want %t; the requests were %v", asked, wantsRequest, requests)
+			}
+		})
+	}
+}

@@ -32,7 +32,7 @@ func TestEveryKeyThatSlurmPrintsIsAccountedFor(t *testing.T) {
 			t.Setenv(name, value)
 		}
 	}
-	if keys := (cluster.Commands{}).UnlistedKeys(t.Context()); len(keys) > 0 {
+	if keys := (cluster.Commands{}).UnlistedKeys(t.Context(), &cluster.Settings{Accounting: true}); len(keys) > 0 {
 		t.Errorf("Slurm %v prints %q", r.Slurm, keys)
 	}
 

@@ -60,15 +60,25 @@ func isListed(kind recordKind, key string) bool {
 
 // UnlistedKeys names the keys that the controller prints and gsub has never heard of, such as "partition Foo".
 // They hold nothing back. Records that the user may not see are passed over.
-func (c Commands) UnlistedKeys(ctx context.Context) []string {
-	var unlisted []string
-	for _, source := range []struct {
+func (c Commands) UnlistedKeys(ctx context.Context, settings *Settings) []string {
+	type source struct {
 		kind recordKind
 		args string
-	}{
-		{confRecord, "show config"}, {partitionRecord, "-ao show partition"}, {nodeRecord, "-aod show node"},
-		{reservationRecord, "-o show reservation"}, {associationRecord, "-o show assoc_mgr flags=users,assoc"}, {qosRecord, "-o show assoc_mgr flags=qos"},
-	} {
+	}
+	sources := []source{
+		{confRecord, "show config"},
+		{partitionRecord, "-ao show partition"},
+		{nodeRecord, "-aod show node"},
+		{reservationRecord, "-o show reservation"},
+	}
+	// Without accounting, a request for assoc_mgr crashes a controller older than 24.11.
+	if settings.Accounting {
+		sources = append(sources,
+			source{associationRecord, "-o show assoc_mgr flags=users,assoc"},
+			source{qosRecord, "-o show assoc_mgr flags=qos"})
+	}
+	var unlisted []string
+	for _, source := range sources {
 		seen, ended := map[string]bool{}, false
 		_ = c.query(ctx, func(line string) error {
 			// The settings of plugins, from other files, follow slurm.conf's under headings of their own.
