@@ -7,6 +7,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -27,7 +28,7 @@ func (p *planner) borrow() {
 		return slices.Contains(own, to) || !gains(fit.In(p.Cluster, p.Final.Without("partition"), to))
 	})
 	if m := p.gather(id, slices.Concat(own, others)...); len(m.fits) > len(own) && slices.Equal(partitionsOf(m.fits[:len(own)]), own) {
-		reason += "as you allow, it may also run in " + job.SomeOf(fit.Names(m.fits[len(own):]), "and") + ", where a GPU job may preempt it"
+		reason += "as you allow, it may also run in " + phrase.SomeOf(fit.Names(m.fits[len(own):]), "and") + ", where a GPU job may preempt it"
 		p.Added, p.Final = nil, r
 		p.add(append([]Change{{id, partitionOption(fit.Names(m.fits)), reason}}, m.restated...)...)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -87,7 +88,7 @@ func arraySharesLog(sub *subject) []Finding {
 		}
 		return []Finding{{Origin: o.Origin, Message: fmt.Sprintf("the array's tasks, %d to %d, all overwrite the one file %s", lowest, highest,
 			o.Value),
-			Fix: "use " + job.ShellWord("--"+name+"="+strings.TrimSuffix(o.Value, extension)+tag+extension)}}
+			Fix: "use " + phrase.ShellWord("--"+name+"="+strings.TrimSuffix(o.Value, extension)+tag+extension)}}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 	"gsub/site"
 )
@@ -53,7 +54,7 @@ func heldGPUs(w *work) string {
 	if w.gpus == 0 {
 		return "GPUs"
 	}
-	return job.Count(w.gpus, "GPU")
+	return phrase.Count(w.gpus, "GPU")
 }
 
 func deviceNumbersCheck() Check {
@@ -80,7 +81,7 @@ func hiddenByTask(sub *subject, w *work, run script.Run) Finding {
 		return Finding{}
 	}
 	f := Finding{Fix: fmt.Sprintf("use --gpus-per-node=%d for --gpus-per-task", each*copies)}
-	sees := fmt.Sprintf("with --gpus-per-task each task sees only %s, numbered from 0", job.Count(each, "GPU"))
+	sees := fmt.Sprintf("with --gpus-per-task each task sees only %s, numbered from 0", phrase.Count(each, "GPU"))
 	switch {
 	case run.ByLocalID:
 		f.Message, f.Fix = fmt.Sprintf("%s, but $SLURM_LOCALID runs to %d", sees, copies-1), f.Fix+", or use device 0"
@@ -98,7 +99,7 @@ func handPicked(sub *subject, w *work, run script.Run) Finding {
 		return Finding{}
 	}
 	f := Finding{Origin: bodyLine(sub, d.Line), Fix: "drop it: Slurm shows the job its own GPUs"}
-	has := job.Count(w.gpusPerNode, "GPU")
+	has := phrase.Count(w.gpusPerNode, "GPU")
 	if w.nodes != 1 {
 		has += " on each node"
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 )
 
@@ -23,7 +23,7 @@ func tooFewWorkers(w *work) (most script.Run, f Finding) {
 	starts, has, fix := w.workerCounts(most)
 	// One GPU of many is often kept for a server that the workers call.
 	return most, Finding{Level: noteUnless(most.Sure && 4*w.workersPerNode(most) <= 3*w.gpusPerNode), Message: starts + ", but the job holds " + has,
-		Fix: fmt.Sprintf("%s, or ask for %s on a node", fix, job.Count(w.workersPerNode(most), "GPU"))}
+		Fix: fmt.Sprintf("%s, or ask for %s on a node", fix, phrase.Count(w.workersPerNode(most), "GPU"))}
 }
 
 // tooFewRanks allows for ranks with threads, which a variable or any of the program's arguments may count.
@@ -44,6 +44,6 @@ func tooFewRanks(w *work) (most script.Run, f Finding) {
 	}
 	ranks := most.Step.Tasks
 	return most, Finding{Level: noteUnless(most.Sure && 2*used <= w.tasks),
-		Message: fmt.Sprintf("%s starts %s, but the job holds %d tasks", most.Step.Launcher, job.Count(ranks.N, "rank"), w.tasks),
-		Fix:     fmt.Sprintf("write %s, or ask for %s", ranks.With("$SLURM_NTASKS"), job.Count(ranks.N, "task"))}
+		Message: fmt.Sprintf("%s starts %s, but the job holds %d tasks", most.Step.Launcher, phrase.Count(ranks.N, "rank"), w.tasks),
+		Fix:     fmt.Sprintf("write %s, or ask for %s", ranks.With("$SLURM_NTASKS"), phrase.Count(ranks.N, "task"))}
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 	"gsub/site"
 )
@@ -60,7 +60,7 @@ func tooManyRanks(w *work, run script.Run) Finding {
 	// A job that states only its nodes may have been written for a site that hands out whole ones.
 	return Finding{Level: noteUnless(beyondCPUs && (run.Step.Launcher != "srun" || w.cpus > w.nodes)), Fix: fix,
 		Message: fmt.Sprintf("%s starts %d ranks, but the job has %s and %s",
-			run.Step.Launcher, ranks, job.Count(w.tasks, "task"), job.Count(w.cpus, "CPU"))}
+			run.Step.Launcher, ranks, phrase.Count(w.tasks, "task"), phrase.Count(w.cpus, "CPU"))}
 }
 
 // launchNodes returns on how many nodes a command is started, or 0.
@@ -100,7 +100,7 @@ func multipliedLauncher(w *work, run script.Run) Finding {
 	}
 	message := fmt.Sprintf("%s starts %d copies of %s on each node, and each starts its own workers", run.Step.Launcher, copies, run.Name)
 	if workers > 0 {
-		message += fmt.Sprintf(": %d on %s", copies*workers, job.Count(w.gpusPerNode, "GPU"))
+		message += fmt.Sprintf(": %d on %s", copies*workers, phrase.Count(w.gpusPerNode, "GPU"))
 	}
 	return Finding{Message: message, Fix: fmt.Sprintf("use --ntasks-per-node=1 --cpus-per-task=%d", max(copies, w.cpusPerNode))}
 }
@@ -112,7 +112,7 @@ func lightningTasks(sub *subject, w *work, run script.Run) Finding {
 	case run.Kind != script.TaskPerGPU || devices == 0 || devices > w.gpusPerNode:
 	case run.Step.Launcher == "srun" && copies > 0 && copies != devices:
 		return Finding{Fix: fmt.Sprintf("use --ntasks-per-node=%d", devices), Message: fmt.Sprintf(
-			"Lightning wants a task for each of its %s on a node, but srun starts %d", job.Count(devices, "device"), copies)}
+			"Lightning wants a task for each of its %s on a node, but srun starts %d", phrase.Count(devices, "device"), copies)}
 	case run.Step.Launcher == "" && w.nodes == 1 && devices > 1 && sub.Final.TasksPerNode > 0:
 		// It starts its own workers only where Slurm states no number of tasks.
 		return Finding{Fix: fmt.Sprintf("put srun before the command, with --ntasks-per-node=%d", devices), Message: fmt.Sprintf(
@@ -145,7 +145,7 @@ func (w *work) workerCounts(run script.Run) (starts, has, value string) {
 	if value = "write " + run.Workers.With(strconv.Itoa(gpus)); run.Kind == script.GPUSplitter && run.Workers.IsProduct() {
 		value = fmt.Sprintf("make its parallel sizes multiply to %d", gpus)
 	}
-	return fmt.Sprintf("%s starts %s%s", run.Name, job.Count(workers, "worker"), where), job.Count(gpus, "GPU") + where, value
+	return fmt.Sprintf("%s starts %s%s", run.Name, phrase.Count(workers, "worker"), where), phrase.Count(gpus, "GPU") + where, value
 }
 
 func tooManyWorkers(w *work, run script.Run) Finding {
@@ -155,7 +155,7 @@ func tooManyWorkers(w *work, run script.Run) Finding {
 	}
 	// However the GPUs lie on the nodes, there are no more than all of them.
 	if workers*w.gpusPerNode == 0 && run.Workers.N > w.gpus && w.gpus > 0 {
-		return Finding{Message: fmt.Sprintf("%s starts %d workers, but the job has %s in all", run.Name, run.Workers.N, job.Count(w.gpus, "GPU")),
+		return Finding{Message: fmt.Sprintf("%s starts %d workers, but the job has %s in all", run.Name, run.Workers.N, phrase.Count(w.gpus, "GPU")),
 			Fix: fmt.Sprintf("start at most %d, or ask for more GPUs", w.gpus)}
 	}
 	if w.gpusPerNode == 0 || workers <= w.gpusPerNode {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 	"gsub/site"
 )
@@ -72,11 +72,11 @@ func tooManyThreads(sub *subject, w *work, run script.Run) Finding {
 	if room == 0 || threads.N <= room || run.Kind == script.Threaded && w.nodes > 1 && !w.Reaches && threads.N <= w.cpus {
 		return Finding{}
 	}
-	has := "the job has " + job.Count(cpus, "CPU")
+	has := "the job has " + phrase.Count(cpus, "CPU")
 	if copies, _ := w.copies(run); copies > 1 {
-		has = fmt.Sprintf("each of the %d tasks has %s", copies, job.Count(cpus, "CPU"))
+		has = fmt.Sprintf("each of the %d tasks has %s", copies, phrase.Count(cpus, "CPU"))
 	} else if cpus < w.cpus {
-		has = "it runs on " + job.Count(cpus, "CPU")
+		has = "it runs on " + phrase.Count(cpus, "CPU")
 	}
 	verb, value := "runs", strconv.Itoa(cpus)
 	if !run.Threads.Given {
@@ -106,7 +106,7 @@ func tooFewThreads(sub *subject, w *work) Finding {
 	}) || w.nodes > 1 || sum+2 >= w.cpus {
 		return Finding{}
 	}
-	runs, value := job.Count(most.Threads.N, "thread"), strconv.Itoa(w.cpus)
+	runs, value := phrase.Count(most.Threads.N, "thread"), strconv.Itoa(w.cpus)
 	if !most.Threads.Given {
 		runs += " unless told otherwise"
 	}
@@ -115,5 +115,5 @@ func tooFewThreads(sub *subject, w *work) Finding {
 	}
 	return Finding{Origin: bodyLine(sub, most.Line), Level: noteUnless(most.Sure && 2*sum <= w.cpus),
 		Message: fmt.Sprintf("%s runs %s, but the job holds %d CPUs", most.Name, runs, w.cpus),
-		Fix:     fmt.Sprintf("write %s, or ask for %s", most.Threads.With(value), job.Count(most.Threads.N, "CPU"))}
+		Fix:     fmt.Sprintf("write %s, or ask for %s", most.Threads.With(value), phrase.Count(most.Threads.N, "CPU"))}
 }

@@ -8,6 +8,7 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -53,7 +54,7 @@ func elsewhere(sub *subject, wanted func(Fit) bool) string {
 	case 1:
 		return "--partition=" + names[0]
 	default:
-		return fmt.Sprintf("--partition=%s (it also fits %s)", names[0], job.SomeOf(names[1:], "and"))
+		return fmt.Sprintf("--partition=%s (it also fits %s)", names[0], phrase.SomeOf(names[1:], "and"))
 	}
 }
 

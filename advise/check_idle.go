@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gsub/internal/fit"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -43,6 +43,6 @@ func idleCores(sub *subject) []Finding {
 		}
 		ways = append(ways, strings.Join(words, " ")+" for those that "+lender.Name+" lends")
 	}
-	return []Finding{{Message: fmt.Sprintf("to keep GPUs usable, gsub keeps this job off %s on %s", job.Count(cpus, "idle CPU"), nodes),
+	return []Finding{{Message: fmt.Sprintf("to keep GPUs usable, gsub keeps this job off %s on %s", phrase.Count(cpus, "idle CPU"), nodes),
 		Fix: useOneOf(ways, "wait; the site lends no more of them, which 'gsub site audit' would mend")}}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/release"
 	"gsub/internal/script"
 	"gsub/site"
@@ -101,7 +102,7 @@ func logFolderMissing(sub *subject) []Finding {
 		if !ok || folder == "" || isLiteral(sub, o.Origin, folder) || o.Origin.Source == job.FromScript && folder[0] == '~' || sub.IsFolder(path) {
 			continue
 		}
-		fix := "mkdir -p " + job.ShellWord(filepath.Clean(path))
+		fix := "mkdir -p " + phrase.ShellWord(filepath.Clean(path))
 		if len(findings) == 0 || findings[0].Fix != fix {
 			findings = append(findings, Finding{Origin: o.Origin, Fix: fix, Message: fmt.Sprintf(
 				"the folder %s does not exist, and Slurm %s does not create it: the job would fail with no log", filepath.Clean(folder),

@@ -6,6 +6,7 @@ import (
 
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -21,7 +22,7 @@ func nodesDown(sub *subject) []Finding {
 		return nil
 	}
 	return []Finding{{Origin: sub.originOf("partition"),
-		Message: fmt.Sprintf("too many of the nodes in %s that can hold this job are down, drained or reserved", job.SomeOf(fit.Names(fits), "and")),
+		Message: fmt.Sprintf("too many of the nodes in %s that can hold this job are down, drained or reserved", phrase.SomeOf(fit.Names(fits), "and")),
 		Fix:     useOneOf([]string{elsewhere(sub, Fit.Up)}, "wait for them; 'sinfo -R' says why they are down")}}
 }
 
@@ -48,7 +49,7 @@ func nearMiss(sub *subject) []Finding {
 			continue // fewer tasks make another job
 		}
 		if lowered, value, ok := k.reduce(sub.Final, fit.CeilDiv(k.value, 2), fitsNow); ok {
-			change := fmt.Sprintf("%s instead of %d", job.Count(value, "CPU"), k.value)
+			change := fmt.Sprintf("%s instead of %d", phrase.Count(value, "CPU"), k.value)
 			if lowered.Name == memoryOption(sub.Final.Memory).Name {
 				change = fmt.Sprintf("%s of memory instead of %s", job.MiB(value).Human(), job.MiB(k.value).Human())
 			}

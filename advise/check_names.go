@@ -10,6 +10,7 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/nearest"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -111,7 +112,7 @@ func unknownValues(sub *subject) []Finding {
 			finding.Fix = fmt.Sprintf("did you mean %q?", meant)
 		} else if slices.Contains(s.GRESTypes(job.GPU), name) {
 			finding.Fix = fmt.Sprintf("for that type of GPU, use --gres=gpu:%s:1", name)
-		} else if finding.Fix = "use one of " + job.SomeOf(known, "or"); len(known) == 0 {
+		} else if finding.Fix = "use one of " + phrase.SomeOf(known, "or"); len(known) == 0 {
 			finding.Fix = "leave it out: this cluster has none"
 		}
 		findings = append(findings, blameDash(sub, finding, option(kind, name).String()))

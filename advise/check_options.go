@@ -10,6 +10,7 @@ import (
 
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/release"
 	"gsub/site"
 )
@@ -30,7 +31,7 @@ func conflict(sub *subject) []Finding {
 		for i, rival := range fault.Rivals {
 			origins[i] = rival.Origin.String()
 		}
-		finding.Message += job.InBrackets(strings.Join(origins, " and "))
+		finding.Message += phrase.InBrackets(strings.Join(origins, " and "))
 		findings = append(findings, finding)
 	}
 	gres, perNode := sub.Request.Options["gres"], sub.Request.Options["gpus-per-node"]
@@ -103,7 +104,7 @@ func overridden(sub *subject) []Finding {
 		}
 		findings = append(findings, Finding{Origin: loser.Origin,
 			Message: fmt.Sprintf("%s=%s in your environment beats the script's %s", winner.Origin.Name, winner.Value, loser),
-			Fix:     fmt.Sprintf("unset %s, or give %s on the command line", winner.Origin.Name, job.ShellWord(loser.String()))})
+			Fix:     fmt.Sprintf("unset %s, or give %s on the command line", winner.Origin.Name, phrase.ShellWord(loser.String()))})
 	}
 	return findings
 }
@@ -136,19 +137,19 @@ func taskMismatch(sub *subject) []Finding {
 	finding := Finding{Origin: sub.originOf("ntasks")}
 	switch {
 	case nodes > r.Tasks:
-		finding.Message = fmt.Sprintf("--ntasks=%d cannot fill --nodes=%d, so the job gets only %s", r.Tasks, nodes, job.Count(r.Tasks, "node"))
+		finding.Message = fmt.Sprintf("--ntasks=%d cannot fill --nodes=%d, so the job gets only %s", r.Tasks, nodes, phrase.Count(r.Tasks, "node"))
 		finding.Fix = fmt.Sprintf("use --ntasks=%d, or --nodes=%d", nodes*max(1, each), r.Tasks)
 	case each > r.Tasks, each > 0 && r.Tasks <= each*(nodes-1), each > 0 && r.MaxNodes > 0 && r.Tasks > each*r.MaxNodes:
 		nodes = cmp.Or(nodes, 1)
 		finding.Message = fmt.Sprintf("--ntasks=%d contradicts --ntasks-per-node=%d on %s, which makes %s",
-			r.Tasks, each, job.Count(nodes, "node"), job.Count(each*nodes, "task"))
+			r.Tasks, each, phrase.Count(nodes, "node"), phrase.Count(each*nodes, "task"))
 		finding.Fix = fmt.Sprintf("use --ntasks=%d, or drop one of the two", each*nodes)
 		if r.MaxNodes > 0 && r.Tasks > each*r.MaxNodes && !r.Overcommit && !r.WantsGPU() && !sub.pluginMayRewrite() {
 			finding.Level, finding.Message = site.Error, finding.Message+", so no nodes can hold the job"
 		}
 	case r.TasksPerGPU > 0 && gpus > 0 && r.Tasks != gpus*r.TasksPerGPU:
 		finding.Message = fmt.Sprintf("--ntasks=%d contradicts --ntasks-per-gpu=%d on %s, which makes %s",
-			r.Tasks, r.TasksPerGPU, job.Count(gpus, "GPU"), job.Count(gpus*r.TasksPerGPU, "task"))
+			r.Tasks, r.TasksPerGPU, phrase.Count(gpus, "GPU"), phrase.Count(gpus*r.TasksPerGPU, "task"))
 		finding.Fix = fmt.Sprintf("use --ntasks=%d, or drop one of the two", gpus*r.TasksPerGPU)
 	default:
 		return nil

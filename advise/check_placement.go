@@ -9,6 +9,7 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 	"gsub/site"
 )
@@ -55,7 +56,7 @@ func gpuPartitionNoGPU(sub *subject) []Finding {
 		return nil
 	}
 	finding.Message = fmt.Sprintf("the job asks for no GPU, so it will see none, yet there are only GPU nodes in %s",
-		job.SomeOf(fit.Names(sub.mayGo), "and"))
+		phrase.SomeOf(fit.Names(sub.mayGo), "and"))
 	return []Finding{finding}
 }
 

@@ -10,6 +10,7 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -182,7 +183,7 @@ func starvedGPU(sub *subject) []Finding {
 	finding := Finding{Origin: cmp.Or(sub.originOf("cpus-per-task", "cpus-per-gpu", "ntasks", "ntasks-per-node"), sub.gpuOrigin()),
 		Fix: "use " + fairCPUs(o, fair).String(), Message: fmt.Sprintf(
 			"%s for %s on a node may leave the GPUs waiting for data (a GPU's share is %d)",
-			job.Count(o.slot.CPUs, "CPU"), job.Count(o.slot.GPUs, "GPU"), o.share.Spare)}
+			phrase.Count(o.slot.CPUs, "CPU"), phrase.Count(o.slot.GPUs, "GPU"), o.share.Spare)}
 	switch d := o.fit.Demand; {
 	case o.fit.SpreadsEvenly() || d.MinNodes > 1 || d.Asked.Tasks > 0:
 	case o.fit.OnOneNode(fit.EveryNode) && !d.MisplacesGPUs(1):

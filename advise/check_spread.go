@@ -7,6 +7,7 @@ import (
 
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 	"gsub/site"
 )
@@ -58,10 +59,10 @@ func gpusMaySpread(sub *subject) []Finding {
 		if d.MisplacesGPUs(1) {
 			fix = fmt.Sprintf("use --gpus-per-node=%s for --gpus", writeGRES(d.Asked.GRESPerJob, gpus, false))
 		}
-		finding = split(job.Count(gpus, "GPU"), fix)
+		finding = split(phrase.Count(gpus, "GPU"), fix)
 		finding.Origin = sub.gpuOrigin()
 	case d.MinNodes == 1 && d.Asked.Tasks > 1 && usesOnlyFirstNode(sub):
-		finding = split(job.Count(d.Asked.Tasks, "task"),
+		finding = split(phrase.Count(d.Asked.Tasks, "task"),
 			fmt.Sprintf("add --nodes=1 or, for one program with threads, use --ntasks=1 --cpus-per-task=%d", d.Asked.Tasks*max(1, d.Asked.CPUsPerTask)))
 		if finding.Origin = sub.originOf("ntasks"); known && stays.Kind == script.Threaded {
 			finding.Origin, finding.Message = bodyLine(sub, stays.Line),

@@ -8,6 +8,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // fill gives a GPU job that says nothing of CPUs its GPUs' share of them, and of memory where the site states one.
@@ -128,7 +129,7 @@ func (p *planner) fillReason(o placement, isShare bool, bar string) string {
 	case bar == costsStart:
 		reason = "only so many are free beside each idle GPU, and with " + reason + " the job would wait or strand others"
 	case !isShare:
-		reason = "the nearest to " + reason + " that the site's limits and rules allow" + job.InBrackets(bar)
+		reason = "the nearest to " + reason + " that the site's limits and rules allow" + phrase.InBrackets(bar)
 	case o.share.Spare*o.slot.GPUs > o.slot.Class.CPUs:
 		reason = "the node has too few CPUs for " + reason
 	case o.cpusPerGPU()*o.slot.Class.CPUsPerCore < o.share.Spare && o.fit.Demand.Memory.Per == job.PerCPU:
@@ -137,7 +138,7 @@ func (p *planner) fillReason(o placement, isShare bool, bar string) string {
 		reason += ", less the cores that CPU jobs may borrow"
 	}
 	if o.share.Stated != nil {
-		reason += job.InBrackets(p.source(o.share.Stated))
+		reason += phrase.InBrackets(p.source(o.share.Stated))
 	}
 	return reason + "; Slurm's default is 1 CPU a task"
 }

@@ -9,6 +9,7 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -95,7 +96,7 @@ func (p *planner) dropGPUPartitions() {
 	if len(kept) == 0 || len(dropped) == 0 {
 		return
 	}
-	changes := []Change{{RouteID, partitionOption(kept), "this job needs no GPU, and there are only GPU nodes in " + job.SomeOf(dropped, "and")}}
+	changes := []Change{{RouteID, partitionOption(kept), "this job needs no GPU, and there are only GPU nodes in " + phrase.SomeOf(dropped, "and")}}
 	fits := fit.Each(p.Cluster, p.Request.With(changes[0].Option))
 	// A list takes its default time from its first member, which may be gone.
 	if restated, needed := p.restatedTime(fits); needed {

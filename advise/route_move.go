@@ -6,7 +6,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // maxPartitionList is the longest --partition that the controller takes, in bytes.
@@ -73,7 +73,7 @@ func (p *planner) make(id, reason string, m move) {
 	}
 	lenders := slices.DeleteFunc(slices.Clone(m.fits), func(f Fit) bool { return !p.layout.IsLeftover(f.Partition) })
 	if len(lenders) > 0 && id == RouteID {
-		reason += "; spare cores are lent by " + job.SomeOf(fit.Names(lenders), "and")
+		reason += "; spare cores are lent by " + phrase.SomeOf(fit.Names(lenders), "and")
 	}
 	for i := range m.restated {
 		m.restated[i].ID = id

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"gsub/internal/cluster"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -64,7 +64,7 @@ func ruleReason(kind, id, message string) string {
 	if message == "" {
 		return "by " + source
 	}
-	return message + job.InBrackets(source)
+	return message + phrase.InBrackets(source)
 }
 
 // breach is a rule that the job breaks.
@@ -143,7 +143,7 @@ func (p *planner) ruleFindings() []Finding {
 		}
 		message := cmp.Or(b.rule.Message, b.Message)
 		if b.rule.Message != "" {
-			message += job.InBrackets(b.Message)
+			message += phrase.InBrackets(b.Message)
 		}
 		findings = append(findings, Finding{ID: b.rule.ID, Level: b.rule.Level, Origin: b.Origin, Message: message, Fix: b.Fix, Link: b.rule.Link})
 	}

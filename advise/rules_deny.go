@@ -9,6 +9,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -134,7 +135,7 @@ func (p *planner) keepOffDeniedNodes() bool {
 		return false
 	}
 	b := denials[0]
-	p.add(Change{b.rule.ID, exclude, b.where() + " " + b.Message + job.InBrackets(fmt.Sprintf("the site's rule %q", b.rule.ID))})
+	p.add(Change{b.rule.ID, exclude, b.where() + " " + b.Message + phrase.InBrackets(fmt.Sprintf("the site's rule %q", b.rule.ID))})
 	return true
 }
 
@@ -146,5 +147,5 @@ func (b breach) where() string {
 	if b.class == nil {
 		return "in some of its partitions"
 	}
-	return fmt.Sprintf("on nodes with %s and %s", job.Count(b.class.CPUs, "CPU"), b.class.Memory.Human())
+	return fmt.Sprintf("on nodes with %s and %s", phrase.Count(b.class.CPUs, "CPU"), b.class.Memory.Human())
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"gsub/internal/cluster"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // reasonCode is a reason without the list of nodes that may follow it.
@@ -105,7 +105,7 @@ func limitMeaning(code string) string {
 func remediesForReason(j *cluster.Job) []Remedy {
 	switch code := reasonCode(j.Reason); {
 	case code == "JobHeldUser", code == "JobHoldMaxRequeue", strings.HasSuffix(code, "_held"):
-		return []Remedy{{"scontrol release " + job.ShellWord(j.ID), "it joins the queue"}}
+		return []Remedy{{"scontrol release " + phrase.ShellWord(j.ID), "it joins the queue"}}
 	case code == "DependencyNeverSatisfied":
 		return []Remedy{{update(j, "Dependency="), "it no longer waits for the other job; or cancel it"}}
 	case code == "BeginTime":

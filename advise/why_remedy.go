@@ -9,12 +9,13 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 )
 
 func update(j *cluster.Job, settings ...string) string {
-	words := []string{"scontrol", "update", job.ShellWord("JobId=" + j.ID)}
+	words := []string{"scontrol", "update", phrase.ShellWord("JobId=" + j.ID)}
 	for _, setting := range settings {
-		words = append(words, job.ShellWord(setting))
+		words = append(words, phrase.ShellWord(setting))
 	}
 	return strings.Join(words, " ")
 }

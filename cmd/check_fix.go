@@ -12,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 )
 
@@ -53,11 +54,11 @@ func diffLines(source job.Script, fixed string) []string {
 	shown := func(text string) string {
 		lines := strings.Split(text, "\n")
 		for i, line := range lines {
-			lines[i] = job.Visible(line)
+			lines[i] = phrase.Visible(line)
 		}
 		return strings.Join(lines, "\n")
 	}
-	name := job.Visible(source.Name)
+	name := phrase.Visible(source.Name)
 	return strings.Split(strings.TrimSuffix(udiff.Unified(name, name, shown(source.Text), shown(fixed)), "\n"), "\n")
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"gsub/advise"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -102,7 +103,7 @@ func (s screen) review(r review) {
 	s.line("")
 	words := []string{r.Grammar.Command.String()}
 	for _, arg := range r.argv() {
-		words = append(words, job.ShellWord(arg))
+		words = append(words, phrase.ShellWord(arg))
 	}
 	switch {
 	case r.plan.Worst() == site.Deny:

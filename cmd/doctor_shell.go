@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/wrap"
 )
 
@@ -65,7 +66,7 @@ func (*doctor) checkCompletion() []diagnosis {
 			return []diagnosis{fine("%s loads it in %s", shell, setup.startup)}
 		}
 	}
-	return []diagnosis{{notable, "not found for " + shell, fmt.Sprintf("echo '%s' >> %s", setup.line, job.ShellWord(setup.startup))}}
+	return []diagnosis{{notable, "not found for " + shell, fmt.Sprintf("echo '%s' >> %s", setup.line, phrase.ShellWord(setup.startup))}}
 }
 
 // checkLink says whether whoever runs Slurm's commands reaches gsub. That is a choice, so only a failed attempt is a fault.
@@ -88,11 +89,11 @@ func (d *doctor) checkLink() []diagnosis {
 	if len(unlinked) == 0 {
 		return found
 	}
-	remedy := fmt.Sprintf("to opt in: ln -s %s DIR/%s, where DIR comes first on PATH", job.ShellWord(d.executable), unlinked[0])
+	remedy := fmt.Sprintf("to opt in: ln -s %s DIR/%s, where DIR comes first on PATH", phrase.ShellWord(d.executable), unlinked[0])
 	if dir := filepath.Join(d.executable, "../../libexec/gsub"); isFolder(dir) {
 		remedy = "to opt in: " + putFirst(dir)
 	}
-	return append(found, diagnosis{notable, "none on PATH, so programs that run " + job.SomeOf(unlinked, "or") + " bypass gsub", remedy})
+	return append(found, diagnosis{notable, "none on PATH, so programs that run " + phrase.SomeOf(unlinked, "or") + " bypass gsub", remedy})
 }
 
 func (d *doctor) linkOf(command job.Command) (_ diagnosis, exists bool) {
@@ -106,7 +107,7 @@ func (d *doctor) linkOf(command job.Command) (_ diagnosis, exists bool) {
 		switch {
 		case unusable != nil && filepath.Base(target) == "gsub" && first == "":
 			return diagnosis{faulty, fmt.Sprintf("%s leads to %s, which cannot be run", path, target),
-				fmt.Sprintf("ln -sf %s %s", job.ShellWord(d.executable), job.ShellWord(path))}, true
+				fmt.Sprintf("ln -sf %s %s", phrase.ShellWord(d.executable), phrase.ShellWord(path))}, true
 		case unusable != nil:
 		case !errors.Is(passedOver, wrap.ErrNoSbatch):
 			first = cmp.Or(first, path)
@@ -130,4 +131,4 @@ func (d *doctor) linkInForce(path string) diagnosis {
 	return fine("programs that run %s reach gsub through %s", filepath.Base(path), path)
 }
 
-func putFirst(dir string) string { return "export PATH=" + job.ShellWord(dir) + `:"$PATH"` }
+func putFirst(dir string) string { return "export PATH=" + phrase.ShellWord(dir) + `:"$PATH"` }

@@ -8,6 +8,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 const (
@@ -34,7 +35,7 @@ func (s screen) free(r *freeReport) {
 		s.line("largest job: the GPUs/CPUs/memory that one node has free now")
 		if r.Stranded.GPUs > 0 {
 			s.line("")
-			s.line("%s on %s", s.paint(red, job.Count(r.Stranded.GPUs, "stranded GPU")), shorten(r.Stranded.Nodes, 50))
+			s.line("%s on %s", s.paint(red, phrase.Count(r.Stranded.GPUs, "stranded GPU")), shorten(r.Stranded.Nodes, 50))
 			s.holders(r.Stranded.Holders, "these jobs take more CPUs or memory there than their GPUs' share:")
 		}
 		return
@@ -76,11 +77,11 @@ func partitionFacts(p *partitionReport) []string {
 	add(p.Closed != "", "closed to you")
 	add(p.FitsNow != nil && *p.FitsNow, "the job fits now")
 	add(p.FitsNow != nil && !*p.FitsNow, "the job must wait")
-	add(true, job.Count(p.Nodes, "node"))
+	add(true, phrase.Count(p.Nodes, "node"))
 	add(p.Limits.MaxMinutes == 0, "no time limit")
 	add(p.Limits.MaxMinutes > 0, "up to "+p.Limits.MaxMinutes.Human())
-	add(p.Limits.MaxNodes > 0, job.Count(p.Limits.MaxNodes, "node")+" a job")
-	add(p.Limits.MaxCPUsPerNode > 0, job.Count(p.Limits.MaxCPUsPerNode, "CPU")+" a node")
+	add(p.Limits.MaxNodes > 0, phrase.Count(p.Limits.MaxNodes, "node")+" a job")
+	add(p.Limits.MaxCPUsPerNode > 0, phrase.Count(p.Limits.MaxCPUsPerNode, "CPU")+" a node")
 	add(p.Limits.WholeNodes, "whole nodes")
 	add(p.Limits.Preemptible, "preemptible")
 	add(p.Limits.QOS != "", "QOS "+p.Limits.QOS)

@@ -8,6 +8,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 )
 
 // maxHolders is how many jobs are listed beside stranded GPUs, for people.
@@ -96,7 +97,7 @@ func (s screen) holders(holders []holderReport, heading string) {
 	s.line(format, "JOB", "USER", "NODES", "CPUS", "GPUS", "TIME LEFT", "NAME")
 	for _, h := range holders[:min(len(holders), maxHolders)] {
 		gpus := map[bool]string{true: "yes", false: "none"}[h.HasGPUs]
-		s.line(format, h.JobID, shorten(h.User, 10), shorten(h.Nodes, 14), strconv.Itoa(h.CPUs), gpus, h.TimeLeft, shorten(job.Visible(h.Name), 14))
+		s.line(format, h.JobID, shorten(h.User, 10), shorten(h.Nodes, 14), strconv.Itoa(h.CPUs), gpus, h.TimeLeft, shorten(phrase.Visible(h.Name), 14))
 	}
 	if more := len(holders) - maxHolders; more > 0 {
 		s.line("  and %d more", more)

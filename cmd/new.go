@@ -13,6 +13,7 @@ import (
 	"gsub/cmd/internal/guide"
 	"gsub/cmd/internal/prompt"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // exitCancelled is what a shell reports after Ctrl-C.
@@ -65,7 +66,7 @@ func runNew(args []string, isCommand bool) error {
 		out.say("saved %s", result.Saved)
 		return exitStatus(submit([]string{result.Saved}, (*submission).prepare))
 	case result.Saved != "":
-		out.say("saved; to submit it, run: gsub %s", job.ShellWord(result.Saved))
+		out.say("saved; to submit it, run: gsub %s", phrase.ShellWord(result.Saved))
 	case result.Submit:
 		if err := becomeStdin(result.Script); err != nil {
 			return fmt.Errorf("cannot hand the script to sbatch: %w", err)

@@ -15,8 +15,8 @@ import (
 
 	"gsub/cmd/internal/export"
 	"gsub/internal/cluster"
-	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 )
 
 func newSiteExport() *cobra.Command {
@@ -112,9 +112,9 @@ func (d *doctor) checkExport() []diagnosis {
 		return []diagnosis{{notable, path + " is gsub's export, but the controller does not run it", "add lua to JobSubmitPlugins"}}
 	case len(partitions) > 0:
 		return []diagnosis{{faulty, fmt.Sprintf("partitions have changed since %s was exported (%s), so it may stand down and enforce nothing",
-			path, job.SomeOf(partitions, "and")), again}}
+			path, phrase.SomeOf(partitions, "and")), again}}
 	case len(others) > 0:
-		return []diagnosis{{faulty, fmt.Sprintf("%s is out of date: it was exported before a change to %s", path, job.SomeOf(others, "and")), again}}
+		return []diagnosis{{faulty, fmt.Sprintf("%s is out of date: it was exported before a change to %s", path, phrase.SomeOf(others, "and")), again}}
 	case strings.Contains(options, "--enforce"):
 		return []diagnosis{fine("%s enforces the rules, and is up to date", path)}
 	default:

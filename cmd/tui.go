@@ -17,11 +17,11 @@ import (
 	"strings"
 	"syscall"
 
+	"gsub/internal/phrase"
+
 	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
 	"golang.org/x/term"
-
-	"gsub/internal/job"
 )
 
 // textWidth is where prose is folded, so that it reads well in 80 columns.
@@ -81,7 +81,7 @@ const (
 type painted string
 
 func (s screen) paint(t tone, text string) painted {
-	text = job.Visible(text)
+	text = phrase.Visible(text)
 	if s.renderer == nil || t == plain {
 		return painted(text)
 	}
@@ -105,7 +105,7 @@ func (s screen) line(format string, args ...any) {
 		case painted, int, int64, float64:
 			safe[i] = arg
 		default:
-			safe[i] = job.Visible(fmt.Sprint(arg))
+			safe[i] = phrase.Visible(fmt.Sprint(arg))
 		}
 	}
 	_, _ = io.WriteString(s, strings.TrimRight(fmt.Sprintf(format, safe...), " ")+"\n")
@@ -127,7 +127,7 @@ func (s screen) hanging(head painted, indent int, text string, tail painted) {
 	words := []painted{s.paint(plain, text)}
 	if s.columns > 0 {
 		words = nil
-		for word := range strings.SplitSeq(job.Visible(text), " ") {
+		for word := range strings.SplitSeq(phrase.Visible(text), " ") {
 			words = append(words, painted(word))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"gsub/cmd/internal/past"
 	"gsub/internal/history"
+	"gsub/internal/phrase"
 )
 
 const (
@@ -166,7 +167,7 @@ func (s screen) use(asked past.Asked, used past.Used, heading string, notes []st
 	} else if asked.Memory > 0 {
 		size = asked.Memory.Human()
 	}
-	row(true, "time", limit, past.Span(time.Duration(used.Seconds)*time.Second))
+	row(true, "time", limit, phrase.Duration(time.Duration(used.Seconds)*time.Second))
 	row(asked.Nodes > 1, "nodes", strconv.Itoa(asked.Nodes), nodes)
 	row(true, "CPUs", strconv.Itoa(asked.CPUs), cpus)
 	row(true, "memory", size, memory)

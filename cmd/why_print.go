@@ -12,7 +12,7 @@ import (
 	"gsub/advise"
 	"gsub/cmd/internal/past"
 	"gsub/internal/history"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // maxRemedies is how many are printed for people, where many jobs are folded together.
@@ -99,10 +99,10 @@ func (s screen) restarts(indent string, r *past.Restarts) {
 	switch {
 	case r == nil:
 	case r.Lost == nil:
-		s.prose(indent, job.Count(r.Count, "restart")+"; without accounting, the work that was lost is not known")
+		s.prose(indent, phrase.Count(r.Count, "restart")+"; without accounting, the work that was lost is not known")
 	default:
 		s.prose(indent, fmt.Sprintf("%s (%s) lost %s of work, less what checkpoints saved",
-			job.Count(r.Count, "restart"), causesText(r.Causes), past.Span(time.Duration(*r.Lost)*time.Second)))
+			phrase.Count(r.Count, "restart"), causesText(r.Causes), phrase.Duration(time.Duration(*r.Lost)*time.Second)))
 	}
 }
 
@@ -123,7 +123,7 @@ func (s screen) next(indent string, options []string) {
 func (s screen) running(title painted, r *whyReport) {
 	left := "with no time limit"
 	if r.Running.SecondsLeft != nil {
-		left = "with " + past.Span(time.Duration(*r.Running.SecondsLeft)*time.Second) + " left"
+		left = "with " + phrase.Duration(time.Duration(*r.Running.SecondsLeft)*time.Second) + " left"
 	}
 	if r.State != string(history.Running) {
 		left = "and its state is " + r.State
@@ -158,7 +158,7 @@ func (s screen) waiting(title painted, r *whyReport) {
 		s.line("%s, once there is room for it", s.paint(green, "it can start"))
 	}
 	if start, err := time.Parse(time.RFC3339, r.Estimate); err == nil {
-		s.line("  Slurm's estimate is %s, in %s, if jobs use their whole limits", start.Format("Jan 2 15:04"), past.Span(time.Until(start)))
+		s.line("  Slurm's estimate is %s, in %s, if jobs use their whole limits", start.Format("Jan 2 15:04"), phrase.Duration(time.Until(start)))
 	}
 	if r.Dependency != nil && r.Dependency.Failed != nil {
 		nested := s
@@ -166,11 +166,11 @@ func (s screen) waiting(title painted, r *whyReport) {
 		nested.why(r.Dependency.Failed)
 	}
 	if r.Stranded.GPUs > 0 {
-		s.line("%s on %s", s.paint(yellow, "it waits beside "+job.Count(r.Stranded.GPUs, "stranded GPU")), shorten(r.Stranded.Nodes, 40))
+		s.line("%s on %s", s.paint(yellow, "it waits beside "+phrase.Count(r.Stranded.GPUs, "stranded GPU")), shorten(r.Stranded.Nodes, 40))
 		s.holders(r.Stranded.Holders, "they are idle, but these jobs hold their CPUs or memory:")
 	}
 	if r.Withheld != nil {
-		s.line("%s on %s", s.paint(yellow, "gsub's routing keeps it off "+job.Count(r.Withheld.CPUs, "idle CPU")), shorten(r.Withheld.Nodes, 36))
+		s.line("%s on %s", s.paint(yellow, "gsub's routing keeps it off "+phrase.Count(r.Withheld.CPUs, "idle CPU")), shorten(r.Withheld.Nodes, 36))
 		s.prose("  ", "those nodes have GPUs, which no one can use once other jobs have taken their cores. "+
 			"If the job cannot wait, this undoes the routing, as --gsub-skip=route would have:")
 		s.line("  %s", r.Withheld.Unroute)

@@ -10,7 +10,7 @@ import (
 	"gsub/cmd/internal/waiting"
 	"gsub/internal/cluster"
 	"gsub/internal/history"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 const (
@@ -146,8 +146,8 @@ func (q *inquiry) neverMet(report *whyReport, id string, chain []waiting.Link) {
 	}
 	report.CanStart, report.Obstacle, report.Dependency.Failed = advise.CannotStart, report.Dependency.Summary, q.failed[root]
 	report.Remedies = []remedyReport{
-		{"scontrol update " + job.ShellWord("JobId="+stuck) + " Dependency=",
+		{"scontrol update " + phrase.ShellWord("JobId="+stuck) + " Dependency=",
 			"it waits for no job; or end the line with afterok:ID, for a new run of job " + root},
-		{"scancel " + job.ShellWord(id), "it leaves the queue, where it would stay for ever"},
+		{"scancel " + phrase.ShellWord(id), "it leaves the queue, where it would stay for ever"},
 	}
 }

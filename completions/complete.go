@@ -10,6 +10,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 	"gsub/wrap"
 )
@@ -93,9 +94,9 @@ func Complete(line Line, src *Sources) Answer {
 		a = src.submission(line, nil, true)
 	}
 	// A value that a terminal would obey cannot be offered, and a tab or newline would break the protocol.
-	a.Candidates = slices.DeleteFunc(matching(a.Candidates, line.Word), func(c Candidate) bool { return job.Visible(c.Value) != c.Value })
+	a.Candidates = slices.DeleteFunc(matching(a.Candidates, line.Word), func(c Candidate) bool { return phrase.Visible(c.Value) != c.Value })
 	for i := range a.Candidates {
-		a.Candidates[i].Description = job.Visible(a.Candidates[i].Description)
+		a.Candidates[i].Description = phrase.Visible(a.Candidates[i].Description)
 	}
 	return a
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 var (
@@ -25,7 +26,7 @@ func Script(shell, name, path string) (string, error) {
 		return "", fmt.Errorf("--name %s is not the name of a command, such as sbatch", job.Printable(name))
 	}
 	var script, typed string
-	fallback := job.ShellWord(path)
+	fallback := phrase.ShellWord(path)
 	switch shell {
 	case "bash":
 		script, typed = bashScript, "$1"

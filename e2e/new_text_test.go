@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"gsub/internal/job"
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
+	"gsub/internal/phrase"
 )
 
 func guidedText(random *rand.Rand) string {
@@ -34,7 +34,7 @@ func TestGuidedTextStaysText(t *testing.T) {
 		s := submitted{name: guidedText(random), comment: guidedText(random), argument: guidedText(random) + "\n#PBS -q " + guidedText(random)}
 		file := strings.ReplaceAll("f"+guidedText(random), "/", "")
 		r := guidedStart(t, c, guidedSetup{args: []string{"--", "sh", "-c", `printf '%s\n' "$SLURM_JOB_NAME" "$0"`, s.argument}})
-		r.answer("", "", "", s.name, "more", "sbatch", job.ShellWord("--comment="+s.comment), "go back", "file", file, "save only")
+		r.answer("", "", "", s.name, "more", "sbatch", phrase.ShellWord("--comment="+s.comment), "go back", "file", file, "save only")
 		r.wait(0)
 		if strings.Contains(r.text(), " no: ") {
 			t.Fatalf("%+v: %s", s, r.text())

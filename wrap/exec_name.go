@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // Marked returns the program under a name by which accounting's SubmitLine shows that the job came through
@@ -19,7 +20,7 @@ func (s Sbatch) Marked(line CommandLine) Sbatch {
 	}
 	// With no command, salloc may have a shell run the srun beside its own name, so the name must be a true one.
 	dir, err := filepath.Abs(filepath.Dir(s.Path))
-	if _, beside := program(dir + "/srun"); err == nil && beside && job.ShellWord(dir) == dir {
+	if _, beside := program(dir + "/srun"); err == nil && beside && phrase.ShellWord(dir) == dir {
 		s.name = dir + "/./salloc"
 	}
 	return s

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // IsStep reports whether this is an srun that asks for no new job. An empty or stale
@@ -24,7 +25,7 @@ func (c CommandLine) commandScript(call Call) job.Script {
 	}
 	words := make([]string, len(c.operands))
 	for i, arg := range c.operands {
-		words[i] = job.ShellWord(arg)
+		words[i] = phrase.ShellWord(arg)
 	}
 	if script.Text = strings.Join(words, " "); c.command == job.Srun {
 		script.Text = "srun " + script.Text

@@ -7,6 +7,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/release"
 )
 
@@ -55,7 +56,7 @@ func userAccess(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) (Verd
 	case user.Admin:
 		return Unsure, nil // let in, but not meant
 	default:
-		return closed(s, false, "partition %s is for the group %s, and you are not in it", p.Name, job.SomeOf(p.AllowGroups, "or"))
+		return closed(s, false, "partition %s is for the group %s, and you are not in it", p.Name, phrase.SomeOf(p.AllowGroups, "or"))
 	}
 }
 
@@ -97,9 +98,9 @@ func accountAccess(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) (V
 	case len(allow) == 0:
 		return closed(s, false, "partition %s is closed to the account %s", p.Name, name)
 	case name == "":
-		return closed(s, false, "partition %s is for the account %s, and the job names none", p.Name, job.SomeOf(allow, "or"))
+		return closed(s, false, "partition %s is for the account %s, and the job names none", p.Name, phrase.SomeOf(allow, "or"))
 	default:
-		return closed(s, false, "partition %s is for the account %s, and the job's is %s", p.Name, job.SomeOf(allow, "or"), name)
+		return closed(s, false, "partition %s is for the account %s, and the job's is %s", p.Name, phrase.SomeOf(allow, "or"), name)
 	}
 }
 
@@ -118,7 +119,7 @@ func qosAccess(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) (Verdi
 	name := JobQOS(s, r, p)
 	if a := s.User.Association(r.Account, p.Name); a != nil && s.Settings.Enforces("qos") &&
 		r.QOS != "" && name != "" && len(a.QOS) > 0 && !listed(a.QOS, name) {
-		return notYours("qos", "the QOS %s is not open to you under the account %s, which has %s", name, a.Account, job.SomeOf(a.QOS, "and"))
+		return notYours("qos", "the QOS %s is not open to you under the account %s, which has %s", name, a.Account, phrase.SomeOf(a.QOS, "and"))
 	}
 	switch {
 	case len(p.AllowQOS)+len(p.DenyQOS) == 0:
@@ -126,7 +127,7 @@ func qosAccess(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) (Verdi
 	case name == "" || !s.Settings.Accounting:
 		return Unsure, nil
 	case len(p.AllowQOS) > 0 && !listed(p.AllowQOS, name):
-		return closed(s, false, "partition %s takes only the QOS %s, and the job's is %s", p.Name, job.SomeOf(p.AllowQOS, "or"), name)
+		return closed(s, false, "partition %s takes only the QOS %s, and the job's is %s", p.Name, phrase.SomeOf(p.AllowQOS, "or"), name)
 	case len(p.AllowQOS) == 0 && listed(p.DenyQOS, name):
 		return closed(s, false, "partition %s is closed to the QOS %s", p.Name, name)
 	default:

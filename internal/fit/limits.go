@@ -8,6 +8,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // checkLimits sets the job's time, and tests it and the job's size against the partition and the QOS.
@@ -37,7 +38,7 @@ func (f *Fit) checkLimits(r *job.Request) *Obstacle {
 		obstacle = over(LimitTime, "PartitionTimeLimit", fmt.Sprintf("%s allows at most %s, and the job %s", p.Name, p.MaxTime.Human(), f.timeWords()))
 	case p.MaxNodes > 0 && max(d.MinNodes, r.MaxNodes) > p.MaxNodes: // the top of a range counts too
 		obstacle = over(LimitNodes, "PartitionMaxNodes",
-			fmt.Sprintf("%s allows at most %s, and the job asks for %d", p.Name, job.Count(p.MaxNodes, "node"), max(d.MinNodes, r.MaxNodes)))
+			fmt.Sprintf("%s allows at most %s, and the job asks for %d", p.Name, phrase.Count(p.MaxNodes, "node"), max(d.MinNodes, r.MaxNodes)))
 	case p.MinNodes > d.MaxNodes:
 		obstacle = over(LimitNodes, "PartitionMinNodes", fmt.Sprintf("%s takes only jobs of at least %d nodes", p.Name, p.MinNodes))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/release"
 )
 
@@ -42,13 +43,13 @@ func (d Demand) describe(lack shortfall) *Obstacle {
 		o.Text = fmt.Sprintf("%s have at most %s each, and the job needs %d on one node", nodes, job.GRESWords(lack.gres, lack.have), lack.need)
 	case LimitCPUs:
 		o.Text = fmt.Sprintf("%s offer at most %s%s, and the job needs %d on one node",
-			nodes, job.Count(int(lack.have), "CPU"), job.InBrackets(lack.setting), lack.need)
+			nodes, phrase.Count(int(lack.have), "CPU"), phrase.InBrackets(lack.setting), lack.need)
 		if d.CPUsPerGPU > 0 {
 			o.Text += fmt.Sprintf(" (%d for each GPU)", d.CPUsPerGPU)
 		}
 	case LimitMemory:
 		o.Text = fmt.Sprintf("%s offer at most %s of memory%s, and the job needs %s on one node",
-			nodes, job.MiB(lack.have).Human(), job.InBrackets(lack.setting), job.MiB(lack.need).Human())
+			nodes, job.MiB(lack.have).Human(), phrase.InBrackets(lack.setting), job.MiB(lack.need).Human())
 		if d.Memory.Per == job.PerCPU || d.Memory.Per == job.PerGPU {
 			o.Text += fmt.Sprintf(" (%s for each %s)", d.Memory.Size.Human(), strings.ToUpper(string(d.Memory.Per)))
 		}
@@ -83,7 +84,7 @@ func (d Demand) contradiction() *Obstacle {
 	switch gpus := job.CountGPUs(d.Asked.GRESPerJob); {
 	case gpus > 0 && gpus < d.Asked.MinNodes:
 		return &Obstacle{Limit: LimitNodes, Refused: true, Text: fmt.Sprintf(
-			"--gpus counts for the whole job, and %s cannot give each of %d nodes one", job.Count(gpus, "GPU"), d.Asked.MinNodes)}
+			"--gpus counts for the whole job, and %s cannot give each of %d nodes one", phrase.Count(gpus, "GPU"), d.Asked.MinNodes)}
 	case d.overcommitHangs():
 		return &Obstacle{Limit: LimitTasks, Text: fmt.Sprintf(
 			"Slurm %s never starts a job with --overcommit that puts several tasks of %d CPUs on a node", d.Asked.Slurm, d.Asked.CPUsPerTask)}
@@ -104,7 +105,7 @@ func (d Demand) overcommitHangs() bool {
 }
 
 func (d Demand) tooFewNodes(nodes int, closest shortfall) *Obstacle {
-	text := fmt.Sprintf("the job needs %d nodes, and %s has %s", d.MinNodes, d.partition.Name, job.Count(nodes, strings.TrimSuffix(d.noun, "s")))
+	text := fmt.Sprintf("the job needs %d nodes, and %s has %s", d.MinNodes, d.partition.Name, phrase.Count(nodes, strings.TrimSuffix(d.noun, "s")))
 	if closest.limit != 0 {
 		text += " that can hold its part"
 	}
@@ -113,12 +114,12 @@ func (d Demand) tooFewNodes(nodes int, closest shortfall) *Obstacle {
 
 func (d Demand) tooFewGPUs(nodes, gpus int) *Obstacle {
 	return &Obstacle{Limit: LimitGRES, Text: fmt.Sprintf("%s in %s can give this job at most %s, and it needs %d",
-		job.Count(nodes, "node"), d.partition.Name, job.GRESWords(job.GRES{Name: job.GPU, Type: d.GPUType}, int64(gpus)), d.GPUs)}
+		phrase.Count(nodes, "node"), d.partition.Name, job.GRESWords(job.GRES{Name: job.GPU, Type: d.GPUType}, int64(gpus)), d.GPUs)}
 }
 
 func (d Demand) tooFewTasks(nodes, tasks int) *Obstacle {
 	return &Obstacle{Limit: LimitCPUs, Text: fmt.Sprintf("%s in %s can hold at most %s of this size, and the job has %d",
-		job.Count(nodes, strings.TrimSuffix(d.noun, "s")), d.partition.Name, job.Count(tasks, "task"), d.Tasks)}
+		phrase.Count(nodes, strings.TrimSuffix(d.noun, "s")), d.partition.Name, phrase.Count(tasks, "task"), d.Tasks)}
 }
 
 // CPUNodeObstacle says why the partition's CPU nodes, or a single one of them, cannot hold the job, or returns nil.

@@ -9,6 +9,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // checkTRES tests the job against one source's limits on resources, and says which it breaks.
@@ -141,9 +142,9 @@ func tresWords(name string, n int64) string {
 	resource, gresType, _ := strings.Cut(kind, ":")
 	switch {
 	case name == "cpu":
-		return job.Count(int(n), "CPU")
+		return phrase.Count(int(n), "CPU")
 	case name == "node":
-		return job.Count(int(n), "node")
+		return phrase.Count(int(n), "node")
 	case name == "mem":
 		return job.MiB(n).Human() + " of memory"
 	case isGRES && n > 0:

@@ -25,9 +25,3 @@ func FuzzParseConstraint(f *testing.F) {
 		}
 	})
 }
-
-func TestVisible(t *testing.T) {
-	if got, want := Visible("é\t\x1b[0m\xff\u00a0\u202e"), "é <U+001B>[0m<0xff><U+00A0><U+202E>"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}

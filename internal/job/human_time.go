@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"gsub/internal/phrase"
 )
 
 // ParseHumanTime reads a time limit as people type it: 4h, "2 days", 1h30m, or Slurm's 4:00:00 and 2-0.
@@ -81,24 +83,8 @@ func timeUnit(unit string) float64 {
 
 // Human writes the limit for a message, exactly.
 func (m Minutes) Human() string {
-	count := func(n Minutes, unit string) string {
-		if n != 1 {
-			unit += "s"
-		}
-		return strconv.FormatInt(int64(n), 10) + " " + unit
-	}
-	switch {
-	case m >= Unlimited:
+	if m >= Unlimited {
 		return "unlimited"
-	case m < 2*Hour && m != Hour:
-		return count(m, "minute")
-	case m%Day == 0:
-		return count(m/Day, "day")
-	case m > 3*Day:
-		return count(m/Day, "day") + " " + (m % Day).Human()
-	case m%Hour == 0:
-		return count(m/Hour, "hour")
-	default:
-		return count(m/Hour, "hour") + " " + count(m%Hour, "minute")
 	}
+	return phrase.Minutes(int64(m))
 }

@@ -1,5 +1,11 @@
 package job
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
 // Option is one use of an sbatch option.
 type Option struct {
 	Name     string // the full long name, aliases resolved: "cpus-per-task"
@@ -95,3 +101,11 @@ func (r *Request) First(names ...string) (Option, bool) {
 
 // Understood reports whether Resources can be relied on.
 func (r *Request) Understood() bool { return r.Unknown == "" && len(r.Faults) == 0 }
+
+// InOrder lists the options in force by their origin, weakest first.
+func (r *Request) InOrder() []Option {
+	return slices.SortedFunc(maps.Values(r.Options), func(a, b Option) int {
+		return cmp.Or(cmp.Compare(a.Origin.Source, b.Origin.Source), cmp.Compare(a.Origin.Line, b.Origin.Line),
+			cmp.Compare(a.Name, b.Name))
+	})
+}

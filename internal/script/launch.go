@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // Size is what the job around a command line asks for.
@@ -59,7 +60,7 @@ func WriteLaunch(line string, size Size) Launch {
 	if (size.SeveralNodes || size.SeveralTasks || l.Kind == TaskPerGPU) && !launches && !single {
 		first, _, _ := strings.Cut(line, " ")
 		if strings.ContainsAny(line, "$`;&|<>()\n") || strings.Contains(first, "=") || strings.Contains(l.added, "NODEID") {
-			text = "bash -c " + job.ShellWord(text)
+			text = "bash -c " + phrase.ShellWord(text)
 		}
 		if size.CPUsPerTask {
 			text = `--cpus-per-task="$SLURM_CPUS_PER_TASK" ` + text // 22.05 does not inherit it

@@ -27,6 +27,7 @@ var floors = []struct {
 	{"gsub/internal/job", 0},
 	{"gsub/internal/release", 0},
 	{"gsub/internal/nearest", 0},
+	{"gsub/internal/phrase", 0},
 	{"gsub/internal/query", 0},
 	{"gsub/internal", 1},
 	{"gsub/wrap", 1},

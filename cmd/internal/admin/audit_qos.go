@@ -9,6 +9,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 )
 
 const gpuTRES = "gres/gpu"
@@ -61,7 +62,7 @@ func (a *auditor) qosLines(open []*cluster.Partition) []Line {
 	var commands, lines []Line
 	given := map[string]bool{}
 	run := func(format string, qos string) {
-		command := Line{File: Sacctmgr, Settings: []string{"sacctmgr -i " + fmt.Sprintf(format, job.ShellWord(qos))}}
+		command := Line{File: Sacctmgr, Settings: []string{"sacctmgr -i " + fmt.Sprintf(format, phrase.ShellWord(qos))}}
 		if !given[command.String()] {
 			given[command.String()], commands = true, append(commands, command)
 		}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"gsub/internal/cluster"
-	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -35,7 +35,7 @@ type draft struct {
 func (d *draft) prose(lines ...string) {
 	d.text.WriteString("\n")
 	for _, line := range lines {
-		d.text.WriteString(strings.TrimSpace("# "+job.Visible(line)) + "\n")
+		d.text.WriteString(strings.TrimSpace("# "+phrase.Visible(line)) + "\n")
 	}
 }
 
@@ -68,7 +68,7 @@ func (d *draft) describe(p *cluster.Partition) string {
 			nodes += d.Classes[class].Count
 		}
 		if nodes > 0 {
-			traits = append(traits, job.Count(nodes, kind+" node"))
+			traits = append(traits, phrase.Count(nodes, kind+" node"))
 		}
 	}
 	count(d.cpuClasses(p.Classes), "CPU")
@@ -118,7 +118,7 @@ func (d *draft) cpuFeature() string {
 
 // quote writes a TOML string.
 func quote(text string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(job.Visible(text)) + `"`
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(phrase.Visible(text)) + `"`
 }
 
 func quoteAll(texts []string) string {

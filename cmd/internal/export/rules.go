@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -126,7 +127,7 @@ func message(rule *site.Rule) string {
 	if rule.Message == "" {
 		return terms
 	}
-	return rule.Message + job.InBrackets(terms)
+	return rule.Message + phrase.InBrackets(terms)
 }
 
 func help(rule *site.Rule) string {

@@ -9,6 +9,7 @@ import (
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 	"gsub/site"
 )
@@ -139,7 +140,7 @@ func (g *Guide) gpuWords() string {
 func (g *Guide) askGPUCount(c gpuChoice) error {
 	gpus := scale{
 		trial: func(n int) draft { return g.gpuTrial(c.kind, n) },
-		words: func(n int) string { return counted(n, strings.TrimSpace(c.kind+" GPU")) + " on a node" },
+		words: func(n int) string { return phrase.Count(n, strings.TrimSpace(c.kind+" GPU")) + " on a node" },
 	}
 	most := g.most(gpus, c.gpus, g.mostGPUs())
 	if most == c.gpus {

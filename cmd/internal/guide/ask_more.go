@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/wrap"
 )
 
@@ -68,7 +69,7 @@ func (g *Guide) askNodes() error {
 			}
 			return d
 		},
-		words: func(n int) string { return counted(n, "node") },
+		words: func(n int) string { return phrase.Count(n, "node") },
 	}
 	usual := max(1, g.request(g.draft).MinNodes)
 	g.View.Note("The GPUs, CPUs and memory that you chose are for each node.")
@@ -91,7 +92,7 @@ func (g *Guide) askOptions() error {
 	var names, words []string
 	for _, o := range g.draft.options {
 		if !slices.Contains(asked, o.Name) {
-			names, words = append(names, o.Name), append(words, job.ShellWord(o.String()))
+			names, words = append(names, o.Name), append(words, phrase.ShellWord(o.String()))
 		}
 	}
 	return g.insist("Which options?", orNone(strings.Join(words, " ")), func(answer string) error {

@@ -11,6 +11,7 @@ import (
 
 	"gsub/advise"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -96,10 +97,10 @@ func (g *Guide) completed(given size) draft {
 
 func (g *Guide) sizeWords(d draft) string {
 	r := g.request(d)
-	words := counted(max(1, r.CPUsPerTask), "CPU")
+	words := phrase.Count(max(1, r.CPUsPerTask), "CPU")
 	switch {
 	case r.CPUsPerGPU > 0:
-		words = counted(r.CPUsPerGPU, "CPU") + " a GPU"
+		words = phrase.Count(r.CPUsPerGPU, "CPU") + " a GPU"
 	case r.WholeNodes && r.CPUsPerTask == 0:
 		words = "whole nodes"
 	case max(r.Tasks, r.TasksPerNode) > 1:
@@ -149,7 +150,7 @@ func (g *Guide) sizeWithin(d draft, usual *job.Request) error {
 	r := g.request(d)
 	cpus := scale{
 		trial: func(n int) draft { return sized(d, size{n, leastMemory}) },
-		words: func(n int) string { return counted(n, "CPU") },
+		words: func(n int) string { return phrase.Count(n, "CPU") },
 	}
 	if err := g.within(cpus, max(1, usual.CPUsPerTask), max(1, r.CPUsPerTask)); err != nil || r.Memory.Per != job.PerNode {
 		return err

@@ -12,7 +12,7 @@ import (
 
 	"gsub/advise"
 	"gsub/internal/fit"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -71,7 +71,7 @@ func (g *Guide) borrowing(now advise.Offer) []action {
 	if len(more) == 0 || now.Worst() >= site.Error {
 		return nil
 	}
-	return []action{{"borrow", "may start sooner in " + job.SomeOf(more, "or") + ", but be preempted and start again", take}}
+	return []action{{"borrow", "may start sooner in " + phrase.SomeOf(more, "or") + ", but be preempted and start again", take}}
 }
 
 // review returns the script as it would be saved, and the decision on that very text.

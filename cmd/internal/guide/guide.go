@@ -9,7 +9,7 @@ import (
 
 	"gsub/advise"
 	"gsub/cmd/internal/prompt"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/wrap"
 )
 
@@ -72,7 +72,7 @@ var errAgain = errors.New("ask again")
 
 // insist asks until take accepts the answer. Any error of take but a cancellation is the reason for a refusal.
 func (g *Guide) insist(question, usual string, take func(answer string) error) error {
-	shown := job.Visible(usual)
+	shown := phrase.Visible(usual)
 	for {
 		answer, err := g.Ask.Text(question, shown)
 		if err != nil {
@@ -116,9 +116,9 @@ type action struct {
 func (g *Guide) menu(question string, usual int, actions ...action) error {
 	choices := make([]prompt.Choice, len(actions))
 	for i, a := range actions {
-		choices[i] = prompt.Choice{Label: job.Visible(a.label), Detail: job.Visible(a.detail)}
+		choices[i] = prompt.Choice{Label: phrase.Visible(a.label), Detail: phrase.Visible(a.detail)}
 	}
-	i, err := g.Ask.Choose(job.Visible(question), choices, usual)
+	i, err := g.Ask.Choose(phrase.Visible(question), choices, usual)
 	if err != nil {
 		return err
 	}

@@ -149,13 +149,6 @@ func count(answer string) (int, error) {
 	return min(n, ceiling), nil
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 func orNone(text string) string { return cmp.Or(text, none) }
 
 const none = "none"

@@ -14,6 +14,7 @@ import (
 	"github.com/mattn/go-shellwords"
 
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 	"gsub/wrap"
 )
@@ -26,7 +27,7 @@ func (g *Guide) StartCommand(words []string) error {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		// On a line of its own, #PBS within a word would be a directive.
-		quoted[i] = strings.NewReplacer("\n", `'$'\n''`, "\r", `'$'\r''`).Replace(job.ShellWord(word))
+		quoted[i] = strings.NewReplacer("\n", `'$'\n''`, "\r", `'$'\r''`).Replace(phrase.ShellWord(word))
 	}
 	g.draft.command = strings.Join(quoted, " ")
 	return nil
@@ -58,7 +59,7 @@ func (g *Guide) startFile(path string, isScript scriptTest) error {
 	if isScript(path, string(text)) {
 		return g.startScript(path, string(text))
 	}
-	word := job.ShellWord(asPath(path))
+	word := phrase.ShellWord(asPath(path))
 	runner := map[string]string{".sh": "bash", ".py": "python3", ".r": "Rscript", ".jl": "julia", ".pl": "perl"}[strings.ToLower(filepath.Ext(path))]
 	switch {
 	case plainText(path) != nil:

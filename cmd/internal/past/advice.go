@@ -8,6 +8,7 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/history"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 )
 
@@ -50,7 +51,7 @@ func (s *Site) advise(e *Ending, g *Group, known *gpuNodes) {
 	}
 	if idle == len(g.jobs) {
 		used.GPUPercent, used.GPUMemory = new(int), new(job.MiB)
-		e.note(true, "never used its %s: ask for none, or find out why the program sees none", job.Count(asked.GPUs, "GPU"))
+		e.note(true, "never used its %s: ask for none, or find out why the program sees none", phrase.Count(asked.GPUs, "GPU"))
 	} else {
 		e.note(idle > 0, "%d of these jobs never used their GPUs", idle)
 	}

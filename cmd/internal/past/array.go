@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gsub/internal/cluster"
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 // Tasks are those of an array that share a cause, or a state if they have not ended.
@@ -61,13 +61,13 @@ func (s *Site) SumUp(jobs []*Job) (*Ending, []Tasks) {
 	if len(again) == 0 && all[len(all)-1].Ending == nil {
 		return nil, all
 	}
-	e := &Ending{Cause: all[0].Cause, Log: all[0].Log, Next: next, Summary: "of its " + job.Count(total, "task") + ", all completed"}
+	e := &Ending{Cause: all[0].Cause, Log: all[0].Log, Next: next, Summary: "of its " + phrase.Count(total, "task") + ", all completed"}
 	if len(again) > 0 {
 		list := cluster.WriteTasks(again)
 		if _, atOnce, limited := strings.Cut(s.stated(jobs[0]).Options["array"].Value, "%"); limited {
 			list += "%" + atOnce
 		}
-		e.Summary = fmt.Sprintf("of its %s, %d did not succeed", job.Count(total, "task"), len(again))
+		e.Summary = fmt.Sprintf("of its %s, %d did not succeed", phrase.Count(total, "task"), len(again))
 		e.Next = append([]string{"--array=" + list}, next...)
 	}
 	return e, all

@@ -11,6 +11,7 @@ import (
 
 	"gsub/internal/history"
 	"gsub/internal/job"
+	"gsub/internal/phrase"
 	"gsub/internal/release"
 )
 
@@ -39,7 +40,7 @@ func (s *Site) Explain(j *Job) Ending {
 	if e.Cause, step = j.cause(); log.saysOutOfMemory(j.RawID) && slices.Contains([]Cause{Completed, Failed, StepFailed, Signalled}, e.Cause) {
 		e.Cause = OutOfMemory
 	}
-	after := " after " + Span(j.Elapsed)
+	after := " after " + phrase.Duration(j.Elapsed)
 	switch e.Cause {
 	case Completed:
 		e.Summary = "it completed" + after
@@ -91,7 +92,7 @@ func (s *Site) Explain(j *Job) Ending {
 func (s *Site) outOfMemory(e *Ending, j *Job, step *history.Step, after string) {
 	asked := memoryPerNode(j.Allocated)
 	if e.Summary = "it ran out of memory" + after; step != nil && step.ID != "batch" && step.ID != "extern" {
-		e.Summary = "its " + stepName(step) + " ran out of memory after " + Span(step.Elapsed)
+		e.Summary = "its " + stepName(step) + " ran out of memory after " + phrase.Duration(step.Elapsed)
 		e.note(j.State == history.Completed, "the script went on and exited with 0, so Slurm calls the job COMPLETED")
 		own := memoryPerNode(step.Allocated)
 		e.note(own > 0 && own < asked, "the step had only %s of that: raise srun's own --mem, if it has one", own.Human())

@@ -107,14 +107,6 @@ func (j *Job) AddLive(live []history.Step) {
 	}
 }
 
-// Span writes a length of time for a message.
-func Span(d time.Duration) string {
-	if d < 2*time.Minute {
-		return job.Count(int(d/time.Second), "second")
-	}
-	return job.Minutes(d.Round(time.Minute) / time.Minute).Human()
-}
-
 // Restarts is what requeues have cost.
 type Restarts struct {
 	Count  int           `json:"count"`

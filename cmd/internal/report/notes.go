@@ -12,6 +12,7 @@ import (
 	"gsub/internal/history"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 )
 
 // notes says what accounting cannot tell, and how much hangs on it.
@@ -40,13 +41,13 @@ func (t *tally) notes(s *cluster.Snapshot, store history.Store, outagesErr error
 		"which can hide stranding. Of the stranded GPU-hours, %s (%s) depend on that.", amount(hours.Assumed), percent(hours.Assumed, hours.Stranded))
 	note(true, "Nodes and partitions are taken as they are today. Reservations and suspensions are not replayed.")
 	note(len(t.givesWay) > 0, "Jobs in %s strand nothing, since a GPU job may preempt them.",
-		job.SomeOf(slices.Sorted(maps.Keys(t.givesWay)), "and"))
+		phrase.SomeOf(slices.Sorted(maps.Keys(t.givesWay)), "and"))
 	note(s.Settings.Preemption == "qos", "A job that a GPU job could have preempted by its QOS counts like any other.")
 	note(t.overfull > 0, "%s stranded GPU-hours are on nodes whose jobs held more than the node has today: it has shrunk, or was oversubscribed.",
 		amount(t.overfull))
 	note(t.runaways > 0, "Accounting lacks the end of %s, long past the time limit, which stands in for it; see 'sacctmgr show runawayjobs'.",
-		job.Count(t.runaways, "job"))
-	note(t.goneRuns > 0, "Nodes that the cluster no longer has are left out; %s ran there.", job.Count(t.goneRuns, "job"))
+		phrase.Count(t.runaways, "job"))
+	note(t.goneRuns > 0, "Nodes that the cluster no longer has are left out; %s ran there.", phrase.Count(t.goneRuns, "job"))
 	note(outagesErr != nil, "Nodes count as up throughout, since their events could not be read (PrivateData=events does that): %v.", outagesErr)
 	note(true, "A job counts as waiting from when it was eligible, even if a limit held it back, and only for the partition where it then ran.")
 	note(len(s.GRESTypes(job.GPU)) > 1 && !tracked("gres/gpu:"), "GPU types are not in AccountingStorageTRES, so a waiting job "+

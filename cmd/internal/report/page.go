@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 //go:embed page.css
@@ -20,7 +20,7 @@ type page struct {
 func (p *page) write(format string, args ...any) {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			args[i] = p.escape.Replace(job.Visible(text))
+			args[i] = p.escape.Replace(phrase.Visible(text))
 		}
 	}
 	fmt.Fprintf(p, format+"\n", args...)
@@ -71,7 +71,7 @@ func (p *page) overTime(r *Report) {
 		most = max(most, period.Hours.Stranded)
 	}
 	chart := func(title, top string, bandCount int, full func(Hours) float64) {
-		p.write(`<h2>%s</h2><div class="axis"><span>%s</span><span>%s a bar</span></div>`, title, top, job.Count(days, "day"))
+		p.write(`<h2>%s</h2><div class="axis"><span>%s</span><span>%s a bar</span></div>`, title, top, phrase.Count(days, "day"))
 		p.write(`<div class="chart" role="img" aria-label="%s; the figures are in the tables below">`, title)
 		for _, period := range periods {
 			p.write(`<div>`)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gsub/internal/job"
+	"gsub/internal/phrase"
 )
 
 const maxUsers = 10
@@ -140,7 +140,7 @@ func users(title string, all []UserHours, total float64) Section {
 		}
 	}
 	if rest > 0 {
-		s.row(job.Count(len(all)-maxUsers, "other"), amount(rest), percent(rest, total))
+		s.row(phrase.Count(len(all)-maxUsers, "other"), amount(rest), percent(rest, total))
 	}
 	return s
 }

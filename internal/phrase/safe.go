@@ -1,10 +1,7 @@
-package job
+package phrase
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,14 +14,6 @@ func ShellWord(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// InOrder lists the options in force by their origin, weakest first.
-func (r *Request) InOrder() []Option {
-	return slices.SortedFunc(maps.Values(r.Options), func(a, b Option) int {
-		return cmp.Or(cmp.Compare(a.Origin.Source, b.Origin.Source), cmp.Compare(a.Origin.Line, b.Origin.Line),
-			cmp.Compare(a.Name, b.Name))
-	})
 }
 
 // Visible writes out, as <U+001B>, each character that a terminal would obey or a reader would not see.
