@@ -16,7 +16,7 @@ builds:
     goarch: [amd64, arm64, ppc64le]
     flags: [-trimpath]
     ldflags:
-      - -s -w -X gsub/cmd.tag={{ .Version }} -X gsub/cmd.commit={{ envOrDefault "GSUB_COMMIT" .FullCommit }}
+      - -s -w -X gsub/cmd/internal/app.tag={{ .Version }} -X gsub/cmd/internal/app.commit={{ envOrDefault "GSUB_COMMIT" .FullCommit }}
 
 # An archive is an install prefix, and works wherever it is unpacked.
 archives:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gsub/cmd/internal/app"
 	"gsub/completions"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
@@ -32,7 +33,7 @@ const (
 //	__complete WORD...                            cobra's protocol; the last word is the cursor's
 //	__completeAt INDEX PROGRAM WORD...            the same, with words after the cursor
 //	__completeBash LEFT RIGHT WORD TYPE COLUMNS   see completions.Bash
-func answerTab(args []string) (answered bool) {
+func answerTab(process *app.Process, args []string) (answered bool) {
 	if len(args) == 0 {
 		return false
 	}
@@ -40,24 +41,25 @@ func answerTab(args []string) (answered bool) {
 	switch verb, args := args[0], args[1:]; {
 	case verb == cobra.ShellCompRequestCmd || verb == cobra.ShellCompNoDescRequestCmd:
 		words := slices.Concat([]string{"gsub"}, args, []string{""})
-		reply = completeInTime(words[:max(1, len(args))+1], max(1, len(args))).Protocol(verb == cobra.ShellCompRequestCmd)
+		reply = completeInTime(process, words[:max(1, len(args))+1], max(1, len(args))).Protocol(verb == cobra.ShellCompRequestCmd)
 	case verb == "__completeAt" && len(args) > 0:
 		at, _ := strconv.Atoi(args[0])
-		reply = completeInTime(args[1:], at).Protocol(true)
+		reply = completeInTime(process, args[1:], at).Protocol(true)
 	case verb == "__completeBash" && len(args) == 5:
 		// COMP_TYPE is the character ?, ! or @ where readline lists.
 		tab := completions.Bash{Left: args[0], Right: args[1], Replaced: args[2], Listing: slices.Contains([]string{"63", "33", "64"}, args[3])}
 		tab.Columns, _ = strconv.Atoi(args[4])
-		reply = tab.Reply(completeInTime(tab.Words()))
+		words, at := tab.Words()
+		reply = tab.Reply(completeInTime(process, words, at))
 	default:
 		return false
 	}
-	_, _ = io.WriteString(stdout(), reply)
+	_, _ = io.WriteString(process.Stdout, reply)
 	return true
 }
 
 // completeInTime gives no candidates in place of a panic, or of a wait for a file system.
-func completeInTime(words []string, at int) completions.Answer {
+func completeInTime(process *app.Process, words []string, at int) completions.Answer {
 	if at < 1 || at >= len(words) {
 		return completions.Answer{Paths: completions.Files}
 	}
@@ -68,7 +70,7 @@ func completeInTime(words []string, at int) completions.Answer {
 				answer <- completions.Answer{}
 			}
 		}()
-		answer <- completions.Complete(lineAt(words, at), tabSources())
+		answer <- completions.Complete(lineAt(process, words, at), tabSources(process))
 	}()
 	select {
 	case a := <-answer:
@@ -78,15 +80,15 @@ func completeInTime(words []string, at int) completions.Answer {
 	}
 }
 
-func lineAt(words []string, at int) completions.Line {
+func lineAt(process *app.Process, words []string, at int) completions.Line {
 	line := completions.Line{Before: words[1:at], Word: words[at], After: words[at+1:]}
-	_, isLink := commandNamed(filepath.Base(words[0]))
+	_, isLink := app.CommandNamed(filepath.Base(words[0]))
 	line.Foreign = isLink && !isSelf(words[0])
-	args, isVerb := verbArguments(words[:at])
+	args, isVerb := verbArguments(process, words[:at])
 	switch {
 	case isVerb && !line.Foreign:
 		line.Before, line.Place = args, completions.InVerb
-		if command, rest := cutCommand(args); command != job.Sbatch {
+		if command, rest := app.CutCommand(args); command != job.Sbatch {
 			line.Command, line.Before, line.Place = command, rest, completions.InSubmission
 		} else if len(args) > 0 && args[0] == "check" {
 			line.Command, line.Before = cutCheckedCommand(args)
@@ -106,7 +108,7 @@ func cutCheckedCommand(args []string) (job.Command, []string) {
 		case args[i] == "--snapshot":
 			i++
 		case name != "--snapshot" && name != "--json":
-			command, rest := cutCommand(args[i:])
+			command, rest := app.CutCommand(args[i:])
 			return command, slices.Concat(args[:i], rest)
 		}
 	}
@@ -121,28 +123,27 @@ func isSelf(command string) bool {
 	return otherErr == nil && selfErr == nil && os.SameFile(self, other)
 }
 
-func tabSources() *completions.Sources {
+func tabSources(process *app.Process) *completions.Sources {
 	deadline := time.Now().Add(tabPatience)
-	w := loadWorld()
-	slurm := w.slurm()
-	dir, _ := os.Getwd()
+	w := process.Load()
+	slurm := w.Slurm()
 	return &completions.Sources{
-		Dir: dir, Home: os.Getenv("HOME"), Env: os.Environ(), Rules: w.rules, Defaults: defaultsPath,
+		Dir: w.Dir, Home: w.Getenv("HOME"), Env: w.Env, Rules: w.Rules, Defaults: app.DefaultsPath,
 		Verbs: func() *cobra.Command {
-			root := newRoot()
+			root := newRoot(process)
 			root.InitDefaultHelpCmd()
 			return root
 		},
 		Cluster: func() *cluster.Snapshot {
-			s, _ := w.recentCluster(time.Until(deadline))
+			s, _ := w.RecentCluster(time.Until(deadline))
 			return s
 		},
-		Release: func() job.Version { return askBriefly("release", pluginsLifetime, deadline, slurm.Release) },
+		Release: func() job.Version { return askBriefly("release", app.PluginsLifetime, deadline, slurm.Release) },
 		Jobs:    func() []cluster.OwnJob { return askBriefly("own-jobs", jobsLifetime, deadline, slurm.OwnJobs) },
 		Reservations: func() []cluster.Reservation {
-			return askBriefly("reservations", defaultLifetime, deadline, slurm.Reservations)
+			return askBriefly("reservations", app.DefaultLifetime, deadline, slurm.Reservations)
 		},
-		Licenses: func() []cluster.License { return askBriefly("licenses", defaultLifetime, deadline, slurm.Licenses) },
+		Licenses: func() []cluster.License { return askBriefly("licenses", app.DefaultLifetime, deadline, slurm.Licenses) },
 	}
 }
 
@@ -151,7 +152,7 @@ func askBriefly[T any](kind string, lifetime time.Duration, deadline time.Time, 
 	// A query with no time left would fail, and its failure be cached.
 	const leastPatience = 40 * time.Millisecond
 	type answer struct{ Value T }
-	query := cached[answer](kind)
+	query := app.Cached[answer](kind)
 	query.Lifetime, query.Patience = lifetime, max(time.Until(deadline), leastPatience)
 	query.Ask = func(ctx context.Context, _ *answer) (*answer, error) {
 		value, err := ask(ctx)

@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gsub/cmd/internal/app"
 	"gsub/completions"
 )
 
-func newCompletion() *cobra.Command {
+func newCompletion(process *app.Process) *cobra.Command {
 	var name string
 	command := &cobra.Command{
 		Use:   "completion bash|zsh|fish",
@@ -39,7 +40,7 @@ is only the link, write 'sbatch --gsub completion' for 'gsub completion'.`,
 			if err != nil {
 				return err
 			}
-			_, err = io.WriteString(stdout(), script)
+			_, err = io.WriteString(process.Stdout, script)
 			return err
 		},
 	}

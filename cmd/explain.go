@@ -9,17 +9,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"gsub/advise"
+	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/ui"
 	"gsub/site"
 )
 
-// topic is something that has an id: a change, a finding, or a site's route or rule.
+// printTopic is something that has an id: a change, a finding, or a site's route or rule.
 type topic struct {
 	id, kind, summary string
 	paragraphs        []string
 	skippable         bool
 }
 
-func newExplain() *cobra.Command {
+func newExplain(process *app.Process) *cobra.Command {
 	return &cobra.Command{
 		Use:     "explain [ID]",
 		Short:   "List the findings, or explain one",
@@ -27,21 +29,21 @@ func newExplain() *cobra.Command {
 		Example: "  gsub explain\n  gsub explain strands-gpus",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			w := loadWorld()
-			if w.rulesErr != nil {
-				stderr().say("leaving out the site's rules: %v", w.rulesErr)
+			w := process.Load()
+			if w.RulesErr != nil {
+				process.Stderr.Say("leaving out the site's rules: %v", w.RulesErr)
 			}
-			all, out := topics(w.rules), stdout()
+			all, out := topics(w.Rules), process.Stdout
 			if len(args) == 0 {
-				out.topics(all)
+				printTopics(out, all)
 				return nil
 			}
 			id := strings.Trim(args[0], "[]")
 			i := slices.IndexFunc(all, func(t topic) bool { return t.id == id })
 			if i < 0 {
-				return fmt.Errorf("there is no finding %q%s", id, site.Suggest(id, advise.IDs(w.rules)))
+				return fmt.Errorf("there is no finding %q%s", id, site.Suggest(id, advise.IDs(w.Rules)))
 			}
-			out.topic(all[i])
+			printTopic(out, all[i])
 			return nil
 		},
 	}
@@ -101,26 +103,26 @@ func ruleTopic(path string, rule *site.Rule) topic {
 	return t
 }
 
-func (s screen) topics(all []topic) {
+func printTopics(s ui.Screen, all []topic) {
 	const idWidth, kindWidth = 21, 6
 	for _, t := range all {
-		id, kind := s.paint(bold, t.id), t.kind
-		for _, line := range fold(t.summary, textWidth-idWidth-kindWidth-2) {
-			s.line("%s %-6s %s", pad(id, idWidth), kind, line)
+		id, kind := s.Paint(ui.Bold, t.id), t.kind
+		for _, line := range ui.Fold(t.summary, s.Width()-idWidth-kindWidth-2) {
+			s.Line("%s %-6s %s", ui.Pad(id, idWidth), kind, line)
 			id, kind = "", ""
 		}
 	}
-	s.line("")
-	s.line("'gsub explain ID' says more; --gsub-skip=ID turns one off")
+	s.Line("")
+	s.Line("'gsub explain ID' says more; --gsub-skip=ID turns one off")
 }
 
-func (s screen) topic(t topic) {
-	s.line("%s (%s): %s", s.paint(bold, t.id), t.kind, t.summary)
+func printTopic(s ui.Screen, t topic) {
+	s.Line("%s (%s): %s", s.Paint(ui.Bold, t.id), t.kind, t.summary)
 	if t.skippable {
 		t.paragraphs = append(t.paragraphs, fmt.Sprintf("To turn it off for a job, use --gsub-skip=%s, or put '#GSUB skip=%[1]s' in the script.", t.id))
 	}
 	for _, paragraph := range t.paragraphs {
-		s.line("")
-		s.prose("  ", paragraph)
+		s.Line("")
+		s.Prose("  ", paragraph)
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/ui"
 	"gsub/wrap"
 )
 
@@ -51,13 +53,13 @@ func splitOwnFlags(command *cobra.Command, args []string) (rest []string, err er
 		}
 	}
 	if help, _ := command.Flags().GetBool("help"); help {
-		return nil, cmp.Or(command.Help(), error(exitStatus(0)))
+		return nil, cmp.Or(command.Help(), error(app.ExitStatus(0)))
 	}
 	return rest, nil
 }
 
 func optionComesNext(args []string) bool {
-	command, args := cutCommand(args)
+	command, args := app.CutCommand(args)
 	return wrap.Grammar{Command: command}.OptionComesNext(args)
 }
 
@@ -67,4 +69,16 @@ func snapshotFlag(command *cobra.Command, path *string) {
 
 func jsonFlag(command *cobra.Command, on *bool) {
 	command.Flags().BoolVar(on, "json", false, "print JSON")
+}
+
+// show prints a verb's report, if it has one.
+func show[T any](out ui.Screen, report T, err error, asJSON bool, forPeople func(ui.Screen, T)) error {
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return out.JSON(report)
+	}
+	forPeople(out, report)
+	return nil
 }

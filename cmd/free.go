@@ -1,77 +1,13 @@
 package cmd
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"gsub/advise"
-	"gsub/internal/cluster"
-	"gsub/internal/job"
-	"gsub/site"
+	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/free"
 )
 
-type freeReport struct {
-	Version    int               `json:"version"`
-	Cluster    string            `json:"cluster"`
-	Partitions []partitionReport `json:"partitions"`
-	Unfit      []unfitReport     `json:"unfit,omitempty"`
-	Stranded   strandedReport    `json:"stranded"`
-}
-
-type partitionReport struct {
-	Name      string                 `json:"name"`
-	Default   bool                   `json:"default"`
-	State     cluster.PartitionState `json:"state"`
-	Leftover  bool                   `json:"leftover"`
-	Closed    string                 `json:"closed,omitempty"`
-	FitsNow   *bool                  `json:"fits_now,omitempty"`
-	Nodes     int                    `json:"nodes"`
-	NodesDown int                    `json:"nodes_down"`
-	CPUs      int                    `json:"cpus"`
-	FreeCPUs  int                    `json:"free_cpus"`
-	DownCPUs  int                    `json:"down_cpus"`
-	Limits    limitsReport           `json:"limits"`
-	Largest   *sizeReport            `json:"largest"`
-	GPUs      []gpuReport            `json:"gpus"`
-}
-
-type limitsReport struct {
-	MaxMinutes     job.Minutes `json:"max_minutes,omitempty"`
-	MaxNodes       int         `json:"max_nodes,omitempty"`
-	MaxCPUsPerNode int         `json:"max_cpus_per_node,omitempty"`
-	WholeNodes     bool        `json:"whole_nodes,omitempty"`
-	Preemptible    bool        `json:"preemptible,omitempty"`
-	QOS            string      `json:"qos,omitempty"`
-}
-
-type gpuReport struct {
-	Type     string      `json:"type"`
-	Total    int         `json:"total"`
-	InUse    int         `json:"in_use"`
-	Usable   int         `json:"usable"`
-	Stranded int         `json:"stranded"`
-	Down     int         `json:"down"`
-	Largest  *sizeReport `json:"largest"`
-}
-
-type sizeReport struct {
-	GPUs   int     `json:"gpus"`
-	CPUs   int     `json:"cpus"`
-	Memory job.MiB `json:"memory_mib,omitempty"`
-}
-
-type unfitReport struct {
-	Partition string `json:"partition"`
-	Reason    string `json:"reason"`
-}
-
-func newFree() *cobra.Command {
+func newFree(process *app.Process) *cobra.Command {
 	var asJSON bool
 	var snapshot string
 	command := &cobra.Command{
@@ -85,102 +21,10 @@ With sbatch options, show only the partitions where that job fits.`,
 		Example: "  gsub free\n  gsub free -G a100:2 -t 1-0",
 	}
 	takeSbatchOptions(command, func(args []string) error {
-		report, err := loadWorld().free(command.Context(), args, snapshot)
-		if err != nil {
-			return err
-		}
-		if asJSON {
-			return stdout().json(report)
-		}
-		stdout().free(report)
-		return nil
+		report, err := free.Build(command.Context(), process.Load(), args, snapshot)
+		return show(process.Stdout, report, err, asJSON, free.Print)
 	})
 	jsonFlag(command, &asJSON)
 	snapshotFlag(command, &snapshot)
 	return command
-}
-
-func (w *world) free(ctx context.Context, args []string, snapshotFile string) (*freeReport, error) {
-	s, err := w.busyCluster(ctx, snapshotFile)
-	if err != nil {
-		return nil, err
-	}
-	r, err := w.requestOf(s, args, snapshotFile == "")
-	if err != nil {
-		return nil, err
-	}
-	// Options that only pick partitions describe no job.
-	isJob := len(r.Without("partition").Options) > 0
-	report := &freeReport{Version: reportVersion, Cluster: s.Name, Partitions: []partitionReport{}}
-	stranded := map[*cluster.Use]int{}
-	for _, a := range advise.Free(s, w.rules, r) {
-		switch name := a.Fit.Partition.Name; {
-		case isJob && !a.Fit.OK():
-			report.Unfit = append(report.Unfit, unfitReport{name, a.Fit.Obstacle.Text})
-		case isJob && a.Leftover && r.WantsGPU() && len(r.Partitions) == 0:
-			report.Unfit = append(report.Unfit, unfitReport{name, name + " is for jobs with no GPU"})
-		default:
-			report.Partitions = append(report.Partitions, newPartitionReport(s, &a, isJob))
-			if !a.Leftover {
-				maps.Copy(stranded, a.StrandedOn)
-			}
-		}
-	}
-	report.Stranded = w.strandedBy(ctx, s, stranded, snapshotFile == "")
-	return report, nil
-}
-
-// requestOf reads sbatch options, and a script if one is named. Variables and defaults count only along with either.
-func (w *world) requestOf(s *cluster.Snapshot, args []string, live bool) (*job.Request, error) {
-	p := w.newPipeline(job.Sbatch, args)
-	if p.call.Consume = true; len(args) == 0 {
-		p.call.Env = nil
-	}
-	if _, named := p.Grammar.Split(args).Script(); named {
-		p.read()
-	} else {
-		p.readOptions()
-	}
-	p.onCluster(s, live && len(args) > 0)
-	r := p.parsed.Request
-	if len(r.Faults) > 0 || r.Unknown != "" {
-		r.Faults = append(r.Faults, job.Fault{Message: "cannot tell what the job needs: " + r.Unknown})
-		return nil, errors.New(r.Faults[0].Message)
-	}
-	if len(r.Foreign) > 0 && r.Foreign[0].Origin.Source == job.FromArguments {
-		stderr().say("ignoring --%s, which is not one of sbatch's own options", r.Foreign[0].Name)
-	}
-	if i := slices.IndexFunc(r.Partitions, func(name string) bool { return s.Partition(name) == nil }); i >= 0 {
-		return nil, fmt.Errorf("there is no partition %q%s", r.Partitions[i], site.Suggest(r.Partitions[i], s.PartitionNames()))
-	}
-	return r, nil
-}
-
-func newPartitionReport(s *cluster.Snapshot, a *advise.Availability, isJob bool) partitionReport {
-	p := a.Fit.Partition
-	largest := func(gpus *advise.GPUCount) *sizeReport {
-		if size := a.Largest(gpus); size.CPUs > 0 {
-			return &sizeReport{size.GPUs, size.CPUs, size.Memory}
-		}
-		return nil
-	}
-	report := partitionReport{
-		Name: p.Name, Default: p.Default, State: p.State, Leftover: a.Leftover, GPUs: []gpuReport{},
-		Nodes: a.Nodes, NodesDown: a.NodesDown, CPUs: a.CPUs, FreeCPUs: a.FreeCPUs, DownCPUs: a.DownCPUs, Largest: largest(nil),
-		Limits: limitsReport{p.MaxTime, p.MaxNodes, p.MaxCPUsPerNode, p.Unit == cluster.ByNode, s.Preemptible(p), p.QOS},
-	}
-	if qos := s.FindQOS(p.QOS); qos != nil && qos.MaxWall > 0 {
-		report.Limits.MaxMinutes = min(qos.MaxWall, cmp.Or(p.MaxTime, job.Unlimited))
-	}
-	if !a.Fit.OK() && a.Fit.Obstacle.Limit == advise.LimitAccess {
-		report.Closed = a.Fit.Obstacle.Text
-	}
-	unreserved, _ := a.Fit.From(s.Taken)
-	if now := unreserved.Now(); isJob {
-		report.FitsNow = &now
-	}
-	for _, g := range a.GPUs {
-		report.GPUs = append(report.GPUs, gpuReport{g.Type, g.Total, g.InUse, g.Usable, g.Stranded, g.Down, largest(&g)})
-	}
-	return report
 }

@@ -1,24 +1,26 @@
-// Package cmd is gsub's command line: it tells a verb from a submission, and does all printing.
+// Package cmd is gsub's command line: it tells a verb from a submission, and has one thin file for each verb.
 package cmd
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
+	"gsub/cmd/internal/app"
 	"gsub/wrap"
 )
 
 // Main runs gsub and returns its exit status. A submission does not return: it becomes sbatch, srun or salloc.
-func Main(argv []string) int {
+func Main(argv []string) int { return run(app.ThisProcess(), argv) }
+
+func run(process *app.Process, argv []string) int {
 	if len(argv) == 0 {
 		argv = []string{"gsub"}
 	}
-	if args, isVerb := verbArguments(argv); isVerb {
-		return runVerb(args)
+	if args, isVerb := verbArguments(process, argv); isVerb {
+		return runVerb(process, args)
 	}
 	command, args := standsInFor(argv)
-	return standIn(command, args, (*submission).prepare)
+	return standIn(process, command, args, (*submission).prepare)
 }
 
 // verbs is kept apart from the cobra commands, which a submission has no time to build.
@@ -28,9 +30,9 @@ func verbs() []string {
 }
 
 // verbArguments decides before cobra sees anything, which would take "--exclusive job.sh check" for a verb.
-func verbArguments(argv []string) (args []string, isVerb bool) {
+func verbArguments(process *app.Process, argv []string) (args []string, isVerb bool) {
 	args = argv[1:]
-	switch _, isLink := commandNamed(filepath.Base(argv[0])); {
+	switch _, isLink := app.CommandNamed(filepath.Base(argv[0])); {
 	case len(args) == 0:
 		return nil, false
 	case args[0] == "--gsub":
@@ -38,7 +40,6 @@ func verbArguments(argv []string) (args []string, isVerb bool) {
 	case isLink || !slices.Contains(verbs(), args[0]):
 		return nil, false
 	}
-	dir, _ := os.Getwd()
-	path, found := wrap.FindScript(args[0], dir, os.Getenv("PATH"))
+	path, found := wrap.FindScript(args[0], process.Dir, process.Getenv("PATH"))
 	return args, !found || !wrap.IsScript(path)
 }

@@ -10,16 +10,16 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"gsub/cmd/internal/app"
 	"gsub/cmd/internal/guide"
 	"gsub/cmd/internal/prompt"
+	"gsub/cmd/internal/rewrite"
+	"gsub/cmd/internal/ui"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
 )
 
-// exitCancelled is what a shell reports after Ctrl-C.
-const exitCancelled = 130
-
-func newNew() *cobra.Command {
+func newNew(process *app.Process) *cobra.Command {
 	return &cobra.Command{
 		Use:   "new [script | -- command...]",
 		Short: "Write and submit a job by answering a few questions",
@@ -34,16 +34,16 @@ overwritten without asking. Ctrl-C submits nothing and saves nothing.`,
 			if command.ArgsLenAtDash() != 0 && len(args) > 1 {
 				return errors.New("name one script, or put -- before a command: gsub new -- python train.py")
 			}
-			return runNew(args, command.ArgsLenAtDash() == 0)
+			return runNew(process, args, command.ArgsLenAtDash() == 0)
 		},
 	}
 }
 
-func runNew(args []string, isCommand bool) error {
+func runNew(process *app.Process, args []string, isCommand bool) error {
 	if err := prompt.Check(os.Stdin, os.Stderr); err != nil {
 		return fmt.Errorf("'gsub new' asks questions, but %w; in a script or a pipe, use 'gsub SCRIPT' or 'gsub --wrap COMMAND'", err)
 	}
-	g, err := loadWorld().newGuide()
+	g, err := newGuide(process.Load())
 	switch {
 	case err != nil || len(args) == 0:
 	case isCommand:
@@ -55,43 +55,43 @@ func runNew(args []string, isCommand bool) error {
 		return err
 	}
 	result, err := converse(g)
-	out := stderr()
+	out := process.Stderr
 	switch {
 	case errors.Is(err, prompt.ErrCancelled):
-		out.say("nothing was submitted or saved")
-		return exitStatus(exitCancelled)
+		out.Say("nothing was submitted or saved")
+		return app.ExitStatus(app.ExitInterrupted)
 	case err != nil:
 		return err
 	case result.Saved != "" && result.Submit:
-		out.say("saved %s", result.Saved)
-		return exitStatus(submit([]string{result.Saved}, (*submission).prepare))
+		out.Say("saved %s", result.Saved)
+		return app.ExitStatus(submit(process, []string{result.Saved}))
 	case result.Saved != "":
-		out.say("saved; to submit it, run: gsub %s", phrase.ShellWord(result.Saved))
+		out.Say("saved; to submit it, run: gsub %s", phrase.ShellWord(result.Saved))
 	case result.Submit:
 		if err := becomeStdin(result.Script); err != nil {
 			return fmt.Errorf("cannot hand the script to sbatch: %w", err)
 		}
-		return exitStatus(submit(nil, (*submission).prepare))
+		return app.ExitStatus(submit(process, nil))
 	default:
-		out.say("nothing was submitted or saved")
+		out.Say("nothing was submitted or saved")
 	}
 	return nil
 }
 
-func (w *world) newGuide() (*guide.Guide, error) {
-	if err := cmp.Or(w.modeErr, w.rulesErr); err != nil {
-		stderr().say("gsub will add nothing to this job: %v", err)
-		w.mode = modeOff
+func newGuide(w *app.Setup) (*guide.Guide, error) {
+	if err := cmp.Or(w.ModeErr, w.RulesErr); err != nil {
+		w.Stderr.Say("gsub will add nothing to this job: %v", err)
+		w.Mode = app.ModeOff
 	}
-	s, err := w.cluster("")
-	if err = cmp.Or(w.sbatchErr, err); err != nil {
+	s, err := w.ReadCluster("")
+	if err = cmp.Or(w.SbatchErr, err); err != nil {
 		return nil, err
 	}
-	p := w.newPipeline(job.Sbatch, nil)
-	p.readOptions()
-	p.onCluster(s, true)
-	p.Grammar, p.Host = w.withPlugins(p.Grammar), submitHost{} // each answer is tried many times, so none may ask the controller
-	return &guide.Guide{View: guideView{stderr()}, Input: p.Input, Call: p.call, Replace: replaceFile}, nil
+	p := w.NewPipeline(job.Sbatch, nil)
+	p.ReadOptions()
+	p.OnCluster(s, true)
+	p.Grammar, p.Host = w.WithPlugins(p.Grammar), app.SubmitHost{} // each answer is tried many times, so none may ask the controller
+	return &guide.Guide{View: guide.ScreenView{Screen: w.Stderr}, Input: p.Input, Call: p.Call, Replace: rewrite.File}, nil
 }
 
 // converse gives the terminal back before anything is submitted.
@@ -112,7 +112,7 @@ func becomeStdin(text string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := io.WriteString(descriptor(fd), text); err != nil {
+	if _, err := io.WriteString(ui.Descriptor(fd), text); err != nil {
 		return err
 	}
 	if _, err := unix.Seek(fd, 0, io.SeekStart); err != nil {

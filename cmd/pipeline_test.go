@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gsub/cmd/internal/app"
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
 )
@@ -53,7 +54,7 @@ func TestNoAlarmForWhatTheDefaultsFileMends(t *testing.T) {
 			t.Errorf("%s: went to %s, with %q", call, partition, result.Stderr)
 		}
 		for _, verb := range []string{"check ", "free "} {
-			if result := u.gsub(t, verb+call); result.Code == exitUnable || strings.Contains(result.Stdout, "error") {
+			if result := u.gsub(t, verb+call); result.Code == app.ExitUnable || strings.Contains(result.Stdout, "error") {
 				t.Errorf("%s%s: %+v", verb, call, result)
 			}
 		}
@@ -66,7 +67,7 @@ func TestFaultsStandWhereTheDefaultsFileIsNotRead(t *testing.T) {
 	if result := u.gsub(t, "only.sh"); result.Code == 0 || !strings.Contains(result.Stderr, "[bad-script]") {
 		t.Errorf("submitting: %+v", result)
 	}
-	if result := u.gsub(t, "check only.sh"); result.Code != exitUnable || !strings.Contains(result.Stderr, "cannot read the script only.sh") {
+	if result := u.gsub(t, "check only.sh"); result.Code != app.ExitUnable || !strings.Contains(result.Stderr, "cannot read the script only.sh") {
 		t.Errorf("checking: %+v", result)
 	}
 }
@@ -79,7 +80,7 @@ func TestNoAlarmWhileTheDefaultsFileMayCount(t *testing.T) {
 		if result := u.gsub(t, call); result.Code != 0 || strings.Contains(result.Stderr, "error") {
 			t.Errorf("%s: %+v", call, result)
 		}
-		if result := u.gsub(t, "check "+call); result.Code != exitUnable || strings.Contains(result.Stdout, "error") {
+		if result := u.gsub(t, "check "+call); result.Code != app.ExitUnable || strings.Contains(result.Stdout, "error") {
 			t.Errorf("check %s: %+v", call, result)
 		}
 	}

@@ -1,26 +1,17 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"gsub/cmd/internal/app"
 	"gsub/internal/job"
 )
-
-// The exit statuses of verbs. A submission has sbatch's, or exitProblem for a denial.
-const (
-	exitProblem  = 1 // gsub looked, and found something wrong
-	exitUnable   = 2 // gsub could not look
-	exitNoSbatch = 127
-)
-
-// exitStatus is the error of a verb that has said all there is to say.
-type exitStatus int
-
-func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 const rootHelp = `gsub submits batch jobs as sbatch does. It first sends the job to the right
 partition, gives GPUs their share of CPUs, and warns of mistakes.
@@ -41,7 +32,7 @@ Variables:
   GSUB_VERBOSE   1 prints notes even when stderr is not a terminal
   GSUB_SITE      the rules file, in place of etc/gsub/site.toml`
 
-func newRoot() *cobra.Command {
+func newRoot(process *app.Process) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "gsub",
 		Short:         "Submit Slurm jobs without wasting GPUs",
@@ -51,18 +42,18 @@ func newRoot() *cobra.Command {
 	}
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.AddCommand(
-		newCheck(),
-		newCompletion(),
-		newFree(),
-		newWhy(),
-		newUsage(),
-		newExplain(),
-		newNew(),
-		newSite(),
-		newDoctor(),
-		newVersion(),
-		newStandIn(job.Srun),
-		newStandIn(job.Salloc),
+		newCheck(process),
+		newCompletion(process),
+		newFree(process),
+		newWhy(process),
+		newUsage(process),
+		newExplain(process),
+		newNew(process),
+		newSite(process),
+		newDoctor(process),
+		newVersion(process),
+		newStandIn(process, job.Srun),
+		newStandIn(process, job.Salloc),
 	)
 	root.SetHelpCommand(newHelp())
 	root.PersistentFlags().BoolP("help", "h", false, "")
@@ -85,23 +76,44 @@ func newHelp() *cobra.Command {
 	}
 }
 
-func runVerb(args []string) int {
-	if answerTab(args) {
+func runVerb(process *app.Process, args []string) int {
+	if answerTab(process, args) {
 		return 0
 	}
-	root := newRoot()
+	output := &watchedWriter{to: process.Stdout.Writer}
+	process.Stdout.Writer = output
+	root := newRoot(process)
+	root.SetOut(output)
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see 'gsub help%s'", err, strings.TrimPrefix(command.CommandPath(), "gsub"))
 	})
-	var status exitStatus
+	var status app.ExitStatus
 	switch err := root.Execute(); {
+	case output.err != nil:
+		process.Stderr.Say("cannot write the output: %v", output.err)
+		return app.ExitUnable
 	case err == nil:
 		return 0
 	case errors.As(err, &status):
 		return int(status)
 	default:
-		stderr().say("%v", err)
-		return exitUnable
+		process.Stderr.Say("%v", err)
+		return app.ExitUnable
 	}
+}
+
+// Tree returns gsub's verbs with their help, from which tools/man writes the manual page.
+func Tree() *cobra.Command { return newRoot(app.ThisProcess()) }
+
+// watchedWriter remembers a failed write, so that no verb has to check each line that it prints.
+type watchedWriter struct {
+	to  io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(text []byte) (int, error) {
+	n, err := w.to.Write(text)
+	w.err = cmp.Or(w.err, err)
+	return n, err
 }

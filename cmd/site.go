@@ -3,17 +3,17 @@ package cmd
 import (
 	"errors"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"gsub/cmd/internal/admin"
-	"gsub/internal/cluster"
+	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/ui"
 	"gsub/site"
 	"gsub/wrap"
 )
 
-func newSite() *cobra.Command {
+func newSite(process *app.Process) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "site",
 		Short: "For administrators: draft and check the rules, audit the cluster, and report on its past",
@@ -26,11 +26,11 @@ func newSite() *cobra.Command {
 			return errors.New("there is no verb 'site " + args[0] + "'" + site.Suggest(args[0], []string{"init", "check", "audit", "report", "export", "snapshot"}))
 		},
 	}
-	command.AddCommand(newSiteInit(), newSiteCheck(), newSiteAudit(), newSiteReport(), newSiteExport(), newSiteSnapshot())
+	command.AddCommand(newSiteInit(process), newSiteCheck(process), newSiteAudit(process), newSiteReport(process), newSiteExport(process), newSiteSnapshot(process))
 	return command
 }
 
-func newSiteInit() *cobra.Command {
+func newSiteInit(process *app.Process) *cobra.Command {
 	var snapshotFile string
 	command := &cobra.Command{
 		Use:   "init",
@@ -40,11 +40,11 @@ comments suggest routes, shares and rules in this cluster's names and numbers.`,
 		Example: "  gsub site init > site.toml",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			l, err := loadWorld().layout(snapshotFile)
+			l, err := process.Load().ReadLayout(snapshotFile)
 			if err != nil {
 				return err
 			}
-			_, err = io.WriteString(stdout(), admin.Init(l))
+			_, err = io.WriteString(process.Stdout, admin.Init(l))
 			return err
 		},
 	}
@@ -52,7 +52,7 @@ comments suggest routes, shares and rules in this cluster's names and numbers.`,
 	return command
 }
 
-func newSiteSnapshot() *cobra.Command {
+func newSiteSnapshot(process *app.Process) *cobra.Command {
 	return &cobra.Command{
 		Use:   "snapshot",
 		Short: "Print the cluster as JSON, for --snapshot",
@@ -61,16 +61,16 @@ can be checked anywhere with --snapshot. It holds no user names and no jobs.`,
 		Example: "  gsub site snapshot > cluster.json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			snapshot, err := loadWorld().cluster("")
+			snapshot, err := process.Load().ReadCluster("")
 			if err != nil {
 				return err
 			}
-			return snapshot.Save(stdout())
+			return snapshot.Save(process.Stdout)
 		},
 	}
 }
 
-func newSiteCheck() *cobra.Command {
+func newSiteCheck(process *app.Process) *cobra.Command {
 	var snapshotFile string
 	command := &cobra.Command{
 		Use:   "check [FILE]",
@@ -83,70 +83,51 @@ cluster could not be read.`,
 		Example: "  gsub site check site.toml\n  gsub site check --snapshot cluster.json site.toml",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			path := rulesPath()
+			path := process.RulesPath()
 			if len(args) > 0 {
 				path = args[0]
 			}
 			if path == "" {
 				return errors.New("there is no rules file to check; 'gsub site init' prints one")
 			}
-			return checkRules(path, snapshotFile)
+			return checkRules(process, path, snapshotFile)
 		},
 	}
 	snapshotFlag(command, &snapshotFile)
 	return command
 }
 
-func readRules(path string) (*site.Rules, error) {
+func readRules(process *app.Process, path string) (*site.Rules, error) {
 	if path == "-" {
-		return site.Read("stdin", os.Stdin)
+		return site.Read("stdin", process.Stdin)
 	}
 	return site.Load(path)
 }
 
-// mistakesInRules holds the rules against a cluster, which may be nil, and, if live, against this machine's sbatch.
-func (w *world) mistakesInRules(s *cluster.Snapshot, live bool) (mistakes site.Errors) {
-	var grammar wrap.Grammar
-	if s != nil {
-		grammar.Slurm = s.Slurm
-	}
-	if named := w.rules.Sbatch; live && named != "" && named != w.sbatch.Path && !w.sbatch.Again {
-		mistakes = site.Errors{{File: w.rules.Path, Line: w.rules.Lines["sbatch"],
-			Message: "sbatch: " + named + " is missing, is no program, or is gsub itself"}}
-	}
-	if live && s != nil {
-		grammar = w.withPlugins(grammar)
-	}
-	if w.rules.Newer {
-		return mistakes
-	}
-	return append(mistakes, admin.Check(w.rules, s, grammar)...)
-}
-
-func checkRules(path, snapshotFile string) error {
-	rules, err := readRules(path)
+func checkRules(process *app.Process, path, snapshotFile string) error {
+	rules, err := readRules(process, path)
 	var mistakes site.Errors
 	if errors.As(err, &mistakes) && mistakes[0].Line == 0 {
 		return err
 	}
-	w := &world{rules: rules}
-	w.sbatch, w.sbatchErr = wrap.FindSbatch(rules.Sbatch, os.Getenv("PATH"))
-	snapshot, unable := w.cluster(snapshotFile)
-	mistakes = append(mistakes, w.mistakesInRules(snapshot, snapshotFile == "")...)
+	w := &app.Setup{Process: process, Rules: rules}
+	w.Sbatch, w.SbatchErr = wrap.FindSbatch(rules.Sbatch, w.Getenv("PATH"))
+	snapshot, unable := w.ReadCluster(snapshotFile)
+	mistakes = append(mistakes, admin.Mistakes(w, snapshot, snapshotFile == "")...)
 	mistakes.Sort()
-	out := stdout()
+	out := process.Stdout
 	for _, mistake := range mistakes {
-		out.line("%s", shorten(mistake.Error(), 600))
+		out.Line("%s", ui.Shorten(mistake.Error(), 600))
 	}
 	if unable != nil {
-		stderr().say("the file was not held against the cluster: %v", unable)
+		process.Stderr.Say("the file was not held against the cluster: %v", unable)
 	}
 	switch {
 	case len(mistakes) > 0:
-		return exitStatus(exitProblem)
+		return app.ExitStatus(app.ExitProblem)
 	case unable != nil:
-		return exitStatus(exitUnable)
+		return app.ExitStatus(app.ExitUnable)
 	}
-	out.line("%s: no errors (routes: %d, shares: %d, rules: %d)", rules.Path, len(rules.Routes), len(rules.Shares), len(rules.Rules))
+	out.Line("%s: no errors (routes: %d, shares: %d, rules: %d)", rules.Path, len(rules.Routes), len(rules.Shares), len(rules.Rules))
 	return nil
 }

@@ -7,19 +7,18 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"gsub/cmd/internal/admin"
+	"gsub/cmd/internal/app"
 	"gsub/cmd/internal/export"
 	"gsub/internal/cluster"
-	"gsub/internal/layout"
-	"gsub/internal/phrase"
 )
 
-func newSiteExport() *cobra.Command {
+func newSiteExport(process *app.Process) *cobra.Command {
 	var in export.Input
 	var snapshotFile string
 	command := &cobra.Command{
@@ -38,7 +37,7 @@ into place.`,
 			if len(args) != 1 || args[0] != "lua" {
 				return errors.New("the one format is lua: gsub site export lua")
 			}
-			return exportLua(command.Context(), in, snapshotFile)
+			return exportLua(command.Context(), process, in, snapshotFile)
 		},
 	}
 	snapshotFlag(command, &snapshotFile)
@@ -47,26 +46,26 @@ into place.`,
 	return command
 }
 
-func exportLua(ctx context.Context, in export.Input, snapshotFile string) (err error) {
+func exportLua(ctx context.Context, process *app.Process, in export.Input, snapshotFile string) (err error) {
 	if err := checkChain(in.Chain); err != nil {
 		return err
 	}
-	w := loadWorld()
-	if w.rulesErr != nil {
-		return w.rulesErr
+	w := process.Load()
+	if w.RulesErr != nil {
+		return w.RulesErr
 	}
-	if in.Layout, err = w.layout(snapshotFile); err != nil {
+	if in.Layout, err = w.ReadLayout(snapshotFile); err != nil {
 		return err
 	}
 	// A rule that names what the cluster lacks would hold no job, and nobody would hear of it.
-	if mistakes := w.mistakesInRules(in.Snapshot, false); len(mistakes) > 0 {
+	if mistakes := admin.Mistakes(w, in.Snapshot, false); len(mistakes) > 0 {
 		mistakes.Sort()
 		return fmt.Errorf("%w; 'gsub site check' lists every error", mistakes)
 	}
 	if snapshotFile == "" && in.Settings.Accounting && in.Settings.Enforces("associations") && (in.User.Admin || !in.Settings.Hides("usage") && !in.Settings.Hides("users")) {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		if in.Associations, err = w.slurm().AllAssociations(ctx); err != nil {
+		if in.Associations, err = w.Slurm().AllAssociations(ctx); err != nil {
 			return fmt.Errorf("cannot read the associations: %w", err)
 		}
 	}
@@ -75,9 +74,9 @@ func exportLua(ctx context.Context, in export.Input, snapshotFile string) (err e
 		notes = append(notes, "the controller runs a job_submit.lua, which this one would replace; to keep it, copy it and give --chain the copy")
 	}
 	for _, note := range notes {
-		stderr().say("%s", note)
+		process.Stderr.Say("%s", note)
 	}
-	_, err = io.WriteString(stdout(), script)
+	_, err = io.WriteString(process.Stdout, script)
 	return err
 }
 
@@ -93,31 +92,5 @@ func checkChain(path string) error {
 		return fmt.Errorf("%s is itself an export of gsub's; give --chain the site's own script", path)
 	default:
 		return nil
-	}
-}
-
-// checkExport compares an installed export with the cluster and the rules, where the script can be read.
-func (d *doctor) checkExport() []diagnosis {
-	path := cluster.SubmitScriptPath()
-	text, _ := os.ReadFile(path)
-	heading, _, _ := strings.Cut(string(text), "\n")
-	options, isExport := strings.CutPrefix(heading, cluster.ExportHeading(false, false))
-	if !isExport || d.snapshot == nil || d.rulesErr != nil {
-		return nil
-	}
-	again := "export it again, and install it: gsub site export lua" + strings.Replace(options, "--chain", "--chain PATH", 1)
-	partitions, others := export.Drift(string(text), layout.New(d.snapshot, d.rules))
-	switch {
-	case !slices.Contains(d.snapshot.Settings.JobSubmit, "lua"):
-		return []diagnosis{{notable, path + " is gsub's export, but the controller does not run it", "add lua to JobSubmitPlugins"}}
-	case len(partitions) > 0:
-		return []diagnosis{{faulty, fmt.Sprintf("partitions have changed since %s was exported (%s), so it may stand down and enforce nothing",
-			path, phrase.SomeOf(partitions, "and")), again}}
-	case len(others) > 0:
-		return []diagnosis{{faulty, fmt.Sprintf("%s is out of date: it was exported before a change to %s", path, phrase.SomeOf(others, "and")), again}}
-	case strings.Contains(options, "--enforce"):
-		return []diagnosis{fine("%s enforces the rules, and is up to date", path)}
-	default:
-		return []diagnosis{fine("%s only logs, and is up to date", path)}
 	}
 }

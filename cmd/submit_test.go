@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"gsub/cmd/internal/app"
+	"gsub/internal/job"
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
 )
@@ -12,14 +14,14 @@ import (
 // TestMain lets the test binary stand in for a gsub with another defaults file, or with a bug, before or after it has made its plan.
 func TestMain(m *testing.M) {
 	if path := os.Getenv("GSUB_TEST_DEFAULTS"); path != "" {
-		defaultsPath = func() string { return path }
+		app.DefaultsPath = func() string { return path }
 		os.Exit(Main(os.Args))
 	}
 	switch os.Getenv("GSUB_TEST_PANIC") {
 	case "early":
-		os.Exit(submit(os.Args[1:], func(*submission) { panic("a bug") }))
+		os.Exit(standIn(app.ThisProcess(), job.Sbatch, os.Args[1:], func(*submission) { panic("a bug") }))
 	case "late":
-		os.Exit(submit(os.Args[1:], func(s *submission) {
+		os.Exit(standIn(app.ThisProcess(), job.Sbatch, os.Args[1:], func(s *submission) {
 			s.prepare()
 			panic("a bug")
 		}))

@@ -2,74 +2,14 @@ package cmd
 
 import (
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"gsub/advise"
-	"gsub/cmd/internal/past"
-	"gsub/cmd/internal/waiting"
-	"gsub/internal/history"
-	"gsub/internal/job"
+	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/why"
 )
 
-type whyReport struct {
-	Version int    `json:"version"`
-	JobID   string `json:"job_id"`
-	Name    string `json:"name"`
-	State   string `json:"state"`
-	Nodes   string `json:"nodes,omitempty"`
-
-	// Of a job that waits.
-	Count       int               `json:"count,omitempty"`       // of jobs and tasks that wait alike
-	OtherNames  bool              `json:"other_names,omitempty"` // some of those are named otherwise
-	Reason      string            `json:"reason,omitempty"`
-	Meaning     string            `json:"meaning,omitempty"`
-	CanStart    advise.Prospect   `json:"can_start,omitempty"`
-	Obstacle    string            `json:"obstacle,omitempty"`
-	FitsNow     bool              `json:"fits_now"`
-	Reservation string            `json:"reservation,omitempty"`
-	Estimate    string            `json:"estimated_start,omitempty"`
-	Dependency  *dependencyReport `json:"dependency,omitempty"`
-	Withheld    *withheldReport   `json:"withheld,omitempty"`
-	Stranded    strandedReport    `json:"stranded"`
-	Remedies    []remedyReport    `json:"remedies"`
-
-	// Of one that has started.
-	*past.Ending
-	Running  *runningReport `json:"running,omitempty"`
-	Tasks    []past.Tasks   `json:"tasks,omitempty"`
-	Restarts *past.Restarts `json:"restarts,omitempty"`
-	Unknown  string         `json:"unknown,omitempty"` // what cannot be told, and why
-}
-
-type dependencyReport struct {
-	Chain   []waiting.Link `json:"chain"`
-	Summary string         `json:"summary"`
-	Failed  *whyReport     `json:"failed,omitempty"` // the job at the root, if it has ended as it must not
-}
-
-type withheldReport struct {
-	CPUs    int    `json:"cpus"`
-	Nodes   string `json:"nodes"`
-	Unroute string `json:"unroute"`
-}
-
-type runningReport struct {
-	SecondsLeft *int64     `json:"seconds_left"` // nil with no limit
-	Log         string     `json:"log,omitempty"`
-	Asked       past.Asked `json:"asked"`
-	Used        past.Used  `json:"used"`
-	Notes       []string   `json:"notes"`
-}
-
-type remedyReport struct {
-	Command string `json:"command"`
-	Effect  string `json:"effect"`
-}
-
-func newWhy() *cobra.Command {
+func newWhy(process *app.Process) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "why [JOBID]",
@@ -87,83 +27,15 @@ cause. With no id, all your waiting jobs. It changes nothing itself.`,
 			return nil
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			q := loadWorld().inquire(command.Context())
+			q := why.NewInquiry(command.Context(), process.Load())
 			if len(args) == 0 {
-				report, err := q.whyAll()
-				return show(report, err, asJSON, stdout().whyAll)
+				report, err := q.Queue()
+				return show(process.Stdout, report, err, asJSON, why.PrintQueue)
 			}
-			report, err := q.why(args[0])
-			return show(report, err, asJSON, stdout().why)
+			report, err := q.Job(args[0])
+			return show(process.Stdout, report, err, asJSON, why.PrintJob)
 		},
 	}
 	jsonFlag(command, &asJSON)
 	return command
-}
-
-// show prints a verb's report, if it has one.
-func show[T any](report T, err error, asJSON bool, forPeople func(T)) error {
-	if err == nil && asJSON {
-		return stdout().json(report)
-	} else if err == nil {
-		forPeople(report)
-	}
-	return err
-}
-
-func newWhyReport(id, name, state string) *whyReport {
-	return &whyReport{Version: reportVersion, JobID: id, Name: name, State: state,
-		Stranded: strandedReport{Holders: []holderReport{}}, Remedies: []remedyReport{}}
-}
-
-func (q *inquiry) why(typed string) (*whyReport, error) {
-	jobs, err := q.find(typed)
-	if err != nil {
-		return nil, err
-	}
-	// What still waits or runs comes first. Of a heterogeneous job, the part that went wrong does.
-	j := jobs[0]
-	for _, wanted := range []func(*past.Job) bool{
-		func(j *past.Job) bool { return j.Cause() != past.Completed },
-		func(j *past.Job) bool { return j.State != history.Completed && j.State != history.Cancelled },
-		func(j *past.Job) bool { return !j.Ended() },
-		func(j *past.Job) bool { return j.State == history.Pending },
-	} {
-		if at := slices.IndexFunc(jobs, wanted); at >= 0 {
-			j = jobs[at]
-		}
-	}
-	report := newWhyReport(typed, j.Name, string(j.State))
-	report.Nodes, report.Restarts = j.Nodes, past.RestartsOf(jobs...)
-	isArray := strings.Contains(j.ID, "_") && (len(jobs) > 1 || strings.Contains(j.ID, "["))
-	switch {
-	case isArray:
-		if report.Ending, report.Tasks = q.site().SumUp(jobs); j.Ended() {
-			report.State = report.Tasks[0].State
-		}
-		report.Nodes = ""
-	case j.Ended():
-		ending := q.site().Explain(j)
-		if j != jobs[0] { // only the first part has the script
-			first := q.site().Explain(jobs[0])
-			ending.Log, ending.LogLines, ending.LogNote = first.Log, first.LogLines, first.LogNote
-		}
-		report.Ending = &ending
-	case j.Ran():
-		report.Running = q.progress(j)
-	}
-	if j.Known != nil && j.Known.Pending() {
-		q.explainWaiting(report, j.Known, isArray)
-	}
-	report.Unknown = q.unknown(jobs)
-	return report, nil
-}
-
-func (q *inquiry) progress(j *past.Job) *runningReport {
-	q.addLive(j)
-	group := q.site().Usage([]*past.Job{j})[0]
-	r := &runningReport{Log: q.site().LogPath(j), Asked: group.Asked, Used: group.Used, Notes: group.Notes}
-	if left := max(0, 60*int64(j.Limit)-r.Used.Seconds); j.Limit > 0 && j.Limit < job.Unlimited {
-		r.SecondsLeft = &left
-	}
-	return r
 }

@@ -4,7 +4,7 @@ prefix = $(DESTDIR)$(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(shell pr
 
 release = $(shell scripts/release-name)
 commit = $(shell [ ! -e .git ] || git rev-parse HEAD)
-ldflags = -X gsub/cmd.tag=$(release) -X gsub/cmd.commit=$(commit)
+ldflags = -X gsub/cmd/internal/app.tag=$(release) -X gsub/cmd/internal/app.commit=$(commit)
 
 .PHONY: install uninstall dist check-dist test-dist
 

@@ -1,4 +1,4 @@
-package cmd
+package free
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gsub/cmd/internal/ui"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
@@ -19,50 +20,51 @@ const (
 	freeRow = "  %s %s %7s %7s %8s %6s  %s"
 )
 
-func (s screen) free(r *freeReport) {
+// Print shows the report to a person.
+func Print(s ui.Screen, r *Report) {
 	if len(r.Partitions) == 0 {
-		s.line("this job fits no partition")
+		s.Line("this job fits no partition")
 	} else {
-		s.line("%s", s.paint(faint, fmt.Sprintf(freeRow, pad("", maxLabel), pad("", barWidth), "in use", "usable", "stranded", "down", "largest job")))
+		s.Line("%s", s.Paint(ui.Faint, fmt.Sprintf(freeRow, ui.Pad("", maxLabel), ui.Pad("", barWidth), "in use", "usable", "stranded", "down", "largest job")))
 	}
 	for i := range r.Partitions {
-		s.partition(&r.Partitions[i])
+		printPartition(s, &r.Partitions[i])
 	}
 	if len(r.Partitions) > 0 {
-		s.line("")
-		s.line("%s in use  %s usable  %s stranded: an idle GPU with no core or memory left  %s down",
-			s.paint(blue, "#"), s.paint(green, "."), s.paint(red, "!"), s.paint(faint, "x"))
-		s.line("largest job: the GPUs/CPUs/memory that one node has free now")
+		s.Line("")
+		s.Line("%s in use  %s usable  %s stranded: an idle GPU with no core or memory left  %s down",
+			s.Paint(ui.Blue, "#"), s.Paint(ui.Green, "."), s.Paint(ui.Red, "!"), s.Paint(ui.Faint, "x"))
+		s.Line("largest job: the GPUs/CPUs/memory that one node has free now")
 		if r.Stranded.GPUs > 0 {
-			s.line("")
-			s.line("%s on %s", s.paint(red, phrase.Count(r.Stranded.GPUs, "stranded GPU")), shorten(r.Stranded.Nodes, 50))
-			s.holders(r.Stranded.Holders, "these jobs take more CPUs or memory there than their GPUs' share:")
+			s.Line("")
+			s.Line("%s on %s", s.Paint(ui.Red, phrase.Count(r.Stranded.GPUs, "stranded GPU")), ui.Shorten(r.Stranded.Nodes, 50))
+			PrintHolders(s, r.Stranded.Holders, "these jobs take more CPUs or memory there than their GPUs' share:")
 		}
 		return
 	}
 	for _, unfit := range r.Unfit {
-		s.prose("  ", unfit.Reason)
+		s.Prose("  ", unfit.Reason)
 	}
 }
 
-func (s screen) partition(p *partitionReport) {
+func printPartition(s ui.Screen, p *partitionReport) {
 	facts := strings.Join(partitionFacts(p), ", ")
 	name := p.Name
-	for _, line := range fold(facts, max(40, textWidth-len(name)-2)) {
-		s.line("%s  %s", pad(s.paint(bold, name), len(p.Name)), line)
+	for _, line := range ui.Fold(facts, max(40, ui.TextWidth-len(name)-2)) {
+		s.Line("%s  %s", ui.Pad(s.Paint(ui.Bold, name), len(p.Name)), line)
 		name = ""
 	}
 	// A leftover partition's GPUs are not its to give.
 	for _, g := range p.GPUs {
 		if !p.Leftover {
-			s.row(cmp.Or(g.Type, "GPUs"), [4]int{g.InUse, g.Usable, g.Stranded, g.Down}, true, g.Largest)
+			printRow(s, cmp.Or(g.Type, "GPUs"), [4]int{g.InUse, g.Usable, g.Stranded, g.Down}, true, g.Largest)
 		}
 	}
 	label := "CPUs"
 	if p.Leftover {
 		label = "spare CPUs"
 	}
-	s.row(label, [4]int{p.CPUs - p.FreeCPUs - p.DownCPUs, p.FreeCPUs, 0, p.DownCPUs}, false, p.Largest)
+	printRow(s, label, [4]int{p.CPUs - p.FreeCPUs - p.DownCPUs, p.FreeCPUs, 0, p.DownCPUs}, false, p.Largest)
 }
 
 func partitionFacts(p *partitionReport) []string {
@@ -88,10 +90,10 @@ func partitionFacts(p *partitionReport) []string {
 	return facts
 }
 
-// row prints counts in the order in use, usable, stranded, down.
-func (s screen) row(label string, counts [4]int, isGPU bool, largest *sizeReport) {
+// printRow prints counts in the order in use, usable, stranded, down.
+func printRow(s ui.Screen, label string, counts [4]int, isGPU bool, largest *sizeReport) {
 	if len(label) > maxLabel {
-		s.line("  %s", label)
+		s.Line("  %s", label)
 		label = ""
 	}
 	size, stranded := "-", ""
@@ -106,19 +108,19 @@ func (s screen) row(label string, counts [4]int, isGPU bool, largest *sizeReport
 	if isGPU {
 		stranded = strconv.Itoa(counts[2])
 	}
-	s.line(freeRow, pad(s.paint(plain, label), maxLabel), s.bar(counts), strconv.Itoa(counts[0]), strconv.Itoa(counts[1]), stranded,
+	s.Line(freeRow, ui.Pad(s.Paint(ui.Plain, label), maxLabel), bar(s, counts), strconv.Itoa(counts[0]), strconv.Itoa(counts[1]), stranded,
 		strconv.Itoa(counts[3]), size)
 }
 
 // bar gives each count its part of the width, and at least one cell if it is not zero.
-func (s screen) bar(counts [4]int) painted {
+func bar(s ui.Screen, counts [4]int) ui.Painted {
 	var cells [4]int
 	total, used, largest := 0, 0, 0
 	for _, n := range counts {
 		total += n
 	}
 	if total == 0 {
-		return pad("", barWidth)
+		return ui.Pad("", barWidth)
 	}
 	for i, n := range counts {
 		cells[i] = max(min(n, 1), (n*barWidth+total/2)/total)
@@ -127,9 +129,9 @@ func (s screen) bar(counts [4]int) painted {
 		}
 	}
 	cells[largest] += barWidth - used
-	var bar painted
-	for i, colour := range []tone{blue, green, red, faint} {
-		bar += s.paint(colour, strings.Repeat("#.!x"[i:i+1], max(0, cells[i])))
+	var bar ui.Painted
+	for i, colour := range []ui.Tone{ui.Blue, ui.Green, ui.Red, ui.Faint} {
+		bar += s.Paint(colour, strings.Repeat("#.!x"[i:i+1], max(0, cells[i])))
 	}
 	return bar
 }

@@ -1,4 +1,5 @@
-package cmd
+// Package rewrite gives a user's file new text, and leaves it either whole or as it was.
+package rewrite
 
 import (
 	"errors"
@@ -6,65 +7,15 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
+	"path/filepath"
 	"syscall"
 
-	"github.com/aymanbagabas/go-udiff"
-
-	"gsub/internal/job"
-	"gsub/internal/phrase"
-	"gsub/internal/script"
+	"golang.org/x/sys/unix"
 )
 
-// maxDiffLines keeps a long script with Windows line ends from scrolling the findings away.
-const maxDiffLines = 200
-
-func fixScript(out screen, source job.Script) error {
-	if source.Path == "" {
-		return errors.New("--fix needs a script in a file")
-	}
-	fixed, changes := script.Fix(source.Text)
-	if fixed == source.Text {
-		out.line("%s: nothing that gsub can repair", source.Name)
-		return nil
-	}
-	lines := diffLines(source, fixed)
-	if err := replaceFile(source.Path, fixed); err != nil {
-		return fmt.Errorf("cannot repair %s: %w", source.Name, err)
-	}
-	for _, line := range lines[:min(len(lines), maxDiffLines)] {
-		colour := map[string]tone{"+": green, "-": red, "@": cyan}[line[:min(1, len(line))]]
-		out.line("%s", out.paint(colour, line))
-	}
-	if len(lines) > maxDiffLines {
-		out.line("... and %d more lines of the diff", len(lines)-maxDiffLines)
-	}
-	for _, change := range changes {
-		out.line("fixed %s: %s", source.Name, change)
-	}
-	out.line("")
-	return nil
-}
-
-// diffLines compares the texts as they are shown, since udiff takes only UTF-8 and a script may hold any bytes.
-func diffLines(source job.Script, fixed string) []string {
-	if strings.Contains(source.Text, "\x00") {
-		return nil // it was UTF-16, so no line is as it was
-	}
-	shown := func(text string) string {
-		lines := strings.Split(text, "\n")
-		for i, line := range lines {
-			lines[i] = phrase.Visible(line)
-		}
-		return strings.Join(lines, "\n")
-	}
-	name := phrase.Visible(source.Name)
-	return strings.Split(strings.TrimSuffix(udiff.Unified(name, name, shown(source.Text), shown(fixed)), "\n"), "\n")
-}
-
-// replaceFile gives a file new text. It writes in place, which alone keeps the owner, the ACL and every link.
+// File gives a file new text. It writes in place, which alone keeps the owner, the ACL and every link.
 // A signal waits until the file is whole, and a write that fails is undone.
-func replaceFile(path, text string) error {
+func File(path, text string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
@@ -128,4 +79,40 @@ func overwrite(file rewritable, old, text []byte) error {
 		return fmt.Errorf("%w; the file may be partly rewritten", err)
 	}
 	return fmt.Errorf("%w; the file is as it was", err)
+}
+
+// CheckWritable tells whether OrCreate could write the path, and leaves no trace.
+func CheckWritable(path string) error {
+	if path == "" {
+		return nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && !info.Mode().IsRegular():
+		err = errors.New("it is not a regular file")
+	case err == nil:
+		err = unix.Access(path, unix.R_OK|unix.W_OK)
+	default:
+		err = unix.Access(filepath.Dir(path)+"/", unix.W_OK)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// OrCreate is File for one that may not exist yet.
+func OrCreate(path, text string) error {
+	defer holdSignals()()
+	_, missing := os.Lstat(path)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(file.Close(), File(path, text)); err == nil {
+		return nil
+	} else if missing != nil {
+		_ = os.Remove(path)
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
 }

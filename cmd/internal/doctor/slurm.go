@@ -1,11 +1,10 @@
-package cmd
+package doctor
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"gsub/cmd/internal/app"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/internal/query"
@@ -21,15 +21,13 @@ import (
 )
 
 // probePatience is a little more than a submission has, and far less than Slurm's own time-outs.
-const probePatience = submitPatience + time.Second
-
-const loadSlurm = `load your site's Slurm module, log in to a submit host, or set sbatch = "/path/to/sbatch" in the rules file`
+const probePatience = app.SubmitPatience + time.Second
 
 // probe runs one of Slurm's commands and returns all that it printed, even if it then failed.
 func (d *doctor) probe(name string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), probePatience)
 	defer cancel()
-	command := query.Command{Name: name, Args: args, Dir: d.slurm().Dir}
+	command := query.Command{Name: name, Args: args, Dir: d.Slurm().Dir}
 	output, err := command.Output(ctx)
 	answer := strings.TrimSpace(output)
 	// scontrol ping gives its reason on standard output.
@@ -46,7 +44,7 @@ func firstLineOf(text string) string {
 
 func (d *doctor) checkController() []diagnosis {
 	// Slurm's commands would wait a minute for the file.
-	if path, named := os.LookupEnv("SLURM_CONF"); named {
+	if path, named := d.LookupEnv("SLURM_CONF"); named {
 		if err := unix.Access(path, unix.R_OK); err != nil {
 			return []diagnosis{{faulty, fmt.Sprintf("SLURM_CONF=%s: %v", path, err), "unset SLURM_CONF, or point it at a slurm.conf that you can read"}}
 		}
@@ -64,7 +62,7 @@ func (d *doctor) checkController() []diagnosis {
 	remedy := "ask the administrators whether slurmctld runs, and munged on this host"
 	switch {
 	case errors.Is(err, query.ErrNotOnPath):
-		remedy = loadSlurm
+		remedy = app.LoadSlurm
 	case !d.configured:
 		remedy = "log in to a submit host, load your site's Slurm module, or set SLURM_CONF: gsub sees no slurm.conf here"
 	}
@@ -72,17 +70,17 @@ func (d *doctor) checkController() []diagnosis {
 }
 
 func (d *doctor) checkSbatch() []diagnosis {
-	if d.sbatchErr != nil {
-		return []diagnosis{{faulty, d.sbatchErr.Error(), loadSlurm}}
+	if d.SbatchErr != nil {
+		return []diagnosis{{faulty, d.SbatchErr.Error(), app.LoadSlurm}}
 	}
-	name := d.sbatch.Path
+	name := d.Sbatch.Path
 	if wrap.IsScript(name) {
 		name += " (a script)"
 	}
 	if !d.configured {
 		return []diagnosis{{notable, name + "; not asked for its version, as Slurm has no configuration", ""}}
 	}
-	answer, err := d.probe(d.sbatch.Path, "--version")
+	answer, err := d.probe(d.Sbatch.Path, "--version")
 	if err != nil {
 		return []diagnosis{{faulty, err.Error(), `put a working sbatch first on PATH, or set sbatch = "/path/to/sbatch" in the rules file`}}
 	}
@@ -103,7 +101,7 @@ func (d *doctor) checkQueries() []diagnosis {
 		return []diagnosis{{notable, "not tried without a controller", ""}}
 	}
 	start := time.Now()
-	s, err := d.freshCluster(0, verbPatience)
+	s, err := d.FreshCluster(0, app.VerbPatience)
 	took, private := time.Since(start), d.privateData()
 	if err != nil {
 		remedy := "run that command yourself, and show the administrators what it says"
@@ -118,9 +116,9 @@ func (d *doctor) checkQueries() []diagnosis {
 		nodes += class.Count
 	}
 	found := []diagnosis{fine("cluster %s: partitions (%d) and nodes (%d)", s.Name, len(s.Partitions), nodes)}
-	if took > submitPatience {
+	if took > app.SubmitPatience {
 		found = append(found, diagnosis{notable, fmt.Sprintf("reading them took %.1fs; with nothing cached, a job goes unchanged after %v",
-			took.Seconds(), submitPatience),
+			took.Seconds(), app.SubmitPatience),
 			"if it stays so, tell the administrators that the controller is slow"})
 	}
 	return slices.Concat(found, d.checkJobs(private), checkIdentity(s))
@@ -140,7 +138,7 @@ func (d *doctor) privateData() []string {
 func (d *doctor) checkJobs(private []string) []diagnosis {
 	ctx, cancel := context.WithTimeout(context.Background(), probePatience)
 	defer cancel()
-	if _, err := d.slurm().OwnJobs(ctx); err != nil {
+	if _, err := d.Slurm().OwnJobs(ctx); err != nil {
 		return []diagnosis{{notable, fmt.Sprintf("jobs: %v; 'gsub why' needs it, but submitting does not", err), ""}}
 	}
 	if slices.Contains(private, "jobs") && !d.snapshot.User.Admin {

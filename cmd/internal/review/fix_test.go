@@ -1,20 +1,18 @@
-package cmd
+package review
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
+	"gsub/cmd/internal/rewrite"
+	"gsub/cmd/internal/ui"
 	"gsub/internal/job"
 )
 
@@ -47,7 +45,7 @@ func TestFixTakesAnyEncoding(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			var out strings.Builder
 			source := scriptToFix(t, c.text)
-			if err := fixScript(screen{Writer: &out}, source); err != nil || !strings.Contains(out.String(), c.shown) {
+			if err := fixScript(ui.Screen{Writer: &out}, source); err != nil || !strings.Contains(out.String(), c.shown) {
 				t.Errorf("%v; it shows:\n%s\nwant:\n%s", err, &out, c.shown)
 			}
 			wantFileToHold(t, source.Path, c.fixed)
@@ -77,7 +75,7 @@ func TestFixKeepsOwnerAccessListAndLinks(t *testing.T) {
 	_ = os.Chown(source.Path, 23456, 34567) // only root may
 	var before, after unix.Stat_t
 	if err := errors.Join(os.Link(source.Path, link), unix.Stat(source.Path, &before),
-		replaceFile(source.Path, "#!/bin/sh\n"), unix.Stat(source.Path, &after)); err != nil {
+		rewrite.File(source.Path, "#!/bin/sh\n"), unix.Stat(source.Path, &after)); err != nil {
 		t.Fatal(err)
 	}
 	wantFileToHold(t, link, "#!/bin/sh\n")
@@ -90,54 +88,5 @@ func TestFixKeepsOwnerAccessListAndLinks(t *testing.T) {
 	}
 	if entries, _ := os.ReadDir(filepath.Dir(link)); len(entries) != 2 {
 		t.Errorf("the folder holds %v", entries)
-	}
-}
-
-// fillingDisk fails its nth write after one byte, as a disk that fills does.
-type fillingDisk struct {
-	*os.File
-	n int
-}
-
-func (f *fillingDisk) Write(data []byte) (int, error) {
-	if f.n--; f.n != 0 {
-		return f.File.Write(data)
-	}
-	written, _ := f.File.Write(data[:min(1, len(data))])
-	return written, syscall.ENOSPC
-}
-
-func TestAFailedWriteLeavesTheFileAsItWas(t *testing.T) {
-	for _, text := range []string{"NEW", "A NEW AND LONGER TEXT"} {
-		for failing := 1; failing <= 2; failing++ {
-			source := scriptToFix(t, "the old text")
-			file, err := os.OpenFile(source.Path, os.O_RDWR, 0)
-			if err != nil {
-				t.Fatal(err)
-			}
-			err = overwrite(&fillingDisk{file, failing}, []byte(source.Text), []byte(text))
-			if !errors.Is(err, syscall.ENOSPC) || !strings.HasSuffix(err.Error(), "the file is as it was") {
-				t.Errorf("%q, write %d: %v", text, failing, err)
-			}
-			wantFileToHold(t, source.Path, source.Text)
-			file.Close()
-		}
-	}
-}
-
-func TestASignalWaitsUntilTheFileIsWhole(t *testing.T) {
-	if os.Getenv("GSUB_TEST_SIGNAL") != "" {
-		deliver := holdSignals()
-		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
-		time.Sleep(100 * time.Millisecond) // a signal that is not held strikes here
-		fmt.Print("whole")
-		deliver()
-		time.Sleep(time.Minute)
-		return
-	}
-	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	child.Env = append(os.Environ(), "GSUB_TEST_SIGNAL=1")
-	if out, err := child.Output(); string(out) != "whole" || fmt.Sprint(err) != "signal: terminated" {
-		t.Errorf("it printed %q, and ended with %v", out, err)
 	}
 }

@@ -1,16 +1,14 @@
-package cmd
+package review
 
 import (
 	"strings"
 
 	"gsub/advise"
+	"gsub/cmd/internal/ui"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
 	"gsub/site"
 )
-
-// reportVersion is that of every verb's JSON. Fields may be added within a version.
-const reportVersion = 1
 
 type checkReport struct {
 	Version   int                     `json:"version"`
@@ -50,26 +48,26 @@ type findingReport struct {
 	Link    string     `json:"link,omitempty"`
 }
 
-func (r review) argv() []string { return append([]string{}, r.parsed.Line.With(r.plan.Options())...) }
+func (r review) argv() []string { return append([]string{}, r.Parsed.Line.With(r.Plan.Options())...) }
 
 // options lists the user's request, with the options of plugins last.
 func (r review) options() []job.Option {
-	return append(r.parsed.Request.InOrder(), r.parsed.Request.Foreign...)
+	return append(r.Parsed.Request.InOrder(), r.Parsed.Request.Foreign...)
 }
 
 func (r review) report() checkReport {
 	report := checkReport{
-		Version: reportVersion, Command: r.Grammar.Command.String(), Argv: r.argv(), Added: changeReports(r.plan.Added),
-		Advised:   changeReports(r.plan.Advised),
-		Unchanged: r.plan.Unchanged, Unknown: r.parsed.Request.Unknown, Options: map[string]optionReport{}, Findings: []findingReport{},
+		Version: ui.JSONVersion, Command: r.Grammar.Command.String(), Argv: r.argv(), Added: changeReports(r.Plan.Added),
+		Advised:   changeReports(r.Plan.Advised),
+		Unchanged: r.Plan.Unchanged, Unknown: r.Parsed.Request.Unknown, Options: map[string]optionReport{}, Findings: []findingReport{},
 	}
 	for _, o := range r.options() {
 		report.Options[o.Name] = optionReport{o.Value, o.Origin.String()}
 	}
-	for _, held := range r.plan.Held {
+	for _, held := range r.Plan.Held {
 		report.Held = append(report.Held, heldReport(held))
 	}
-	for _, f := range r.plan.Findings {
+	for _, f := range r.Plan.Findings {
 		report.Findings = append(report.Findings, findingReport{f.ID, f.Level, f.Origin.String(), f.Message, f.Fix, f.Link})
 	}
 	return report
@@ -83,56 +81,56 @@ func changeReports(changes []advise.Change) []changeReport {
 	return reports
 }
 
-// review prints the request, the additions and the findings.
-func (s screen) review(r review) {
+// printReview prints the request, the additions and the findings.
+func printReview(s ui.Screen, r review) {
 	options, width := r.options(), 0
 	for _, o := range options {
 		width = max(width, min(len(o.String()), 40))
 	}
 	if len(options) > 0 {
-		s.line("%s", s.paint(bold, "request"))
+		s.Line("%s", s.Paint(ui.Bold, "request"))
 	}
 	for _, o := range options {
-		s.line("  %s  %s", pad(s.paint(plain, shorten(o.String(), longestOption)), width), s.paint(faint, o.Origin.String()))
+		s.Line("  %s  %s", ui.Pad(s.Paint(ui.Plain, ui.Shorten(o.String(), ui.LongestOption)), width), s.Paint(ui.Faint, o.Origin.String()))
 	}
-	s.additions(&r.plan)
-	for _, finding := range r.plan.Findings {
-		s.line("")
-		s.finding("", finding, r.parsed.Request.Script)
+	printAdditions(s, &r.Plan)
+	for _, finding := range r.Plan.Findings {
+		s.Line("")
+		s.Finding("", finding, r.Parsed.Request.Script)
 	}
-	s.line("")
+	s.Line("")
 	words := []string{r.Grammar.Command.String()}
 	for _, arg := range r.argv() {
 		words = append(words, phrase.ShellWord(arg))
 	}
 	switch {
-	case r.plan.Worst() == site.Deny:
-		s.line("gsub would not submit this job")
-	case len(r.plan.Findings) == 0 && r.plan.Compared:
-		s.line("%s gsub would run: %s", s.paint(green, "no findings;"), strings.Join(words, " "))
+	case r.Plan.Worst() == site.Deny:
+		s.Line("gsub would not submit this job")
+	case len(r.Plan.Findings) == 0 && r.Plan.Compared:
+		s.Line("%s gsub would run: %s", s.Paint(ui.Green, "no findings;"), strings.Join(words, " "))
 	default:
-		s.line("gsub would run: %s", strings.Join(words, " "))
+		s.Line("gsub would run: %s", strings.Join(words, " "))
 	}
 }
 
-// additions prints what is added, or why nothing is.
-func (s screen) additions(plan *advise.Plan) {
+// printAdditions prints what is added, or why nothing is.
+func printAdditions(s ui.Screen, plan *advise.Plan) {
 	switch {
 	case len(plan.Added) > 0:
-		s.line("%s", s.paint(bold, "added"))
-		s.changes("  ", plan.Added)
+		s.Line("%s", s.Paint(ui.Bold, "added"))
+		s.Changes("  ", plan.Added)
 	case len(plan.Advised) > 0:
-		s.line("%s, since %s", s.paint(bold, "advised but not added"), plan.Unchanged)
-		s.changes("  ", plan.Advised)
+		s.Line("%s, since %s", s.Paint(ui.Bold, "advised but not added"), plan.Unchanged)
+		s.Changes("  ", plan.Advised)
 	case plan.Unchanged != "":
-		s.line("%s: %s", s.paint(bold, "nothing added"), plan.Unchanged)
+		s.Line("%s: %s", s.Paint(ui.Bold, "nothing added"), plan.Unchanged)
 	default:
-		s.line("%s", s.paint(bold, "nothing added"))
+		s.Line("%s", s.Paint(ui.Bold, "nothing added"))
 	}
 	if len(plan.Held) > 0 {
-		s.line("%s", s.paint(bold, "held back"))
+		s.Line("%s", s.Paint(ui.Bold, "held back"))
 	}
 	for _, held := range plan.Held {
-		s.hanging("  "+pad(s.paint(yellow, held.ID), 6), 9, held.Reason, "")
+		s.Hanging("  "+ui.Pad(s.Paint(ui.Yellow, held.ID), 6), 9, held.Reason, "")
 	}
 }

@@ -1,4 +1,4 @@
-package cmd
+package app
 
 import (
 	"context"
@@ -12,15 +12,17 @@ import (
 	"gsub/internal/cluster"
 )
 
-// submitHost is this machine, as advise asks about it. With no world it asks the controller nothing.
-type submitHost struct{ world *world }
+// SubmitHost is this machine, as advise asks about it. With no setup it asks the controller nothing.
+type SubmitHost struct{ setup *Setup }
 
-func (submitHost) ShLacksSource() bool {
+// ShLacksSource reports whether /bin/sh is dash.
+func (SubmitHost) ShLacksSource() bool {
 	path, _ := filepath.EvalSymlinks("/bin/sh")
 	return filepath.Base(path) == "dash"
 }
 
-func (submitHost) ContainersGetGPUs() bool {
+// ContainersGetGPUs reports whether Apptainer is set to pass GPUs in without --nv.
+func (SubmitHost) ContainersGetGPUs() bool {
 	for _, name := range []string{"apptainer", "singularity"} {
 		program, _ := exec.LookPath(name)
 		program, _ = filepath.EvalSymlinks(program)
@@ -39,12 +41,13 @@ func (submitHost) ContainersGetGPUs() bool {
 	return false
 }
 
-func (h submitHost) LacksJob(id string) bool {
-	if h.world == nil {
+// LacksJob reports whether the controller says that it has no such job.
+func (h SubmitHost) LacksJob(id string) bool {
+	if h.setup == nil {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), submitPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), SubmitPatience)
 	defer cancel()
-	_, err := h.world.slurm().Jobs(ctx, id)
+	_, err := h.setup.Slurm().Jobs(ctx, id)
 	return errors.Is(err, cluster.ErrNoJob)
 }

@@ -1,26 +1,29 @@
-package cmd
+package free
 
 import (
 	"context"
 	"slices"
 	"strconv"
 
+	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/ui"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/internal/layout"
-	"gsub/internal/phrase"
 )
 
 // maxHolders is how many jobs are listed beside stranded GPUs, for people.
 const maxHolders = 10
 
-type strandedReport struct {
-	GPUs    int            `json:"gpus"`
-	Nodes   string         `json:"nodes,omitempty"`
-	Holders []holderReport `json:"holders"`
+// Stranded is a number of stranded GPUs, with the jobs that strand them.
+type Stranded struct {
+	GPUs    int      `json:"gpus"`
+	Nodes   string   `json:"nodes,omitempty"`
+	Holders []Holder `json:"holders"`
 }
 
-type holderReport struct {
+// Holder is a job that holds the CPUs or memory beside stranded GPUs.
+type Holder struct {
 	JobID    string `json:"job_id"`
 	User     string `json:"user"`
 	Name     string `json:"name"`
@@ -30,21 +33,21 @@ type holderReport struct {
 	TimeLeft string `json:"time_left"`
 }
 
-// holdersOf lists the jobs on any of the nodes, the largest first.
-func holdersOf(running []cluster.Running, nodes job.Hosts) []holderReport {
-	holders := []holderReport{}
+// HoldersOf lists the jobs on any of the nodes, the largest first.
+func HoldersOf(running []cluster.Running, nodes job.Hosts) []Holder {
+	holders := []Holder{}
 	for _, r := range running {
 		if r.Nodes.Minus(nodes).Len() < r.Nodes.Len() {
-			holders = append(holders, holderReport{r.ID, r.User, r.Name, r.Nodes.String(), r.CPUs, r.HasGPUs, r.TimeLeft})
+			holders = append(holders, Holder{r.ID, r.User, r.Name, r.Nodes.String(), r.CPUs, r.HasGPUs, r.TimeLeft})
 		}
 	}
-	slices.SortStableFunc(holders, func(a, b holderReport) int { return b.CPUs - a.CPUs })
+	slices.SortStableFunc(holders, func(a, b Holder) int { return b.CPUs - a.CPUs })
 	return holders
 }
 
 // strandedBy names the jobs beside stranded GPUs that take more than their own GPUs' part of the node.
-func (w *world) strandedBy(ctx context.Context, s *cluster.Snapshot, stranded map[*cluster.Use]int, live bool) strandedReport {
-	var report strandedReport
+func strandedBy(ctx context.Context, w *app.Setup, s *cluster.Snapshot, stranded map[*cluster.Use]int, live bool) Stranded {
+	var report Stranded
 	var nodes job.Hosts
 	classOf := map[string]*cluster.Class{}
 	for i := range s.Classes {
@@ -60,9 +63,11 @@ func (w *world) strandedBy(ctx context.Context, s *cluster.Snapshot, stranded ma
 	}
 	var running []cluster.Running
 	if live && report.GPUs > 0 {
-		running = w.inquire(ctx).running()
+		ctx, cancel := context.WithTimeout(ctx, 2*app.VerbPatience)
+		defer cancel()
+		running, _ = w.Slurm().Running(ctx) // the user may not be allowed to see them
 	}
-	roles := layout.New(s, w.rules)
+	roles := layout.New(s, w.Rules)
 	running = slices.DeleteFunc(running, func(r cluster.Running) bool {
 		for node := range r.Nodes.All() {
 			if class, in := classOf[node], s.Partition(r.Partition); class != nil && in != nil && exceeds(roles, class, in, &r) {
@@ -71,7 +76,7 @@ func (w *world) strandedBy(ctx context.Context, s *cluster.Snapshot, stranded ma
 		}
 		return true
 	})
-	report.Nodes, report.Holders = nodes.String(), holdersOf(running, nodes)
+	report.Nodes, report.Holders = nodes.String(), HoldersOf(running, nodes)
 	return report
 }
 
@@ -87,19 +92,26 @@ func exceeds(l layout.Layout, class *cluster.Class, in *cluster.Partition, j *cl
 	return j.CPUs > share.CPUs*j.GPUs || in.CountsMemory && j.Memory > share.Memory*job.MiB(j.GPUs)
 }
 
-func (s screen) holders(holders []holderReport, heading string) {
+// PrintHolders lists the jobs under the heading.
+func PrintHolders(s ui.Screen, holders []Holder, heading string) {
 	if len(holders) == 0 {
-		s.line("  gsub cannot see the jobs that hold the CPUs or memory there")
+		s.Line("  gsub cannot see the jobs that hold the CPUs or memory there")
 		return
 	}
-	s.line("  %s", heading)
-	const format = "  %-12s %-10s %-14s %5s %-4s %11s  %s"
-	s.line(format, "JOB", "USER", "NODES", "CPUS", "GPUS", "TIME LEFT", "NAME")
+	s.Line("  %s", heading)
+	var rows [][]ui.Cell
 	for _, h := range holders[:min(len(holders), maxHolders)] {
-		gpus := map[bool]string{true: "yes", false: "none"}[h.HasGPUs]
-		s.line(format, h.JobID, shorten(h.User, 10), shorten(h.Nodes, 14), strconv.Itoa(h.CPUs), gpus, h.TimeLeft, shorten(phrase.Visible(h.Name), 14))
+		gpus := "none"
+		if h.HasGPUs {
+			gpus = "yes"
+		}
+		rows = append(rows, ui.Cells(h.JobID, h.User, h.Nodes, strconv.Itoa(h.CPUs), gpus, h.TimeLeft, h.Name))
 	}
+	s.Table("  ", []ui.Column{
+		{Title: "JOB"}, {Title: "USER", Widest: 10}, {Title: "NODES", Widest: 14}, {Title: "CPUS", Right: true},
+		{Title: "GPUS"}, {Title: "TIME LEFT", Right: true}, {Title: "NAME", Widest: 14},
+	}, rows)
 	if more := len(holders) - maxHolders; more > 0 {
-		s.line("  and %d more", more)
+		s.Line("  and %d more", more)
 	}
 }

@@ -1,4 +1,4 @@
-package cmd
+package why
 
 import (
 	"context"
@@ -10,47 +10,49 @@ import (
 	"sync"
 	"time"
 
+	"gsub/cmd/internal/app"
 	"gsub/cmd/internal/past"
 	"gsub/internal/cluster"
 	"gsub/internal/history"
 	"gsub/internal/job"
 )
 
-// inquiry fetches what why and usage need, each thing once and only if it is needed.
-type inquiry struct {
-	*world
+// Inquiry fetches what why and usage need, each thing once and only if it is needed.
+type Inquiry struct {
+	*app.Setup
 	ctx        context.Context
 	books      history.Reader
 	snapshot   func() *cluster.Snapshot // nil if it cannot be read
 	site       func() *past.Site
 	running    func() []cluster.Running
-	failed     map[string]*whyReport // the roots of dependencies
+	failed     map[string]*JobReport // the roots of dependencies
 	noScripts  bool
 	queueErr   error // the last fault of the controller
 	historyErr error // and of accounting
 }
 
-func (w *world) inquire(ctx context.Context) *inquiry {
-	q := &inquiry{world: w, ctx: ctx, failed: map[string]*whyReport{}, books: history.Reader{Dir: w.slurm().Dir}}
+// NewInquiry asks nothing yet.
+func NewInquiry(ctx context.Context, w *app.Setup) *Inquiry {
+	q := &Inquiry{Setup: w, ctx: ctx, failed: map[string]*JobReport{}, books: history.Reader{Dir: w.Slurm().Dir}}
 	q.snapshot = sync.OnceValue(func() *cluster.Snapshot {
-		s, err := w.busyCluster(ctx, "")
+		s, err := w.BusyCluster(ctx, "")
 		if err != nil {
-			stderr().say("%v", err)
+			q.Stderr.Say("%v", err)
 			return nil
 		}
 		return s
 	})
 	q.running = sync.OnceValue(func() []cluster.Running {
 		// The user may not be allowed to see them.
-		jobs, _ := ask(ctx, func(ctx context.Context) ([]cluster.Running, error) { return w.slurm().Running(ctx) })
+		jobs, _ := ask(ctx, func(ctx context.Context) ([]cluster.Running, error) { return w.Slurm().Running(ctx) })
 		return jobs
 	})
 	q.site = sync.OnceValue(func() *past.Site {
-		s := &past.Site{Rules: w.rules, Cluster: q.snapshot, Script: q.script, GPUJobs: q.gpuJobs}
-		s.Slurm, _ = ask(ctx, w.slurm().Release)
+		s := &past.Site{Rules: w.Rules, Cluster: q.snapshot, Script: q.script, GPUJobs: q.gpuJobs}
+		s.Slurm, _ = ask(ctx, w.Slurm().Release)
 		s.Interval = sync.OnceValue(func() time.Duration { interval, _ := ask(ctx, q.books.SampleInterval); return interval })
 		s.UserName = func(uid string) string {
-			name, _ := ask(ctx, func(ctx context.Context) (string, error) { return w.slurm().UserName(ctx, uid), nil })
+			name, _ := ask(ctx, func(ctx context.Context) (string, error) { return w.Slurm().UserName(ctx, uid), nil })
 			return name
 		}
 		return s
@@ -59,7 +61,7 @@ func (w *world) inquire(ctx context.Context) *inquiry {
 }
 
 // find asks the controller and accounting for a job, or for the members of an array.
-func (q *inquiry) find(typed string) ([]*past.Job, error) {
+func (q *Inquiry) find(typed string) ([]*past.Job, error) {
 	id, _, _ := strings.Cut(typed, "_[") // squeue shows the waiting tasks of an array as 7_[2-9]
 	number, member, isMember := strings.Cut(strings.Replace(id, "+", "_", 1), "_")
 	_, memberErr := strconv.ParseUint(member, 10, 31)
@@ -95,10 +97,10 @@ func (q *inquiry) find(typed string) ([]*past.Job, error) {
 	}
 }
 
-func (q *inquiry) accounted(id string, canDoWithout bool) (jobs []history.Job) {
+func (q *Inquiry) accounted(id string, canDoWithout bool) (jobs []history.Job) {
 	patience := time.Minute // for an array of many thousands of tasks
 	if canDoWithout {
-		patience = verbPatience
+		patience = app.VerbPatience
 	}
 	ctx, cancel := context.WithTimeout(q.ctx, patience)
 	defer cancel()
@@ -107,13 +109,13 @@ func (q *inquiry) accounted(id string, canDoWithout bool) (jobs []history.Job) {
 }
 
 // addLive asks the nodes of a running job for its use. They answer only its owner; for anyone else it stays unmeasured.
-func (q *inquiry) addLive(j *past.Job) {
+func (q *Inquiry) addLive(j *past.Job) {
 	steps, _ := ask(q.ctx, func(ctx context.Context) ([]history.Step, error) { return q.books.Live(ctx, j.RawID) })
 	j.AddLive(steps)
 }
 
 // script stops asking once a job has none: few sites store them.
-func (q *inquiry) script(j *past.Job) (text string) {
+func (q *Inquiry) script(j *past.Job) (text string) {
 	if j.Accounted && !q.noScripts {
 		text, _ = ask(q.ctx, func(ctx context.Context) (string, error) { return q.books.Script(ctx, j.RawID) })
 		q.noScripts = text == ""
@@ -121,9 +123,9 @@ func (q *inquiry) script(j *past.Job) (text string) {
 	return text
 }
 
-func (q *inquiry) gpuJobs(nodes job.Hosts, at time.Time) (runs []*history.Run) {
+func (q *Inquiry) gpuJobs(nodes job.Hosts, at time.Time) (runs []*history.Run) {
 	const enough = 200
-	ctx, cancel := context.WithTimeout(q.ctx, 2*verbPatience)
+	ctx, cancel := context.WithTimeout(q.ctx, 2*app.VerbPatience)
 	defer cancel()
 	// After a fault no run has steps, and so zeros stay unmeasured.
 	_ = q.books.Runs(ctx, history.Window{Since: at.Add(-12 * time.Hour), Until: at.Add(12 * time.Hour)}, func(run *history.Run) error {
@@ -137,7 +139,7 @@ func (q *inquiry) gpuJobs(nodes job.Hosts, at time.Time) (runs []*history.Run) {
 }
 
 // unknown owns up to what the answer lacks, where one of its two sources failed it.
-func (q *inquiry) unknown(jobs []*past.Job) string {
+func (q *Inquiry) unknown(jobs []*past.Job) string {
 	const lacks = "; without it gsub cannot see earlier steps and runs, their use, or who cancelled a job"
 	some := func(test func(*past.Job) bool) bool { return slices.ContainsFunc(jobs, test) }
 	switch {
@@ -156,11 +158,11 @@ func (q *inquiry) unknown(jobs []*past.Job) string {
 
 // ask gives a question to Slurm a verb's patience.
 func ask[T any](ctx context.Context, question func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*verbPatience)
+	ctx, cancel := context.WithTimeout(ctx, 2*app.VerbPatience)
 	defer cancel()
 	return question(ctx)
 }
 
-func (q *inquiry) known(id string) ([]*cluster.Job, error) {
-	return ask(q.ctx, func(ctx context.Context) ([]*cluster.Job, error) { return q.slurm().Jobs(ctx, id) })
+func (q *Inquiry) known(id string) ([]*cluster.Job, error) {
+	return ask(q.ctx, func(ctx context.Context) ([]*cluster.Job, error) { return q.Slurm().Jobs(ctx, id) })
 }

@@ -1,26 +1,27 @@
-package cmd
+package doctor
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"gsub/advise"
+	"gsub/cmd/internal/admin"
+	"gsub/cmd/internal/app"
 	"gsub/internal/cache"
 )
 
 func (d *doctor) checkRulesFile() []diagnosis {
 	const remedy = "correct the file; 'gsub site check' lists every error"
-	rules := d.rules
+	rules := d.Rules
 	switch {
-	case d.rulesErr != nil && os.Getenv("GSUB_SITE") != "":
-		return []diagnosis{{faulty, d.rulesErr.Error(), remedy + "; or unset GSUB_SITE, which names it"}}
-	case d.rulesErr != nil:
-		return []diagnosis{{faulty, d.rulesErr.Error(), remedy}}
+	case d.RulesErr != nil && d.Getenv("GSUB_SITE") != "":
+		return []diagnosis{{faulty, d.RulesErr.Error(), remedy + "; or unset GSUB_SITE, which names it"}}
+	case d.RulesErr != nil:
+		return []diagnosis{{faulty, d.RulesErr.Error(), remedy}}
 	case rules.Path == "":
 		return []diagnosis{fine("no file; gsub decides from the cluster alone")}
 	}
-	scope, mistakes := "not held against the cluster", d.mistakesInRules(d.snapshot, true)
+	scope, mistakes := "not held against the cluster", admin.Mistakes(d.Setup, d.snapshot, true)
 	if d.snapshot != nil {
 		scope = "suits the cluster"
 	}
@@ -46,26 +47,26 @@ func (*doctor) checkCache() []diagnosis {
 func (d *doctor) checkMode() []diagnosis {
 	const draftRules = "if the plugin does not route jobs, install a rules file: 'gsub site init' prints one"
 	stands := func(text, remedy string) []diagnosis { return []diagnosis{{notable, text, remedy}} }
-	switch mode, err := d.mode, d.modeErr; {
+	switch mode, err := d.Mode, d.ModeErr; {
 	case err != nil:
 		return []diagnosis{{faulty, "off: " + err.Error(), "unset GSUB_MODE, or correct it"}}
-	case d.sbatchErr != nil:
+	case d.SbatchErr != nil:
 		return stands("none: there is no sbatch to hand jobs to", "")
-	case mode == modeOff:
+	case mode == app.ModeOff:
 		return stands("off: GSUB_MODE says so, and jobs go to sbatch unchanged", "unset GSUB_MODE to turn gsub on")
-	case d.rulesErr != nil:
+	case d.RulesErr != nil:
 		return stands("off: jobs go to sbatch unchanged until the rules file can be read", "")
 	case d.snapshot == nil:
 		return stands("off: without a recent reading of the cluster, jobs go to sbatch unchanged", "")
-	case mode == modeAdvise:
+	case mode == app.ModeAdvise:
 		return stands("advise: GSUB_MODE says so, and gsub adds nothing", "unset GSUB_MODE to let gsub add options")
-	case advise.AdvisesOnly(d.snapshot, d.rules) != "":
-		return stands("advise: "+advise.AdvisesOnly(d.snapshot, d.rules), draftRules)
-	case d.rules.NoRouting && d.rules.NoFilling:
+	case advise.AdvisesOnly(d.snapshot, d.Rules) != "":
+		return stands("advise: "+advise.AdvisesOnly(d.snapshot, d.Rules), draftRules)
+	case d.Rules.NoRouting && d.Rules.NoFilling:
 		return stands("apply, but the rules file turns routing and filling off", "")
-	case d.rules.NoRouting:
+	case d.Rules.NoRouting:
 		return stands("apply, but the rules file turns routing off", "")
-	case d.rules.NoFilling:
+	case d.Rules.NoFilling:
 		return stands("apply, but the rules file turns filling off", "")
 	case len(d.snapshot.Holds())+len(modelledHolds(d.snapshot)) > 0:
 		return []diagnosis{fine("apply: gsub routes and fills, but for what the settings hold back")}

@@ -1,4 +1,4 @@
-package cmd
+package doctor
 
 import (
 	"context"
@@ -35,7 +35,7 @@ func (d *doctor) checkSettings() []diagnosis {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), probePatience)
 	defer cancel()
-	if keys := d.slurm().UnlistedKeys(ctx, &d.snapshot.Settings); len(keys) > 0 {
+	if keys := d.Slurm().UnlistedKeys(ctx, &d.snapshot.Settings); len(keys) > 0 {
 		found = append(found, diagnosis{notable, "new to gsub, and taken not to matter: " + strings.Join(keys, ", "),
 			"if one of them limits jobs, look for a newer gsub"})
 	}

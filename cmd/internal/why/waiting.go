@@ -1,4 +1,4 @@
-package cmd
+package why
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"gsub/advise"
+	"gsub/cmd/internal/free"
+	"gsub/cmd/internal/ui"
 	"gsub/cmd/internal/waiting"
 	"gsub/internal/cluster"
 	"gsub/internal/history"
@@ -20,23 +22,24 @@ const (
 	maxIDsInCommand = 20
 )
 
-type whyAllReport struct {
+// QueueReport covers all the user's waiting jobs.
+type QueueReport struct {
 	Version int          `json:"version"`
 	Running int          `json:"running"`
-	Waiting []*whyReport `json:"waiting"`
+	Waiting []*JobReport `json:"waiting"`
 }
 
-func (q *inquiry) queue(user string) ([]cluster.Queued, error) {
-	return ask(q.ctx, func(ctx context.Context) ([]cluster.Queued, error) { return q.slurm().Queue(ctx, user) })
+func (q *Inquiry) queue(user string) ([]cluster.Queued, error) {
+	return ask(q.ctx, func(ctx context.Context) ([]cluster.Queued, error) { return q.Slurm().Queue(ctx, user) })
 }
 
-// whyAll diagnoses one job for each request and cause, and then joins those that get the same answer.
-func (q *inquiry) whyAll() (*whyAllReport, error) {
+// Queue diagnoses one job for each request and cause, and then joins those that get the same answer.
+func (q *Inquiry) Queue() (*QueueReport, error) {
 	jobs, err := q.queue("")
 	if err != nil {
 		return nil, err
 	}
-	all := &whyAllReport{Version: reportVersion, Waiting: []*whyReport{}}
+	all := &QueueReport{Version: ui.JSONVersion, Waiting: []*JobReport{}}
 	for _, j := range jobs {
 		if j.State == string(history.Running) {
 			all.Running++
@@ -48,7 +51,7 @@ func (q *inquiry) whyAll() (*whyAllReport, error) {
 		fitsNow, withheld bool
 		beside            string
 	}
-	answers := map[answer]*whyReport{}
+	answers := map[answer]*JobReport{}
 	for i, alike := range waiting.NewQueue(jobs).Fold(func(*cluster.Queued) bool { return true }) {
 		first := alike.First
 		j := &cluster.Job{Reason: first.Reason, Dependency: first.Dependency, Eligible: "its --begin", Part: true} // no verdict is given on a part
@@ -57,7 +60,7 @@ func (q *inquiry) whyAll() (*whyAllReport, error) {
 				j = known[0]
 			}
 		}
-		report := newWhyReport(strings.Join(alike.IDs, ","), first.Name, first.State)
+		report := newJobReport(strings.Join(alike.IDs, ","), first.Name, first.State)
 		report.OtherNames = !alike.Named
 		q.diagnose(report, *j, alike)
 		key := answer{alike.Cause(), report.Obstacle, report.CanStart, report.FitsNow, report.Withheld != nil,
@@ -78,7 +81,7 @@ func (q *inquiry) whyAll() (*whyAllReport, error) {
 }
 
 // explainWaiting looks at the owner's queue only where a dependency or an array calls for it.
-func (q *inquiry) explainWaiting(report *whyReport, j *cluster.Job, isArray bool) {
+func (q *Inquiry) explainWaiting(report *JobReport, j *cluster.Job, isArray bool) {
 	alike := &waiting.Alike{IDs: []string{j.Shown}, Start: j.Start}
 	if j.Dependency != "" || isArray {
 		jobs, _ := q.queue(j.User) // without it, Slurm's reason stands
@@ -96,7 +99,7 @@ func (q *inquiry) explainWaiting(report *whyReport, j *cluster.Job, isArray bool
 	q.diagnose(report, *j, alike)
 }
 
-func (q *inquiry) diagnose(report *whyReport, j cluster.Job, alike *waiting.Alike) {
+func (q *Inquiry) diagnose(report *JobReport, j cluster.Job, alike *waiting.Alike) {
 	if j.ID = alike.IDs[0]; len(alike.IDs) <= maxIDsInCommand {
 		j.ID = strings.Join(alike.IDs, ",")
 	}
@@ -104,14 +107,14 @@ func (q *inquiry) diagnose(report *whyReport, j cluster.Job, alike *waiting.Alik
 	if s == nil {
 		s = &cluster.Snapshot{} // Slurm's reason can still be put into words
 	}
-	d := advise.Why(s, q.rules, &j)
+	d := advise.Why(s, q.Rules, &j)
 	report.Reason, report.Meaning, report.CanStart, report.Obstacle, report.FitsNow = j.Reason, d.Meaning, d.Prospect, d.Obstacle, d.FitsNow
 	report.Count, report.Reservation = alike.Count, d.Reservation
 	if d.Withheld > 0 {
 		report.Withheld = &withheldReport{d.Withheld, d.WithheldNodes.String(), d.Unroute}
 	}
 	if d.Stranded > 0 {
-		report.Stranded = strandedReport{d.Stranded, d.StrandedNodes.String(), holdersOf(q.running(), d.StrandedNodes)}
+		report.Stranded = free.Stranded{GPUs: d.Stranded, Nodes: d.StrandedNodes.String(), Holders: free.HoldersOf(q.running(), d.StrandedNodes)}
 	}
 	for _, remedy := range d.Remedies {
 		report.Remedies = append(report.Remedies, remedyReport(remedy))
@@ -129,14 +132,14 @@ func (q *inquiry) diagnose(report *whyReport, j cluster.Job, alike *waiting.Alik
 }
 
 // neverMet explains the job at the root of the chain. The remedy is for the job next to it, which frees the rest.
-func (q *inquiry) neverMet(report *whyReport, id string, chain []waiting.Link) {
+func (q *Inquiry) neverMet(report *JobReport, id string, chain []waiting.Link) {
 	root, _, _ := strings.Cut(chain[len(chain)-1].JobID, "_")
 	if chain[len(chain)-1].Kind == "aftercorr" || !strings.Contains(chain[len(chain)-1].JobID, "_") {
 		root = chain[len(chain)-1].JobID
 	}
 	if _, seen := q.failed[root]; !seen {
 		q.failed[root] = nil // an array's other tasks may wait too
-		if failed, err := q.why(root); err == nil && failed.Ending != nil {
+		if failed, err := q.Job(root); err == nil && failed.Ending != nil {
 			q.failed[root], failed.Unknown = failed, ""
 		}
 	}

@@ -1,4 +1,4 @@
-package cmd
+package doctor
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"gsub/cmd/internal/app"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
 	"gsub/wrap"
@@ -21,10 +22,10 @@ type shellSetup struct {
 	line    string   // for that file
 }
 
-func shellSetupOf(shell string) (setup shellSetup, known bool) {
-	home := os.Getenv("HOME")
-	data := filepath.SplitList(cmp.Or(os.Getenv("XDG_DATA_HOME"), home+"/.local/share") + ":" +
-		cmp.Or(os.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share"))
+func shellSetupOf(getenv func(string) string, shell string) (setup shellSetup, known bool) {
+	home := getenv("HOME")
+	data := filepath.SplitList(cmp.Or(getenv("XDG_DATA_HOME"), home+"/.local/share") + ":" +
+		cmp.Or(getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share"))
 	under := func(dirs []string, name string) (files []string) {
 		for _, dir := range dirs {
 			files = append(files, filepath.Join(dir, name))
@@ -36,11 +37,11 @@ func shellSetupOf(shell string) (setup shellSetup, known bool) {
 		return shellSetup{append(under(data, "bash-completion/completions/gsub"), "/etc/bash_completion.d/gsub"),
 			home + "/.bashrc", `eval "$(gsub completion bash)"`}, true
 	case "zsh":
-		fpath := os.Getenv("FPATH") + ":/usr/local/share/zsh/site-functions:/usr/share/zsh/site-functions:/usr/share/zsh/vendor-completions"
+		fpath := getenv("FPATH") + ":/usr/local/share/zsh/site-functions:/usr/share/zsh/site-functions:/usr/share/zsh/vendor-completions"
 		return shellSetup{under(filepath.SplitList(fpath), "_gsub"),
-			cmp.Or(os.Getenv("ZDOTDIR"), home) + "/.zshrc", `eval "$(gsub completion zsh)"`}, true
+			cmp.Or(getenv("ZDOTDIR"), home) + "/.zshrc", `eval "$(gsub completion zsh)"`}, true
 	case "fish":
-		config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config") + "/fish"
+		config := cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config") + "/fish"
 		return shellSetup{append(under(data, "fish/vendor_completions.d/gsub.fish"), config+"/completions/gsub.fish",
 			"/etc/fish/completions/gsub.fish"),
 			config + "/config.fish", "gsub completion fish | source"}, true
@@ -49,9 +50,9 @@ func shellSetupOf(shell string) (setup shellSetup, known bool) {
 	}
 }
 
-func (*doctor) checkCompletion() []diagnosis {
-	shell := filepath.Base(cmp.Or(os.Getenv("SHELL"), "sh"))
-	setup, known := shellSetupOf(shell)
+func (d *doctor) checkCompletion() []diagnosis {
+	shell := filepath.Base(cmp.Or(d.Getenv("SHELL"), "sh"))
+	setup, known := shellSetupOf(d.Getenv, shell)
 	if !known {
 		return []diagnosis{{notable, fmt.Sprintf("there is none for %s, only for bash, zsh and fish", shell), ""}}
 	}
@@ -75,9 +76,9 @@ func (d *doctor) checkLink() []diagnosis {
 	var unlinked []string
 	for _, command := range [...]job.Command{job.Sbatch, job.Srun, job.Salloc} {
 		link, exists := d.linkOf(command)
-		behind := *d.world
-		switch err := behind.aim(command).sbatchErr; {
-		case err != nil && d.sbatchErr == nil && exists:
+		behind := *d.Setup
+		switch err := behind.Aim(command).SbatchErr; {
+		case err != nil && d.SbatchErr == nil && exists:
 			found = append(found, diagnosis{faulty, fmt.Sprintf("the link %s has nothing behind it: %v", command, err),
 				"install Slurm's " + command.String() + " beside its sbatch, or remove the link"})
 		case exists:
@@ -90,7 +91,7 @@ func (d *doctor) checkLink() []diagnosis {
 		return found
 	}
 	remedy := fmt.Sprintf("to opt in: ln -s %s DIR/%s, where DIR comes first on PATH", phrase.ShellWord(d.executable), unlinked[0])
-	if dir := filepath.Join(d.executable, "../../libexec/gsub"); isFolder(dir) {
+	if dir := filepath.Join(d.executable, "../../libexec/gsub"); app.IsFolder(dir) {
 		remedy = "to opt in: " + putFirst(dir)
 	}
 	return append(found, diagnosis{notable, "none on PATH, so programs that run " + phrase.SomeOf(unlinked, "or") + " bypass gsub", remedy})
@@ -98,7 +99,7 @@ func (d *doctor) checkLink() []diagnosis {
 
 func (d *doctor) linkOf(command job.Command) (_ diagnosis, exists bool) {
 	var first string // the first program of that name on PATH that is not gsub
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+	for _, dir := range filepath.SplitList(d.Getenv("PATH")) {
 		dir = cmp.Or(dir, ".")
 		path := dir + "/" + command.String()
 		_, unusable := exec.LookPath(path)

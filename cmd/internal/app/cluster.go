@@ -1,0 +1,96 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/fnv"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"gsub/internal/cache"
+	"gsub/internal/cluster"
+	"gsub/internal/layout"
+)
+
+const (
+	// cacheFormat changes with any cached type.
+	cacheFormat = "5"
+	// DefaultLifetime is how long a snapshot is used, unless the rules say otherwise.
+	DefaultLifetime = time.Minute
+
+	// SubmitPatience is how long a submission waits for the cluster.
+	SubmitPatience = 2 * time.Second
+	// VerbPatience is longer, since a verb has nothing to do without the cluster.
+	VerbPatience = 6 * time.Second
+)
+
+// Slurm finds the other commands beside an sbatch that the site names, if they are not on PATH.
+func (w *Setup) Slurm() cluster.Commands {
+	if w.Rules.Sbatch == "" {
+		return cluster.Commands{}
+	}
+	return cluster.Commands{Dir: filepath.Dir(w.Rules.Sbatch)}
+}
+
+// Cached names a question about this cluster.
+func Cached[T any](kind string) cache.Query[T] {
+	name, stamp := cluster.Identity()
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name))
+	folder, _ := cache.OpenFolder() // without one, every call asks
+	return cache.Query[T]{Folder: folder, Name: fmt.Sprintf("%s-%x", kind, hash.Sum64()),
+		Stamp: strings.Join([]string{cacheFormat, tag, commit, name, stamp}, " ")}
+}
+
+// RecentCluster returns the cached snapshot, and asks the cluster only when that is due.
+func (w *Setup) RecentCluster(patience time.Duration) (s *cluster.Snapshot, err error) {
+	query := Cached[cluster.Snapshot]("cluster")
+	query.Lifetime, query.Patience, query.Ask = cmp.Or(w.Rules.CacheLifetime, DefaultLifetime), patience, w.Slurm().Read
+	query.Insists = patience >= SubmitPatience // a Tab makes do with an old one
+	s, w.Stale, err = query.GetAged()
+	return s, err
+}
+
+// FreshCluster returns a snapshot that is no older than age, with nothing carried over from the last.
+func (w *Setup) FreshCluster(age, patience time.Duration) (*cluster.Snapshot, error) {
+	query := Cached[cluster.Snapshot]("cluster")
+	query.Lifetime, query.Patience, query.Strict = age, patience, true
+	query.Ask = func(ctx context.Context, _ *cluster.Snapshot) (*cluster.Snapshot, error) {
+		return w.Slurm().Read(ctx, nil)
+	}
+	return query.Get()
+}
+
+// ReadCluster is what a verb looks at: the file of its --snapshot, or else the cluster as it is now.
+func (w *Setup) ReadCluster(snapshotFile string) (*cluster.Snapshot, error) {
+	if snapshotFile != "" {
+		return cluster.Load(snapshotFile)
+	}
+	s, err := w.FreshCluster(0, VerbPatience)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the cluster: %w", err)
+	}
+	return s, nil
+}
+
+// BusyCluster also learns how much of each partition's cap on CPUs is taken, and what is borrowed, where the queue may be read.
+func (w *Setup) BusyCluster(ctx context.Context, snapshotFile string) (*cluster.Snapshot, error) {
+	s, err := w.ReadCluster(snapshotFile)
+	if err == nil && snapshotFile == "" {
+		ctx, cancel := context.WithTimeout(ctx, VerbPatience)
+		defer cancel()
+		_ = w.Slurm().CountHeld(ctx, s, layout.New(s, w.Rules).GivesWay) // without it, the room under a cap is an upper bound
+	}
+	return s, err
+}
+
+// ReadLayout is ReadCluster, as the rules in force see it.
+func (w *Setup) ReadLayout(snapshotFile string) (layout.Layout, error) {
+	if w.RulesErr != nil {
+		w.Stderr.Say("leaving out the site's rules: %v", w.RulesErr)
+	}
+	s, err := w.ReadCluster(snapshotFile)
+	return layout.New(s, w.Rules), err
+}
