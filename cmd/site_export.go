@@ -15,7 +15,7 @@ import (
 	"gsub/cmd/internal/admin"
 	"gsub/cmd/internal/app"
 	"gsub/cmd/internal/export"
-	"gsub/internal/cluster"
+	"gsub/internal/slurm"
 )
 
 func newSiteExport(process *app.Process) *cobra.Command {
@@ -86,9 +86,9 @@ func checkChain(path string) error {
 	switch {
 	case path != "" && !filepath.IsAbs(path):
 		return fmt.Errorf("--chain takes an absolute path, not %q", path)
-	case path != "" && filepath.Clean(path) == cluster.SubmitScriptPath():
+	case path != "" && filepath.Clean(path) == slurm.SubmitScriptPath():
 		return fmt.Errorf("the export will replace %s; copy that script to another name, and give --chain the copy", path)
-	case strings.HasPrefix(string(text), cluster.ExportHeading(false, false)):
+	case strings.HasPrefix(string(text), slurm.ExportHeading(false, false)):
 		return fmt.Errorf("%s is itself an export of gsub's; give --chain the site's own script", path)
 	default:
 		return nil

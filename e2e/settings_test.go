@@ -8,6 +8,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
+	"gsub/internal/slurm"
 )
 
 const twoOfEach = `SelectTypeParameters=CR_Core_Memory
@@ -32,7 +33,7 @@ func TestEveryKeyThatSlurmPrintsIsAccountedFor(t *testing.T) {
 			t.Setenv(name, value)
 		}
 	}
-	if keys := (cluster.Commands{}).UnlistedKeys(t.Context(), &cluster.Settings{Accounting: true}); len(keys) > 0 {
+	if keys := (slurm.Commands{}).UnlistedKeys(t.Context(), &cluster.Settings{Accounting: true}); len(keys) > 0 {
 		t.Errorf("Slurm %v prints %q", r.Slurm, keys)
 	}
 

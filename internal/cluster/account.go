@@ -113,5 +113,17 @@ func (u *User) Lineage(account string) []string {
 
 // HidesAbove reports whether PrivateData keeps some account above this one from the user.
 func (s *Snapshot) HidesAbove(account string) bool {
-	return s.hidesAccounts() && len(s.User.Associations) > 0 && !slices.Contains(s.User.Lineage(strings.ToLower(account)), "root")
+	return s.HidesAccounts() && len(s.User.Associations) > 0 && !slices.Contains(s.User.Lineage(strings.ToLower(account)), "root")
+}
+
+// SlurmdbdFacts is what only slurmdbd tells: each association's QOS, each QOS's flags and factors, the limits for each
+// member of a QOS that has no jobs, and the accounts that the controller hides.
+type SlurmdbdFacts struct {
+	User User
+	QOS  []QOS
+}
+
+// HidesAccounts reports whether PrivateData keeps the controller from showing the user the accounts' limits.
+func (s *Snapshot) HidesAccounts() bool {
+	return !s.User.Admin && (s.Settings.Hides("usage") || s.Settings.Hides("users"))
 }

@@ -46,7 +46,7 @@ type Use struct {
 	Holdings `json:"-"`
 }
 
-// Holdings is whose jobs hold a node's CPUs and memory. Nodes do not tell it; see Commands.CountHeld.
+// Holdings is whose jobs hold a node's CPUs and memory. Nodes do not tell it; see slurm.Commands.CountHeld.
 type Holdings struct {
 	Held     map[string]int // the CPUs of the jobs of each partition that is capped, or gives way
 	Borrowed Idle           // the CPUs and memory of the jobs that give way to GPU jobs

@@ -94,7 +94,7 @@ func (s *Snapshot) validate() error {
 
 func (c *Class) validate() error {
 	nodes, err := job.ParseHosts(c.Nodes)
-	if err = cmp.Or(err, c.validateShape()); err != nil {
+	if err = cmp.Or(err, c.ValidateHardware()); err != nil {
 		return err
 	}
 	inUse := 0
@@ -107,7 +107,8 @@ func (c *Class) validate() error {
 	return nil
 }
 
-func (c *Class) validateShape() error {
+// ValidateHardware checks the amounts of one node.
+func (c *Class) ValidateHardware() error {
 	if min(c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore) < 1 || max(c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore) > maxAmount {
 		return fmt.Errorf("cpus, sockets, cores_per_socket and cpus_per_core must be between 1 and %d", maxAmount)
 	}

@@ -1,20 +1,12 @@
 package cluster
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"gsub/internal/job"
 )
-
-// ErrNoJob means that the controller has forgotten the job, never had it, or hides it.
-var ErrNoJob = errors.New("no such job")
 
 // Job is the controller's record of one job, or of the tasks of an array that have not started.
 type Job struct {
@@ -52,131 +44,46 @@ func IsFinal(state string) bool {
 	return slices.Contains(strings.Fields("COMPLETED FAILED TIMEOUT CANCELLED OUT_OF_MEMORY NODE_FAIL PREEMPTED BOOT_FAIL DEADLINE"), state)
 }
 
-// Jobs asks for one job, or for the members of an array or a heterogeneous job.
-func (c Commands) Jobs(ctx context.Context, id string) ([]*Job, error) {
-	var records [][]string
-	var opening string
-	err := c.query(ctx, func(line string) error {
-		// Names and comments may hold line breaks, but were written before the family had its id.
-		if family := familyOf(line); len(records) == 0 || family != "" && family == opening {
-			records, opening = append(records, nil), family
-		}
-		records[len(records)-1] = append(records[len(records)-1], line)
-		return nil
-	}, "scontrol", "-ao", "show", "job", id)
-	if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
-		return nil, err
-	}
-	var jobs []*Job
-	for _, lines := range records {
-		if j := parseJob(strings.Join(lines, "\n")); j.State != "" {
-			jobs = append(jobs, j)
-		}
-	}
-	if len(jobs) == 0 {
-		return nil, ErrNoJob
-	}
-	return jobs, nil
+// OwnJob is one of the user's jobs that has not ended. An array counts once.
+type OwnJob struct {
+	ID      uint32
+	Name    string
+	Pending bool // it waits, or some task of it does
 }
 
-// familyOf returns the field that all records of an array or a heterogeneous job share, or "".
-func familyOf(line string) string {
-	words := strings.SplitN(line, " ", 3)
-	if len(words) == 3 && strings.HasPrefix(line, "JobId=") && strings.Contains(words[1], "JobId=") {
-		return words[1]
-	}
-	return ""
+// License is a counted resource of the whole cluster.
+type License struct {
+	Name        string
+	Total, Free int
 }
 
-func parseJob(text string) *Job {
-	head, rest, _ := strings.Cut(text, " JobName=")
-	end := endOfName(rest)
-	name, _, _ := strings.Cut(rest[:end], " SLUID=")
-	// Between Command and StdIn lie the submit line and comments, which may imitate any field.
-	fixed, free, _ := strings.Cut(rest[end:], " Command=")
-	tail := free[max(0, strings.LastIndex(free, " WorkDir="), strings.LastIndex(free, " StdIn=")):]
-	r := newRecord(head + fixed + tail)
-	j := &Job{
-		ID: r.raw("JobId"), Shown: shownID(r), Name: name, State: r.raw("JobState"), Reason: r.raw("Reason"), Dependency: r.raw("Dependency"),
-		Eligible: r.raw("EligibleTime"), Partition: r.raw("Partition"), Nodes: r.raw("NodeList"), Part: r.raw("HetJobId") != "",
-		Options: jobOptions(r), Restarts: r.number("Restarts"), Elapsed: runTime(r.raw("RunTime")), Limit: r.minutes("TimeLimit"),
-		Command: pathField(" Command="+free[:min(len(free), maxPath)], "Command"),
-		WorkDir: pathField(free, "WorkDir"), StdOut: pathField(free, "StdOut"), StdErr: pathField(free, "StdErr"),
-	}
-	j.User, _, _ = strings.Cut(r.raw("UserId"), "(")
-	if !strings.HasPrefix(r.raw("Nice"), "-") {
-		j.Nice = r.number("Nice")
-	}
-	held := splitRecord(cmp.Or(r.raw("AllocTRES"), r.raw("TRES")), ",")
-	j.CPUs, j.GPUs = held.number("cpu"), held.number("gres/gpu")
-	j.Memory, _ = job.ParseHumanSize(held.raw("mem"))
-	j.Start, j.End = moment(r.raw("StartTime")), moment(r.raw("EndTime"))
-	code, signal, _ := strings.Cut(r.raw("ExitCode"), ":")
-	j.ExitCode, _ = strconv.Atoi(code)
-	j.Signal, _ = strconv.Atoi(signal)
-	return j
+// Queued is a job, or one task of an array, that the controller still knows.
+type Queued struct {
+	ID         string // 7, 18_2 or 20+1
+	RawID      string // which the tasks of an array share until they start
+	State      string
+	Reason     string
+	Dependency string
+	Start      time.Time // for a job that waits, backfill's estimate, or zero
+	Request    string    // the same text for like requests
+	Name       string
 }
 
-const maxPath = 4096
-
-// endOfName finds the three fields that follow the name on every release.
-func endOfName(text string) int {
-	for at := 0; ; at++ {
-		next := strings.Index(text[at:], " UserId=")
-		if next < 0 {
-			return 0
-		}
-		at += next
-		user, rest, _ := strings.Cut(text[at+1:min(len(text), at+maxPath)], ") GroupId=")
-		group, _, found := strings.Cut(rest, ") MCS_label=")
-		if found && strings.Count(user+group, "=") == 1 {
-			return at
-		}
-	}
+// Family returns the id of the job's array or heterogeneous job, or else its own, and the index of an array's task.
+func (q *Queued) Family() (id, task string) {
+	id, task, _ = strings.Cut(q.ID, "_")
+	id, _, _ = strings.Cut(id, "+")
+	return id, task
 }
 
-// pathField reads the last field of that name. Its value may hold spaces, and ends at the next key.
-func pathField(text, key string) string {
-	at := strings.LastIndex(text, " "+key+"=")
-	if at < 0 {
-		return ""
-	}
-	words := strings.Split(text[at+len(key)+2:], " ")
-	for i := 1; i < len(words); i++ {
-		name, _, isField := strings.Cut(words[i], "=")
-		if isField && name != "" && unicode.IsUpper(rune(name[0])) && strings.TrimFunc(name, unicode.IsLetter) == "" {
-			words = words[:i]
-		}
-	}
-	return strings.TrimPrefix(strings.TrimSpace(strings.Join(words, " ")), "(null)")
-}
-
-func shownID(r *record) string {
-	switch tasks := r.raw("ArrayTaskId"); {
-	case r.raw("HetJobId") != "":
-		return r.raw("HetJobId") + "+" + r.raw("HetJobOffset")
-	case tasks == "":
-		return r.raw("JobId")
-	case strings.ContainsAny(tasks, ",-%"):
-		return r.raw("ArrayJobId") + "_[" + tasks + "]"
-	default:
-		return r.raw("ArrayJobId") + "_" + tasks
-	}
-}
-
-// moment reads a time of day in the local zone. Unknown, None and N/A are zero.
-func moment(text string) time.Time {
-	t, _ := time.ParseInLocation("2006-01-02T15:04:05", text, time.Local)
-	return t
-}
-
-// runTime reads [D-]HH:MM:SS.
-func runTime(text string) time.Duration {
-	at := strings.LastIndexByte(text, ':')
-	seconds, _ := strconv.Atoi(text[at+1:])
-	minutes, err := job.ParseTime(text[:at+1] + "01") // as a limit, zero would mean none
-	if err != nil {
-		return 0
-	}
-	return time.Duration(minutes-1)*time.Minute + time.Duration(seconds)*time.Second
+// Running is a job that holds CPUs.
+type Running struct {
+	ID, User, Partition string
+	Nodes               job.Hosts
+	CPUs                int // on all its nodes
+	GPUs                int // likewise
+	Memory              job.MiB
+	HasGPUs             bool
+	TimeLeft            string
+	Name                string
 }

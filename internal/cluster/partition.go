@@ -2,7 +2,8 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
+	"math"
+	"strconv"
 	"strings"
 
 	"gsub/internal/job"
@@ -109,71 +110,6 @@ func Overlap(p, q *Partition) bool {
 	return false
 }
 
-// parsePartition reads one line of scontrol -o show partition, and returns its nodes too.
-func parsePartition(line string, settings *Settings) (Partition, job.Hosts, error) {
-	r := newRecord(line)
-	p := Partition{
-		Name:             r.text("PartitionName"),
-		Default:          r.yes("Default"),
-		Hidden:           r.yes("Hidden"),
-		State:            PartitionState(strings.ToLower(r.text("State"))),
-		DefaultTime:      r.minutes("DefaultTime"),
-		MaxTime:          r.minutes("MaxTime"),
-		MinNodes:         r.number("MinNodes"),
-		MaxNodes:         r.number("MaxNodes"),
-		MaxCPUsPerNode:   r.number("MaxCPUsPerNode"),
-		MaxCPUsPerSocket: r.number("MaxCPUsPerSocket"),
-		DefaultMemory:    cmp.Or(r.memory("DefMemPerCPU", "DefMemPerNode"), settings.DefaultMemory),
-		MaxMemory:        cmp.Or(r.memory("MaxMemPerCPU", "MaxMemPerNode"), settings.MaxMemory),
-		Tier:             r.number("PriorityTier"),
-		JobFactor:        r.number("PriorityJobFactor"),
-		OverSubscribe:    r.text("OverSubscribe"),
-		PreemptMode:      parsePreemptMode(r.list("PreemptMode")),
-		OverTimeLimit:    r.overTime("OverTimeLimit", settings.OverTimeLimit),
-		Other:            otherSettings(line, settings.inherited),
-		Billing:          r.text("TRESBillingWeights"),
-		Unit:             settings.Unit,
-		CountsMemory:     settings.CountsMemory,
-		ExclusiveUser:    r.yes("ExclusiveUser") || r.text("Exclusive") == "USER",
-		RootOnly:         r.yes("RootOnly"),
-		NoRoot:           r.yes("DisableRootJobs"),
-		NeedsReservation: r.yes("ReqResv"),
-		SubmitHosts:      r.text("AllocNodes"),
-		AllowGroups:      r.list("AllowGroups"),
-		AllowAccounts:    r.list("AllowAccounts"),
-		DenyAccounts:     r.list("DenyAccounts"),
-		AllowQOS:         r.list("AllowQos"),
-		DenyQOS:          r.list("DenyQos"),
-		QOS:              r.text("QoS"),
-	}
-	if p.MaxTime >= job.Unlimited {
-		p.MaxTime = 0
-	}
-	defaults := r.nested("JobDefaults")
-	p.CPUsPerGPU = cmp.Or(defaults.number("DefCpuPerGPU"), settings.CPUsPerGPU)
-	p.MemoryPerGPU = cmp.Or(job.MiB(defaults.number("DefMemPerGPU")), settings.MemoryPerGPU)
-	if own := r.text("SelectTypeParameters"); own != "" && p.Unit != ByNode {
-		p.Unit, p.CountsMemory = parseSelect(own)
-	}
-	if p.Preempts = p.PreemptMode != PreemptOff; settings.Preemption == "" {
-		p.PreemptMode = PreemptOff
-	}
-	p.hold(partitionHolds(r, p.State)...)
-	sharing := p.OverSubscribe
-	p.Oversubscribes = strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1"
-	if sharing == "EXCLUSIVE" || r.yes("ExclusiveTopo") || r.text("Exclusive") == "NODE" || r.text("Exclusive") == "TOPO" {
-		p.Unit = ByNode
-	}
-	if p.Name == "" || p.State == "" {
-		return p, job.Hosts{}, fmt.Errorf("%.60q is not a partition", line)
-	}
-	nodes, err := job.ParseHosts(r.raw("Nodes"))
-	if err = cmp.Or(err, r.err, defaults.err); err != nil {
-		return p, nodes, fmt.Errorf("partition %s: %w", p.Name, err)
-	}
-	return p, nodes, nil
-}
-
 // MayGivePartOfASocket reports whether a job that is used to whole sockets, and their memory, may get less beside the jobs of another partition.
 func (p *Partition) MayGivePartOfASocket(slurm job.Version) bool {
 	return p.Unit == BySocket && p.CountsMemory && slurm.Has(release.PartitionsShareSockets)
@@ -186,4 +122,41 @@ func (p *Partition) SharesOnRequest() bool { return strings.HasPrefix(p.OverSubs
 // On 22.05 any job does, and on 24.11 and 26.05 one with --oversubscribe.
 func (p *Partition) HoldsNodes() bool {
 	return p.SharesOnRequest() && p.OverSubscribe != "YES:1"
+}
+
+// PreemptMode is what becomes of a job that is preempted. It is empty where that is not known.
+type PreemptMode string
+
+// The modes.
+const (
+	PreemptOff     PreemptMode = "off"
+	PreemptCancel  PreemptMode = "cancel"
+	PreemptRequeue PreemptMode = "requeue"
+	PreemptSuspend PreemptMode = "suspend"
+)
+
+// BillingWeights returns what one unit of each resource is billed, by the names and units of TRES, or nil if no weight is set.
+func (p *Partition) BillingWeights() map[string]float64 {
+	var weights map[string]float64
+	for item := range strings.SplitSeq(strings.ToLower(p.Billing), ",") {
+		name, value, _ := strings.Cut(item, "=")
+		number := strings.TrimRight(value, "kmgtpb")
+		weight, err := strconv.ParseFloat(number, 64)
+		if err != nil || math.IsNaN(weight) || math.IsInf(weight, 0) {
+			continue
+		}
+		// Mem=0.25G is a quarter for each GiB, and memory is counted in MiB.
+		if unit := value[len(number):]; unit != "" {
+			steps := 1 + strings.IndexByte("kmgtp", unit[0])
+			if name == "mem" || strings.HasPrefix(name, "bb/") {
+				steps -= 2
+			}
+			weight = math.Ldexp(weight, -10*max(0, steps))
+		}
+		if weights == nil {
+			weights = map[string]float64{}
+		}
+		weights[name] = weight
+	}
+	return weights
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -19,32 +18,6 @@ type Reservation struct {
 	Flags      []string  `json:"flags,omitempty"`
 	// In these lists, a minus sign before a name shuts it out.
 	Users, Groups, Accounts []string `json:"-"`
-}
-
-// Reservations lists those that the user may see.
-func (c Commands) Reservations(ctx context.Context) ([]Reservation, error) {
-	var all []Reservation
-	err := c.query(ctx, func(line string) error {
-		if r, ok := parseReservation(line); ok {
-			all = append(all, r)
-		}
-		return nil
-	}, "scontrol", "-o", "show", "reservation")
-	return all, err
-}
-
-func parseReservation(line string) (Reservation, bool) {
-	// A name may hold spaces.
-	first, rest, _ := strings.Cut(line, " StartTime=")
-	name, ok := strings.CutPrefix(first, "ReservationName=")
-	r := newRecord("StartTime=" + rest)
-	moment := func(key string) time.Time {
-		t, _ := time.ParseInLocation("2006-01-02T15:04:05", r.raw(key), time.Local) // one that cannot be read has begun
-		return t
-	}
-	return Reservation{From: moment("StartTime"), Until: moment("EndTime"), Flags: r.list("Flags"), Partial: r.raw("CoreIDs") != "",
-		Name: name, Nodes: r.text("Nodes"), Start: r.text("StartTime"), End: r.text("EndTime"),
-		Active: r.text("State") == "ACTIVE", Users: r.list("Users"), Groups: r.list("Groups"), Accounts: r.list("Accounts")}, ok
 }
 
 // Period is the time after which the reservation may come again, or 0.

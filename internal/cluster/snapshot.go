@@ -1,4 +1,5 @@
-// Package cluster reads what an ordinary user can learn of a Slurm cluster, and caches it.
+// Package cluster is the model of a Slurm cluster, as far as an ordinary user can see it.
+// It runs no command: package slurm fills it in, or Load reads it from a file.
 package cluster
 
 import (
@@ -22,7 +23,7 @@ type Snapshot struct {
 	QOS          []QOS         `json:"qos,omitempty"`
 	Reservations []Reservation `json:"reservations,omitempty"`
 	User         User          `json:"-"` // cached, but never saved: snapshots are passed around
-	Slurmdbd     Books         `json:"-"` // kept for the next snapshot
+	Slurmdbd     SlurmdbdFacts `json:"-"` // kept for the next snapshot
 }
 
 // Partition returns the partition of that name, or nil.

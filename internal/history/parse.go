@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"gsub/internal/job"
+	"gsub/internal/slurm"
 )
 
 // maxCell is far above the longest submit line that slurmdbd stores.
@@ -125,13 +126,13 @@ func (r *row) set(field, text string) (err error) {
 		code, signal, _ := strings.Cut(text, ":")
 		r.ExitCode, r.Signal = count(code), count(signal)
 	case "Submit":
-		r.Submit, err = epoch(text)
+		r.Submit, err = slurm.ParseMoment(text)
 	case "Eligible":
-		r.Eligible, err = epoch(text)
+		r.Eligible, err = slurm.ParseMoment(text)
 	case "Start":
-		r.Start, err = epoch(text)
+		r.Start, err = slurm.ParseMoment(text)
 	case "End":
-		r.End, err = epoch(text)
+		r.End, err = slurm.ParseMoment(text)
 	case "ElapsedRaw":
 		r.Elapsed = time.Duration(count(text)) * time.Second
 	case "TimelimitRaw":

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"gsub/internal/query"
+	"gsub/internal/slurm"
 )
 
 // The faults that a caller can work around.
@@ -110,8 +111,7 @@ func (r Reader) sacct(ctx context.Context, fields string, each func(*Run) error,
 
 // run words a fault without the command's long arguments.
 func (r Reader) run(ctx context.Context, name string, args []string, read func(io.Reader) error) error {
-	// In UTC no hour comes twice.
-	command := query.Command{Name: name, Args: args, Dir: r.Dir, Env: []string{"TZ=UTC0", "SLURM_TIME_FORMAT=%s"}}
+	command := query.Command{Name: name, Args: args, Dir: r.Dir, Env: slurm.MomentEnv()}
 	err := command.Run(ctx, read)
 	var refusal *query.Refusal
 	said := func(words ...string) bool {

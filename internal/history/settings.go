@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gsub/internal/release"
+	"gsub/internal/slurm"
 )
 
 // Privacy is whether slurmdbd shows a user the jobs of others.
@@ -106,8 +107,8 @@ func (r Reader) Outages(ctx context.Context, cluster string, w Window) (outages 
 		if len(cells) != 4 || !slices.ContainsFunc([]string{"DOWN", "DRAIN", "DRNG", "FAIL", "FUT", "INVAL"}, out) {
 			return
 		}
-		start, _ := epoch(cells[1])
-		if end, err := epoch(cells[2]); err == nil && !start.IsZero() {
+		start, _ := slurm.ParseMoment(cells[1])
+		if end, err := slurm.ParseMoment(cells[2]); err == nil && !start.IsZero() {
 			outages = append(outages, Outage{cells[0], start, end})
 		}
 	})

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -17,17 +16,6 @@ func count(text string) int {
 		return 0
 	}
 	return int(n)
-}
-
-func epoch(text string) (time.Time, error) {
-	if text == "Unknown" || text == "None" || text == "" {
-		return time.Time{}, nil
-	}
-	seconds, err := strconv.ParseUint(text, 10, 33)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%.40q is not a time in seconds", text)
-	}
-	return time.Unix(int64(seconds), 0), nil
 }
 
 // size reads 4000M or 1.50G; a bare number counts in unit.

@@ -77,11 +77,21 @@ func TestNoPackageImportsAHigherFloor(t *testing.T) {
 
 func TestTheDecisionTouchesNoFileOrProcess(t *testing.T) {
 	impure := []string{"os", "io", "net", "log", "syscall", "math/rand", "golang.org/x/sys",
-		"gsub/internal/cache", "gsub/internal/query", "gsub/internal/history"}
+		"gsub/internal/cache", "gsub/internal/query", "gsub/internal/history", "gsub/internal/slurm"}
 	eachImport(t, func(from, to string) {
 		floor := floorOf(t, from)
 		if (floor == 2 || floor == 3) && slices.ContainsFunc(impure, func(folder string) bool { return under(to, folder) }) {
 			t.Errorf("%s must be pure, and imports %s", from, to)
+		}
+	})
+}
+
+// The model opens the file of a snapshot, and for that alone may import os.
+func TestTheModelOfAClusterRunsNoCommand(t *testing.T) {
+	runners := []string{"os/exec", "syscall", "net", "context", "gsub/internal/query", "gsub/internal/slurm"}
+	eachImport(t, func(from, to string) {
+		if from == "gsub/internal/cluster" && slices.Contains(runners, to) {
+			t.Errorf("the model of a cluster imports %s", to)
 		}
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
 	"gsub/internal/layout"
+	"gsub/internal/slurm"
 	"gsub/site"
 )
 
@@ -23,7 +24,7 @@ func read(t *testing.T, c *labtest.Cluster) *cluster.Snapshot {
 			t.Setenv(name, value)
 		}
 	}
-	snapshot, err := cluster.Commands{}.Read(t.Context(), nil)
+	snapshot, err := slurm.Commands{}.Read(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"gsub/internal/cache"
 	"gsub/internal/cluster"
 	"gsub/internal/layout"
+	"gsub/internal/slurm"
 )
 
 const (
@@ -27,16 +28,16 @@ const (
 )
 
 // Slurm finds the other commands beside an sbatch that the site names, if they are not on PATH.
-func (w *Setup) Slurm() cluster.Commands {
+func (w *Setup) Slurm() slurm.Commands {
 	if w.Rules.Sbatch == "" {
-		return cluster.Commands{}
+		return slurm.Commands{}
 	}
-	return cluster.Commands{Dir: filepath.Dir(w.Rules.Sbatch)}
+	return slurm.Commands{Dir: filepath.Dir(w.Rules.Sbatch)}
 }
 
 // Cached names a question about this cluster.
 func Cached[T any](kind string) cache.Query[T] {
-	name, stamp := cluster.Identity()
+	name, stamp := slurm.Identity()
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name))
 	folder, _ := cache.OpenFolder() // without one, every call asks

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"gsub/internal/cluster"
+	"gsub/internal/slurm"
 )
 
 // SubmitHost is this machine, as advise asks about it. With no setup it asks the controller nothing.
@@ -49,5 +49,5 @@ func (h SubmitHost) LacksJob(id string) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), SubmitPatience)
 	defer cancel()
 	_, err := h.setup.Slurm().Jobs(ctx, id)
-	return errors.Is(err, cluster.ErrNoJob)
+	return errors.Is(err, slurm.ErrNoJob)
 }

@@ -7,17 +7,17 @@ import (
 	"strings"
 
 	"gsub/cmd/internal/export"
-	"gsub/internal/cluster"
 	"gsub/internal/layout"
 	"gsub/internal/phrase"
+	"gsub/internal/slurm"
 )
 
 // checkExport compares an installed export with the cluster and the rules, where the script can be read.
 func (d *doctor) checkExport() []diagnosis {
-	path := cluster.SubmitScriptPath()
+	path := slurm.SubmitScriptPath()
 	text, _ := os.ReadFile(path)
 	heading, _, _ := strings.Cut(string(text), "\n")
-	options, isExport := strings.CutPrefix(heading, cluster.ExportHeading(false, false))
+	options, isExport := strings.CutPrefix(heading, slurm.ExportHeading(false, false))
 	if !isExport || d.snapshot == nil || d.RulesErr != nil {
 		return nil
 	}

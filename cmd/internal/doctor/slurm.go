@@ -17,6 +17,7 @@ import (
 	"gsub/internal/job"
 	"gsub/internal/query"
 	"gsub/internal/release"
+	"gsub/internal/slurm"
 	"gsub/wrap"
 )
 
@@ -49,7 +50,7 @@ func (d *doctor) checkController() []diagnosis {
 			return []diagnosis{{faulty, fmt.Sprintf("SLURM_CONF=%s: %v", path, err), "unset SLURM_CONF, or point it at a slurm.conf that you can read"}}
 		}
 	}
-	_, stamp := cluster.Identity()
+	_, stamp := slurm.Identity()
 	d.configured = stamp != ""
 	// Where we see no file, Slurm may still know of one, or find its controller through DNS. Only asking can tell.
 	answer, err := d.probe("scontrol", "ping")

@@ -10,6 +10,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/layout"
 	"gsub/internal/release"
+	"gsub/internal/slurm"
 	"gsub/site"
 )
 
@@ -41,7 +42,7 @@ func Lua(in Input) (script string, notes []string) {
 	e.readLimits()
 	tables := join(",\n  ", e.settings(), e.policy(), join(",\n  ", e.destinations()...), e.nodes(), field("qos", rows(e.qosTable()...)))
 	var b strings.Builder
-	b.WriteString(cluster.ExportHeading(in.Enforce, in.Chain != "") + "\n")
+	b.WriteString(slurm.ExportHeading(in.Enforce, in.Chain != "") + "\n")
 	b.WriteString("-- Do not edit it: change the rules file, and export again. Export again after any change to partitions, nodes or limits too.\n")
 	for _, note := range e.notes {
 		fmt.Fprintf(&b, "-- Note: %s\n", strings.Trim(string(quote(strings.ReplaceAll(note, `"`, "'"))), `"`))

@@ -15,6 +15,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/history"
 	"gsub/internal/job"
+	"gsub/internal/slurm"
 )
 
 // Inquiry fetches what why and usage need, each thing once and only if it is needed.
@@ -69,7 +70,7 @@ func (q *Inquiry) find(typed string) ([]*past.Job, error) {
 		return nil, fmt.Errorf("%q is not a job id such as 4182 or 4190_7", typed)
 	}
 	known, err := q.known(id)
-	if q.queueErr = err; errors.Is(err, cluster.ErrNoJob) {
+	if q.queueErr = err; errors.Is(err, slurm.ErrNoJob) {
 		q.queueErr = nil
 	}
 	var accounted []history.Job

@@ -1,9 +1,11 @@
-package cluster
+package slurm
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"gsub/internal/cluster"
 )
 
 func TestGRESAsSitesPrintThem(t *testing.T) {
@@ -54,11 +56,11 @@ func TestGRESInUse(t *testing.T) {
 }
 
 func TestNodeStates(t *testing.T) {
-	for want, states := range map[NodeState]string{
-		Up: "idle mixed allocated mixed- mixed@ mix alloc idle~ idle# IDLE+CLOUD MIXED+PLANNED MIXED+DYNAMIC_NORM " +
+	for want, states := range map[cluster.NodeState]string{
+		cluster.Up: "idle mixed allocated mixed- mixed@ mix alloc idle~ idle# IDLE+CLOUD MIXED+PLANNED MIXED+DYNAMIC_NORM " +
 			"IDLE+CLOUD+POWERED_DOWN ALLOCATED+CLOUD+NOT_RESPONDING+POWERING_UP",
-		Down:     "down down* drained drained* draining fail* drain* idle* MIXED+DRAIN MIXED+DRAIN+REBOOT_REQUESTED IDLE+NOT_RESPONDING FUTURE",
-		Reserved: "reserved maint MIXED+RESERVED IDLE+RESERVED IDLE+MAINTENANCE+RESERVED",
+		cluster.Down:     "down down* drained drained* draining fail* drain* idle* MIXED+DRAIN MIXED+DRAIN+REBOOT_REQUESTED IDLE+NOT_RESPONDING FUTURE",
+		cluster.Reserved: "reserved maint MIXED+RESERVED IDLE+RESERVED IDLE+MAINTENANCE+RESERVED",
 	} {
 		for state := range strings.FieldsSeq(states) {
 			if got := parseState(state); got != want {

@@ -1,4 +1,5 @@
-package cluster
+// Package slurm asks Slurm's commands about the cluster and its jobs, and parses their answers into package cluster's model.
+package slurm
 
 import (
 	"bufio"
@@ -19,7 +20,8 @@ type Commands struct{ Dir string }
 
 // query runs a program and hands over each line that it prints.
 func (c Commands) query(ctx context.Context, each func(line string) error, name string, args ...string) error {
-	return query.Command{Name: name, Args: args, Dir: c.Dir}.Run(ctx, func(output io.Reader) error { return eachLine(output, each) })
+	command := query.Command{Name: name, Args: args, Dir: c.Dir, Env: MomentEnv()}
+	return command.Run(ctx, func(output io.Reader) error { return eachLine(output, each) })
 }
 
 func eachLine(r io.Reader, each func(line string) error) error {
@@ -34,5 +36,3 @@ func eachLine(r io.Reader, each func(line string) error) error {
 	}
 	return lines.Err()
 }
-
-func background(work func() error) (wait func() error) { return query.Background(work) }

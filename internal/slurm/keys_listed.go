@@ -1,12 +1,14 @@
-package cluster
+package slurm
 
 import (
 	"context"
 	"slices"
 	"strings"
+
+	"gsub/internal/cluster"
 )
 
-// keysOf lists the keys of a kind of record that have no row in bearings: those that gsub models, and those that bear on none of its changes.
+// keysOf lists the keys of a kind of record that have no row in judgedKeys: those that gsub models, and those that bear on none of its changes.
 // A star stands for any ending.
 func keysOf(kind recordKind) (modelled, harmless string) {
 	switch kind {
@@ -55,12 +57,12 @@ func keysOf(kind recordKind) (modelled, harmless string) {
 func isListed(kind recordKind, key string) bool {
 	modelled, harmless := keysOf(kind)
 	return listed(modelled, key) || listed(harmless, key) ||
-		slices.ContainsFunc(bearings(), func(b bearing) bool { return b.kind == kind && strings.EqualFold(b.key, key) })
+		slices.ContainsFunc(judgedKeys(), func(b judgedKey) bool { return b.kind == kind && strings.EqualFold(b.key, key) })
 }
 
 // UnlistedKeys names the keys that the controller prints and gsub has never heard of, such as "partition Foo".
 // They hold nothing back. Records that the user may not see are passed over.
-func (c Commands) UnlistedKeys(ctx context.Context, settings *Settings) []string {
+func (c Commands) UnlistedKeys(ctx context.Context, settings *cluster.Settings) []string {
 	type source struct {
 		kind recordKind
 		args string

@@ -1,4 +1,4 @@
-package cluster
+package slurm
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"gsub/internal/cluster"
 )
 
 // halfTheTime keeps a query that gsub can do without from using up the deadline.
@@ -49,15 +51,15 @@ func parseID(line string) (name string, groups []string) {
 }
 
 // readAssociations asks the controller, which holds the limits that it enforces.
-func (c Commands) readAssociations(ctx context.Context, s *Snapshot) error {
+func (c Commands) readAssociations(ctx context.Context, s *cluster.Snapshot) error {
 	args := []string{"-o", "show", "assoc_mgr", "flags=qos"}
 	if s.User.Name != "" {
 		args = []string{"-o", "show", "assoc_mgr", "flags=users,assoc,qos", "users=" + s.User.Name}
 	}
-	return c.query(ctx, s.addAssocRecord, "scontrol", args...)
+	return c.query(ctx, func(line string) error { return addAssocRecord(s, line) }, "scontrol", args...)
 }
 
-func (s *Snapshot) addAssocRecord(line string) error {
+func addAssocRecord(s *cluster.Snapshot, line string) error {
 	kind, _, _ := strings.Cut(line, "=")
 	own, members, _ := strings.Cut(line, " Account Limits")
 	r := newRecord(own)
@@ -72,22 +74,22 @@ func (s *Snapshot) addAssocRecord(line string) error {
 		}
 	case "ClusterName":
 		if name("UserName") == "" {
-			s.User.addAccount(r.raw("Account"), name("ParentAccount"), r.quotas(groupQuotas()))
+			addAccount(&s.User, r.raw("Account"), name("ParentAccount"), r.quotas(groupQuotas()))
 		} else if name("UserName") == s.User.Name {
 			s.User.Associations = append(s.User.Associations,
-				Association{Account: r.raw("Account"), Partition: r.raw("Partition"), Limits: r.limits()})
+				cluster.Association{Account: r.raw("Account"), Partition: r.raw("Partition"), Limits: r.limits()})
 		}
 	case "QOS":
-		qos := QOS{Name: name("QOS"), Limits: r.limits()}
-		qos.readMembers(members, &s.User)
+		qos := cluster.QOS{Name: name("QOS"), Limits: r.limits()}
+		readQOSMembers(&qos, members, &s.User)
 		s.QOS = append(s.QOS, qos)
 	}
 	return r.err
 }
 
-func (u *User) addAccount(account, parent string, quotas []Quota) {
+func addAccount(u *cluster.User, account, parent string, quotas []cluster.Quota) {
 	if u.AccountQuotas == nil {
-		u.Parents, u.AccountQuotas = map[string]string{}, map[string][]Quota{}
+		u.Parents, u.AccountQuotas = map[string]string{}, map[string][]cluster.Quota{}
 	}
 	if parent != "" {
 		u.Parents[account] = parent
@@ -97,30 +99,30 @@ func (u *User) addAccount(account, parent string, quotas []Quota) {
 	}
 }
 
-func (q *QOS) readMembers(text string, u *User) {
+func readQOSMembers(q *cluster.QOS, text string, u *cluster.User) {
 	accounts, users, _ := strings.Cut(text, " User Limits")
 	own, uid := u.Accounts(), strconv.Itoa(os.Getuid())
 	ofAccounts, _ := readMembers(accounts, func(name string) (string, bool) { return name, slices.Contains(own, name) })
 	ofUsers, listed := readMembers(users, func(name string) (string, bool) { return "", name == uid || strings.HasSuffix(name, "("+uid+")") })
 	if listed {
-		q.addMemberQuotas(slices.Concat(ofAccounts, ofUsers))
+		addMemberQuotas(q, slices.Concat(ofAccounts, ofUsers))
 	}
 }
 
-func (q *QOS) addMemberQuotas(quotas []Quota) {
+func addMemberQuotas(q *cluster.QOS, quotas []cluster.Quota) {
 	q.Quotas, q.MembersKnown = append(q.Quotas, quotas...), true
 	for _, quota := range quotas {
 		if quota.Name == "MaxTRESPerUser" {
 			if q.MaxPerUser == nil {
-				q.MaxPerUser = TRES{}
+				q.MaxPerUser = cluster.TRES{}
 			}
 			q.MaxPerUser[quota.TRES] = quota.Limit
 		}
 	}
 }
 
-func (r *record) limits() Limits {
-	return Limits{
+func (r *record) limits() cluster.Limits {
+	return cluster.Limits{
 		Quotas:     r.quotas(ownQuotas()),
 		MaxWall:    r.minutes("MaxWallPJ"),
 		MinPerJob:  parseTRES(r.raw("MinTRESPJ")),

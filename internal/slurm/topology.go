@@ -1,4 +1,4 @@
-package cluster
+package slurm
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
 
@@ -48,7 +49,7 @@ func (s *switches) joined() bool {
 	return err == nil && !s.other && all.Len() == s.widest
 }
 
-func networkHold(setting string) Hold {
-	return Hold{Stops: []Change{MoveTo, Exclude}, MultiNode: true, Setting: setting,
+func networkHold(setting string) cluster.Hold {
+	return cluster.Hold{Stops: []cluster.Change{cluster.MoveTo, cluster.Exclude}, MultiNode: true, Setting: setting,
 		Reason: "the network may not join the nodes that would be left to the job"}
 }

@@ -1,4 +1,4 @@
-package cluster
+package slurm
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
 
@@ -65,7 +66,7 @@ func splitNode(line string) (name string, shape nodeShape, load nodeLoad) {
 	return name, shape, load
 }
 
-func (shape nodeShape) parse() (Class, error) {
+func (shape nodeShape) parse() (cluster.Class, error) {
 	restricted, _, _ := strings.Cut(shape.restricted, "(")
 	r := record{fields: map[string]string{
 		"CPUTot": shape.cpus, "CPUEfctv": shape.effectiveCPUs, "Sockets": shape.sockets, "CoresPerSocket": shape.cores,
@@ -73,7 +74,7 @@ func (shape nodeShape) parse() (Class, error) {
 	}}
 	total := r.number("CPUTot")
 	gres, err := parseInstalled(shape.gres)
-	class := Class{
+	class := cluster.Class{
 		CPUs:                  cmp.Or(r.number("CPUEfctv"), total),
 		Sockets:               max(1, r.number("Sockets")),
 		CoresPerSocket:        max(1, r.number("CoresPerSocket")),
@@ -87,7 +88,7 @@ func (shape nodeShape) parse() (Class, error) {
 	if err = cmp.Or(err, r.err); err == nil && (total == 0 || shape.memory == "") {
 		err = errors.New("its line has no CPUTot or no RealMemory")
 	}
-	return class, cmp.Or(err, class.validateShape())
+	return class, cmp.Or(err, class.ValidateHardware())
 }
 
 // gpuSockets counts the sockets in a list such as "gpu:a100:2(S:0),gpu:v100:2(S:0-1,3)".
@@ -104,7 +105,7 @@ func gpuSockets(gres string) int {
 }
 
 // parseState reads a state as scontrol prints it, "MIXED+DRAIN", or as sinfo does, "drain*".
-func parseState(text string) NodeState {
+func parseState(text string) cluster.NodeState {
 	flags := strings.Split(strings.ToUpper(text), "+")
 	has := func(prefixes ...string) bool {
 		return slices.ContainsFunc(flags, func(flag string) bool {
@@ -114,10 +115,10 @@ func parseState(text string) NodeState {
 	silent := has("NOT_RESPONDING") || strings.Contains(text, "*")
 	switch {
 	case has("DOWN", "DRAIN", "FAIL", "FUTURE", "INVAL", "UNKNOWN", "ERROR"), silent && !has("POWER"):
-		return Down
+		return cluster.Down
 	case has("RESERVED", "MAINT"):
-		return Reserved
+		return cluster.Reserved
 	default:
-		return Up
+		return cluster.Up
 	}
 }

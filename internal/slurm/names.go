@@ -1,4 +1,4 @@
-package cluster
+package slurm
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
 
@@ -24,17 +25,10 @@ func (c Commands) UserName(ctx context.Context, uid string) (name string) {
 	return name
 }
 
-// OwnJob is one of the user's jobs that has not ended. An array counts once.
-type OwnJob struct {
-	ID      uint32
-	Name    string
-	Pending bool // it waits, or some task of it does
-}
-
 // OwnJobs lists the user's jobs, the newest first.
-func (c Commands) OwnJobs(ctx context.Context) ([]OwnJob, error) {
+func (c Commands) OwnJobs(ctx context.Context) ([]cluster.OwnJob, error) {
 	jobs, err := listQueue(ctx, c, "ArrayJobID,StateCompact", parseOwnJob, "--me")
-	slices.SortStableFunc(jobs, func(a, b OwnJob) int {
+	slices.SortStableFunc(jobs, func(a, b cluster.OwnJob) int {
 		if a.ID == b.ID && a.Pending != b.Pending {
 			if a.Pending {
 				return -1
@@ -43,30 +37,24 @@ func (c Commands) OwnJobs(ctx context.Context) ([]OwnJob, error) {
 		}
 		return int(int64(b.ID) - int64(a.ID))
 	})
-	return slices.CompactFunc(jobs, func(a, b OwnJob) bool { return a.ID == b.ID }), err
+	return slices.CompactFunc(jobs, func(a, b cluster.OwnJob) bool { return a.ID == b.ID }), err
 }
 
-func parseOwnJob(line string) (OwnJob, bool) {
+func parseOwnJob(line string) (cluster.OwnJob, bool) {
 	fields := strings.SplitN(line, cellEnd, 3)
 	id, err := strconv.ParseUint(fields[0], 10, 32)
 	if err != nil || len(fields) < 3 {
-		return OwnJob{}, false
+		return cluster.OwnJob{}, false
 	}
-	return OwnJob{ID: uint32(id), Pending: fields[1] == "PD", Name: fields[2]}, true
-}
-
-// License is a counted resource of the whole cluster.
-type License struct {
-	Name        string
-	Total, Free int
+	return cluster.OwnJob{ID: uint32(id), Pending: fields[1] == "PD", Name: fields[2]}, true
 }
 
 // Licenses lists the cluster's licenses.
-func (c Commands) Licenses(ctx context.Context) ([]License, error) {
-	var all []License
+func (c Commands) Licenses(ctx context.Context) ([]cluster.License, error) {
+	var all []cluster.License
 	err := c.query(ctx, func(line string) error {
 		if r := newRecord(line); r.raw("LicenseName") != "" {
-			all = append(all, License{r.raw("LicenseName"), r.number("Total"), r.number("Free")})
+			all = append(all, cluster.License{r.raw("LicenseName"), r.number("Total"), r.number("Free")})
 		}
 		return nil
 	}, "scontrol", "-o", "show", "licenses")

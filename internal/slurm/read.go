@@ -1,4 +1,4 @@
-package cluster
+package slurm
 
 import (
 	"cmp"
@@ -8,45 +8,49 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gsub/internal/cluster"
+	"gsub/internal/query"
 )
 
 // Read asks the cluster, with four requests, or five where there is accounting.
 // What slurmdbd said for the last snapshot, which may be nil, is reused while it is recent.
 // No process is left when it returns.
-func (c Commands) Read(ctx context.Context, last *Snapshot) (*Snapshot, error) {
+func (c Commands) Read(ctx context.Context, last *cluster.Snapshot) (*cluster.Snapshot, error) {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	s := &Snapshot{Taken: time.Now().UTC().Truncate(time.Second)}
+	s := &cluster.Snapshot{Taken: time.Now().UTC().Truncate(time.Second)}
 	var nodes classifier
 
-	var slurmUser string
-	settings := background(func() (err error) {
-		slurmUser, err = c.readSettings(ctx, s)
+	var conf *record
+	settings := query.Background(func() (err error) {
+		conf, err = c.readSettings(ctx, s)
 		return err
 	})
-	partitions := background(func() error {
+	partitions := query.Background(func() error {
 		return c.query(ctx, afterwards(settings, func(line string) error {
 			if !strings.HasPrefix(line, "PartitionName=") {
 				return fmt.Errorf("%.60q is not a partition", line)
 			}
-			p, members, err := parsePartition(line, &s.Settings)
+			p, members, err := parsePartition(line, &s.Settings, conf.raw(inheritedKey))
 			s.Partitions, nodes.members = append(s.Partitions, p), append(nodes.members, members)
 			return err
 		}), "scontrol", "-ao", "show", "partition")
 	})
-	user := background(func() error {
+	user := query.Background(func() error {
 		if err := settings(); err != nil {
 			return err
 		}
+		slurmUser, _, _ := strings.Cut(conf.raw("slurmuser"), "(")
 		return c.readUser(ctx, s, last, slurmUser)
 	})
-	classes := background(func() error {
+	classes := query.Background(func() error {
 		return c.query(ctx, afterwards(partitions, nodes.add), "scontrol", "-aod", "show", "node")
 	})
 
-	reservations := background(func() error {
+	reservations := query.Background(func() error {
 		all, err := c.Reservations(ctx)
-		s.Reservations = slices.DeleteFunc(all, func(r Reservation) bool { return r.Nodes == "" })
+		s.Reservations = slices.DeleteFunc(all, func(r cluster.Reservation) bool { return r.Nodes == "" })
 		return err
 	})
 
@@ -76,42 +80,41 @@ func afterwards(wait func() error, each func(string) error) func(string) error {
 	}
 }
 
-func (c Commands) readSettings(ctx context.Context, s *Snapshot) (slurmUser string, err error) {
+func (c Commands) readSettings(ctx context.Context, s *cluster.Snapshot) (conf *record, err error) {
 	// The commands' version, not the controller's, decides how sbatch reads a request.
 	if s.Slurm, s.SlurmFull, err = c.fullRelease(ctx); err != nil {
-		return "", err
+		return nil, err
 	}
-	conf, err := c.readConf(ctx)
+	conf, err = c.readConf(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if s.Name = strings.ToLower(conf.raw("clustername")); s.Name == "" || s.Slurm == 0 {
-		return "", errors.New("scontrol shows no cluster name or no version")
+		return nil, errors.New("scontrol shows no cluster name or no version")
 	}
 	s.Settings, err = parseSettings(conf, s.Slurm)
-	slurmUser, _, _ = strings.Cut(conf.raw("slurmuser"), "(")
-	return slurmUser, err
+	return conf, err
 }
 
 // readUser learns who is submitting. Without accounting's answer the limits of a QOS
 // would read as none, so that failure fails the snapshot; the others only leave gaps.
-func (c Commands) readUser(ctx context.Context, s, last *Snapshot, slurmUser string) error {
+func (c Commands) readUser(ctx context.Context, s, last *cluster.Snapshot, slurmUser string) error {
 	s.User.Name, s.User.Groups = c.identify(ctx)
 	s.User.Admin = s.User.Name == "root" || s.User.Name != "" && s.User.Name == slurmUser
 	if !s.Settings.Accounting {
 		return nil
 	}
-	var books Books
+	var facts cluster.SlurmdbdFacts
 	if last != nil && last.User.Name == s.User.Name {
-		books = last.Slurmdbd
+		facts = last.Slurmdbd
 	}
-	slurmdbd := background(func() error {
-		if time.Since(books.User.Asked).Abs() > slurmdbdLifetime {
-			books.ask(ctx, c, s.Name, s.User.Name, s.hidesAccounts())
+	slurmdbd := query.Background(func() error {
+		if time.Since(facts.User.Asked).Abs() > slurmdbdLifetime {
+			facts = c.askSlurmdbd(ctx, s, facts)
 		}
 		return nil
 	})
 	err := cmp.Or(c.readAssociations(ctx, s), slurmdbd())
-	books.complete(s)
+	addSlurmdbdFacts(s, &facts)
 	return err
 }

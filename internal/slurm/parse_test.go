@@ -1,13 +1,15 @@
-package cluster
+package slurm
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
 
@@ -28,32 +30,28 @@ const (
 )
 
 func TestAPartitionAndItsNode(t *testing.T) {
-	settings := Settings{Unit: ByCore, DefaultMemory: job.Memory{Per: job.PerCPU, Size: 2000}}
-	p, members, err := parsePartition(samplePartition, &settings)
-	s, nodes := &Snapshot{Partitions: []Partition{p}}, classifier{members: []job.Hosts{members}}
+	settings := cluster.Settings{Unit: cluster.ByCore, DefaultMemory: job.Memory{Per: job.PerCPU, Size: 2000}}
+	p, members, err := parsePartition(samplePartition, &settings, "")
+	s, nodes := &cluster.Snapshot{Partitions: []cluster.Partition{p}}, classifier{members: []job.Hosts{members}}
 	if err != nil || nodes.add(sampleNode) != nil {
 		t.Fatal(err)
 	}
 	nodes.finish(s)
-	want := &Snapshot{
-		Partitions: []Partition{{Name: "gpu", Default: true, State: "inactive", Classes: []int{0}, Unseen: 37, MaxTime: 2 * job.Day,
+	want := &cluster.Snapshot{
+		Partitions: []cluster.Partition{{Name: "gpu", Default: true, State: "inactive", Classes: []int{0}, Unseen: 37, MaxTime: 2 * job.Day,
 			DefaultMemory: settings.DefaultMemory, MaxMemory: job.Memory{Per: job.PerCPU, Size: 4000}, CPUsPerGPU: 3, MemoryPerGPU: 12500,
-			Tier: 5, Preempts: true, OverSubscribe: "YES:4", PreemptMode: PreemptOff, Unit: ByCore, AllowGroups: []string{"a", "b"}, DenyAccounts: []string{"c"}}},
-		Classes: []Class{{Nodes: "r2i3n0", Count: 1, CPUs: 34, Sockets: 2, CoresPerSocket: 18, CPUsPerCore: 1, Memory: 190000, GPUSockets: 2,
+			Tier: 5, Preempts: true, OverSubscribe: "YES:4", PreemptMode: cluster.PreemptOff, Unit: cluster.ByCore, AllowGroups: []string{"a", "b"}, DenyAccounts: []string{"c"}}},
+		Classes: []cluster.Class{{Nodes: "r2i3n0", Count: 1, CPUs: 34, Sockets: 2, CoresPerSocket: 18, CPUsPerCore: 1, Memory: 190000, GPUSockets: 2,
 			GRES: []job.GRES{{Name: "gpu", Count: 4}}, Features: []string{"a", "b"},
-			Use: []Use{{Nodes: "r2i3n0", Count: 1, State: Up, CPUs: 4, Memory: 8000, GRES: []int64{1}}}}},
+			Use: []cluster.Use{{Nodes: "r2i3n0", Count: 1, State: cluster.Up, CPUs: 4, Memory: 8000, GRES: []int64{1}}}}},
 	}
-	var saved bytes.Buffer
-	if err := s.Save(&saved); err != nil {
-		t.Fatal(err)
-	}
-	if loaded, err := decode("saved", saved.Bytes()); err != nil || !reflect.DeepEqual(loaded, want) {
+	if loaded, err := saveAndLoad(t, s); err != nil || !reflect.DeepEqual(loaded, want) {
 		t.Errorf("got %+v, %v\nwant %+v", loaded, err, want)
 	}
 }
 
 func TestAPartitionWithNoNodes(t *testing.T) {
-	if _, nodes, err := parsePartition("PartitionName=p Nodes=(null) State=UP TRES=(null)", &Settings{}); err != nil || nodes.Len() != 0 {
+	if _, nodes, err := parsePartition("PartitionName=p Nodes=(null) State=UP TRES=(null)", &cluster.Settings{}, ""); err != nil || nodes.Len() != 0 {
 		t.Errorf("%s, %v", nodes, err)
 	}
 }
@@ -67,19 +65,19 @@ func TestSlurmConf(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, err := parseSettings(&record{fields: file.fields}, job.Slurm2411)
-	if err != nil || got.Unit != ByCPU || got.CountsMemory || got.SitePlugin() != "lua" || len(got.JobSubmit) != 2 ||
-		got.PartitionLimits != EnforceAll || got.DefaultMemory != (job.Memory{Per: job.PerNode, Size: 500}) {
+	if err != nil || got.Unit != cluster.ByCPU || got.CountsMemory || got.SitePlugin() != "lua" || len(got.JobSubmit) != 2 ||
+		got.PartitionLimits != cluster.EnforceAll || got.DefaultMemory != (job.Memory{Per: job.PerNode, Size: 500}) {
 		t.Errorf("%+v, %v", got, err)
 	}
 }
 
 func TestAccountingRecords(t *testing.T) {
-	var s Snapshot
-	want := QOS{Name: "gpu", Limits: Limits{MaxWall: 120, MinPerJob: TRES{"gres/gpu": 1}, MaxPerJob: TRES{"cpu": 8, "mem": 16000}, MaxPerUser: TRES{"gres/gpu": 4}}}
-	want.MembersKnown, want.Quotas = true, []Quota{{Name: "MaxTRESPerUser", Measure: Held, TRES: "gres/gpu", Limit: 4}}
-	err := s.addAssocRecord(sampleQOS)
+	var s cluster.Snapshot
+	want := cluster.QOS{Name: "gpu", Limits: cluster.Limits{MaxWall: 120, MinPerJob: cluster.TRES{"gres/gpu": 1}, MaxPerJob: cluster.TRES{"cpu": 8, "mem": 16000}, MaxPerUser: cluster.TRES{"gres/gpu": 4}}}
+	want.MembersKnown, want.Quotas = true, []cluster.Quota{{Name: "MaxTRESPerUser", Measure: cluster.Held, TRES: "gres/gpu", Limit: 4}}
+	err := addAssocRecord(&s, sampleQOS)
 	s.QOS[0].Quotas = s.QOS[0].Quotas[:1] // whose use follows depends on who runs the test
-	if err != nil || !reflect.DeepEqual(s.QOS, []QOS{want}) {
+	if err != nil || !reflect.DeepEqual(s.QOS, []cluster.QOS{want}) {
 		t.Errorf("%+v, %v", s.QOS, err)
 	}
 	if got := parseTRES("mem=16G"); got["mem"] != 16384 {
@@ -103,38 +101,22 @@ func TestAJobRecordGivesItsRequest(t *testing.T) {
 	}
 }
 
-func TestABadSnapshotNamesItsFault(t *testing.T) {
-	for text, want := range map[string]string{
-		"":                       "f:1: not a snapshot",
-		"{\n\"version\": 1,\n}":  "f:3: not a snapshot",
-		`{"version": 2}`:         "format 2 is newer",
-		`{"jobs": []}`:           "no version",
-		"{\n\"classes\": \"x\"}": "f:2: classes cannot be a string",
-		`{"version": 1, "partitions": [{"name": "p", "classes": [3]}]}`:              "partition p",
-		`{"version": 1, "partitions": [{"name": "p"}], "classes": [{"nodes": "a"}]}`: "nodes a: cpus",
-	} {
-		if _, err := decode("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: %v; want %q", text, err, want)
-		}
-	}
-}
-
 // FuzzQueryOutput gives each reader of a command's output the same lines. What they accept must make a valid snapshot.
 func FuzzQueryOutput(f *testing.F) {
 	for _, line := range []string{samplePartition, sampleNode, sampleConf, sampleQOS, sampleJob, "gpu|DenyOnLimit|cpu=4", "7_1|ann|gpu|a[1-2]|8|1:00|gres/gpu:1|N/A|N/A|a|b|"} {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		var s Snapshot
-		var books Books
-		_, _, _ = parsePartition(line, &Settings{})
-		_ = s.addAssocRecord(line)
-		books.addQOS([]string{line, line, line, line}, nil)
+		var s cluster.Snapshot
+		var facts slurmdbdAnswer
+		_, _, _ = parsePartition(line, &cluster.Settings{}, "")
+		_ = addAssocRecord(&s, line)
+		facts.addQOS([]string{line, line, line, line}, nil)
 		parseReservation(line)
 		parseID(line)
 		keysIn(qosRecord, line)
 		_ = new(switches).add(line)
-		(&Partition{Billing: line}).BillingWeights()
+		(&cluster.Partition{Billing: line}).BillingWeights()
 		parseJob(line)
 		parseRunning(line)
 		file := confFile{fields: map[string]string{}, files: maxIncludes} // it may include nothing
@@ -142,27 +124,21 @@ func FuzzQueryOutput(f *testing.F) {
 		_, _ = parseSettings(&record{fields: file.fields}, job.Slurm2411)
 		var nodes classifier
 		if nodes.add(line) == nil {
-			if nodes.finish(&s); s.validate() != nil {
-				t.Errorf("%q gives %+v: %v", line, s.Classes, s.validate())
+			nodes.finish(&s)
+			s.Partitions = []cluster.Partition{{Name: "p"}}
+			if _, err := saveAndLoad(t, &s); err != nil {
+				t.Errorf("%q gives %+v: %v", line, s.Classes, err)
 			}
 		}
 	})
 }
 
-func FuzzSnapshot(f *testing.F) {
-	sample, err := os.ReadFile("../../examples/cluster.json")
-	if err != nil {
-		f.Fatal(err)
+func saveAndLoad(t *testing.T, s *cluster.Snapshot) (*cluster.Snapshot, error) {
+	t.Helper()
+	var saved bytes.Buffer
+	path := filepath.Join(t.TempDir(), "saved.json")
+	if err := cmp.Or(s.Save(&saved), os.WriteFile(path, saved.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
 	}
-	f.Add(sample)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		s, err := decode("f", data)
-		var saved bytes.Buffer
-		if err != nil || s.Save(&saved) != nil {
-			return
-		}
-		if _, err := decode("saved", saved.Bytes()); err != nil {
-			t.Error(err)
-		}
-	})
+	return cluster.Load(path)
 }

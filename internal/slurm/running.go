@@ -1,43 +1,32 @@
-package cluster
+package slurm
 
 import (
 	"context"
 	"fmt"
 	"strings"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
 
-// Running is a job that holds CPUs.
-type Running struct {
-	ID, User, Partition string
-	Nodes               job.Hosts
-	CPUs                int // on all its nodes
-	GPUs                int // likewise
-	Memory              job.MiB
-	HasGPUs             bool
-	TimeLeft            string
-	Name                string
-}
-
 // Running lists the running jobs that this user may see. It is too slow for a submission's path.
 // Of its filters, such as "--nodelist=a1", each narrows the list.
-func (c Commands) Running(ctx context.Context, filters ...string) ([]Running, error) {
+func (c Commands) Running(ctx context.Context, filters ...string) ([]cluster.Running, error) {
 	const fields = "JobArrayID,UserName,Partition,NodeList,NumCPUs,TimeLeft,tres-per-node,tres-per-job,tres-per-task,NumTasks,tres-alloc"
 	return listQueue(ctx, c, fields, parseRunning, append(filters, "--states=RUNNING")...)
 }
 
-func parseRunning(line string) (Running, bool) {
+func parseRunning(line string) (cluster.Running, bool) {
 	cells := strings.SplitN(line, cellEnd, 12)
 	if len(cells) < 12 {
-		return Running{}, false
+		return cluster.Running{}, false
 	}
 	nodes, err := job.ParseHosts(cells[3])
 	cpus, ok := parseCount(cells[4])
 	tasks, _ := parseCount(cells[9])
 	held := splitRecord(cells[10], ",") // it counts GPUs only where accounting tracks them
 	memory, _ := job.ParseHumanSize(held.raw("mem"))
-	return Running{
+	return cluster.Running{
 		GPUs: max(held.number("gres/gpu"), gpusIn(cells[6])*nodes.Len(), gpusIn(cells[7]), gpusIn(cells[8])*int(tasks)), Memory: memory,
 		ID: cells[0], User: cells[1], Partition: cells[2], Nodes: nodes, CPUs: int(cpus), TimeLeft: cells[5],
 		HasGPUs: strings.Contains(strings.Join(cells[6:9], ","), job.GPU), Name: cells[11],
@@ -55,7 +44,7 @@ func gpusIn(list string) (gpus int) {
 
 // CountHeld learns how much of each cap on CPUs is used up, since a cap counts only its own partition's jobs,
 // and what the jobs hold that give way. A job on several nodes is taken to be spread evenly.
-func (c Commands) CountHeld(ctx context.Context, s *Snapshot, givesWay func(*Partition) bool) error {
+func (c Commands) CountHeld(ctx context.Context, s *cluster.Snapshot, givesWay func(*cluster.Partition) bool) error {
 	var names []string
 	yields := map[string]bool{}
 	for i := range s.Partitions {
@@ -68,10 +57,10 @@ func (c Commands) CountHeld(ctx context.Context, s *Snapshot, givesWay func(*Par
 		return nil
 	}
 	jobs, err := c.Running(ctx, "--partition="+strings.Join(names, ","))
-	held := map[string]Holdings{}
+	held := map[string]cluster.Holdings{}
 	for _, j := range jobs {
 		nodes := j.Nodes.Len()
-		each := Idle{CPUs: (j.CPUs + nodes - 1) / nodes, Memory: j.Memory / job.MiB(nodes)}
+		each := cluster.Idle{CPUs: (j.CPUs + nodes - 1) / nodes, Memory: j.Memory / job.MiB(nodes)}
 		for node := range j.Nodes.All() {
 			h := held[node]
 			if h.Held == nil {
@@ -84,21 +73,21 @@ func (c Commands) CountHeld(ctx context.Context, s *Snapshot, givesWay func(*Par
 		}
 	}
 	for i := range s.Classes {
-		var uses []Use
+		var uses []cluster.Use
 		for _, use := range s.Classes[i].Use {
-			uses = append(uses, use.split(held)...)
+			uses = append(uses, splitUse(&use, held)...)
 		}
 		s.Classes[i].Use = uses
 	}
 	return err
 }
 
-// split parts a use's nodes by whose jobs hold them.
-func (u *Use) split(held map[string]Holdings) []Use {
+// splitUse parts a use's nodes by whose jobs hold them.
+func splitUse(u *cluster.Use, held map[string]cluster.Holdings) []cluster.Use {
 	if u.CPUs == 0 || len(held) == 0 {
-		return []Use{*u}
+		return []cluster.Use{*u}
 	}
-	var parts []Use
+	var parts []cluster.Use
 	var nodes []job.Hosts
 	index := map[string]int{}
 	all, _ := job.ParseHosts(u.Nodes) // the snapshot's own

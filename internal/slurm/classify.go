@@ -1,10 +1,11 @@
-package cluster
+package slurm
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
 
@@ -39,7 +40,7 @@ func (c *classifier) indexMembers() {
 }
 
 type classDraft struct {
-	class      Class
+	class      cluster.Class
 	membership int
 	nodes      job.Hosts
 	loads      map[nodeLoad]int // index into the class's uses
@@ -86,7 +87,7 @@ func (d *classDraft) useOf(load nodeLoad) (int, error) {
 	}
 	r := record{fields: map[string]string{"CPUAlloc": load.cpus, "AllocMem": load.memory}}
 	gres, err := parseUsed(load.gres, d.class.GRES)
-	use := Use{State: parseState(load.state), CPUs: r.number("CPUAlloc"), Memory: job.MiB(r.number("AllocMem")), GRES: gres}
+	use := cluster.Use{State: parseState(load.state), CPUs: r.number("CPUAlloc"), Memory: job.MiB(r.number("AllocMem")), GRES: gres}
 	meaning := fmt.Sprint(use.State, use.CPUs, int64(use.Memory), use.GRES)
 	index, ok := d.uses[meaning]
 	if !ok {
@@ -98,7 +99,7 @@ func (d *classDraft) useOf(load nodeLoad) (int, error) {
 }
 
 // finish stores the classes, tells each partition which are its own, and completes the holds.
-func (c *classifier) finish(s *Snapshot) {
+func (c *classifier) finish(s *cluster.Snapshot) {
 	for i := range s.Partitions {
 		s.Partitions[i].Unseen = c.members[i].Len()
 	}
@@ -114,5 +115,5 @@ func (c *classifier) finish(s *Snapshot) {
 		}
 		s.Classes = append(s.Classes, class)
 	}
-	s.findHolds()
+	findHolds(s)
 }

@@ -1,4 +1,4 @@
-package cluster
+package slurm
 
 import (
 	"cmp"
@@ -8,55 +8,49 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"gsub/internal/cluster"
+	"gsub/internal/query"
 )
 
 // slurmdbdLifetime is long because slurmdbd is slow to answer, and what it tells rarely changes.
 const slurmdbdLifetime = 10 * time.Minute
 
-// Books is what only slurmdbd tells: each association's QOS, each QOS's flags and factors, the limits for each
-// member of a QOS that has no jobs, and the accounts that the controller hides.
-type Books struct {
-	User User
-	QOS  []QOS
-}
-
-func (s *Snapshot) hidesAccounts() bool {
-	return !s.User.Admin && (s.Settings.Hides("usage") || s.Settings.Hides("users"))
-}
-
-// ask keeps the old facts if slurmdbd is silent, and does not wait for it again until they are due.
-func (b *Books) ask(ctx context.Context, c Commands, cluster, user string, withAccounts bool) {
+// askSlurmdbd keeps the old facts if slurmdbd is silent, and does not wait for it again until they are due.
+func (c Commands) askSlurmdbd(ctx context.Context, s *cluster.Snapshot, last cluster.SlurmdbdFacts) cluster.SlurmdbdFacts {
 	ctx, cancel := halfTheTime(ctx)
 	defer cancel()
-	var fresh Books
-	flags := background(func() error {
+	var fresh slurmdbdAnswer
+	user := s.User.Name
+	flags := query.Background(func() error {
 		return c.table(ctx, "name,flags,usagefactor,limitfactor", memberQuotas(), fresh.addQOS, "qos")
 	})
-	accounts := background(func() error {
-		if !withAccounts {
+	accounts := query.Background(func() error {
+		if !s.HidesAccounts() {
 			return nil
 		}
 		counted := slices.DeleteFunc(groupQuotas(), func(kind quotaKind) bool { return kind.key == "GrpWall" })
-		return c.table(ctx, "account,parentname,user", counted, fresh.addAccount, "assoc", "cluster="+cluster, "user=")
+		return c.table(ctx, "account,parentname,user", counted, fresh.addAccount, "assoc", "cluster="+s.Name, "user=")
 	})
-	federation := background(func() error {
-		return c.table(ctx, "federation", nil, func(cells []string, _ []Quota) { fresh.User.Federation = cells[0] }, "cluster", cluster)
+	federation := query.Background(func() error {
+		return c.table(ctx, "federation", nil, func(cells []string, _ []cluster.Quota) { fresh.User.Federation = cells[0] }, "cluster", s.Name)
 	})
 	var err error
 	if user != "" {
-		err = c.table(ctx, "account,partition,qos,defaultqos", nil, fresh.addAssociation, "assoc", "cluster="+cluster, "user="+user)
+		err = c.table(ctx, "account,partition,qos,defaultqos", nil, fresh.addAssociation, "assoc", "cluster="+s.Name, "user="+user)
 	}
 	if _ = federation(); accounts() != nil {
 		fresh.User.Parents = nil
 	}
 	if cmp.Or(flags(), err) == nil {
-		*b = fresh
+		last = cluster.SlurmdbdFacts(fresh)
 	}
-	b.User.Asked = time.Now()
+	last.User.Asked = time.Now()
+	return last
 }
 
 // table asks sacctmgr for some fields and quotas of each row.
-func (c Commands) table(ctx context.Context, fields string, kinds []quotaKind, each func([]string, []Quota), what ...string) error {
+func (c Commands) table(ctx context.Context, fields string, kinds []quotaKind, each func([]string, []cluster.Quota), what ...string) error {
 	format := commaList(fields)
 	first := len(format)
 	for _, kind := range kinds {
@@ -78,38 +72,41 @@ func commaList(text string) []string {
 	return strings.FieldsFunc(text, func(c rune) bool { return c == ',' })
 }
 
-func (b *Books) addQOS(cells []string, quotas []Quota) {
+// slurmdbdAnswer gathers the rows of sacctmgr's tables.
+type slurmdbdAnswer cluster.SlurmdbdFacts
+
+func (b *slurmdbdAnswer) addQOS(cells []string, quotas []cluster.Quota) {
 	percent := func(text string) float64 {
 		factor, _ := strconv.ParseFloat(text, 64)
 		return min(max(0, math.Round(factor*1e6)/1e4), 1e6)
 	}
-	b.QOS = append(b.QOS, QOS{Name: cells[0], Flags: commaList(cells[1]), Limits: Limits{Quotas: quotas},
+	b.QOS = append(b.QOS, cluster.QOS{Name: cells[0], Flags: commaList(cells[1]), Limits: cluster.Limits{Quotas: quotas},
 		UsageFactor: int64(math.Ceil(percent(cells[2]))), LimitFactor: int64(percent(cells[3]))})
 }
 
-func (b *Books) addAssociation(cells []string, _ []Quota) {
+func (b *slurmdbdAnswer) addAssociation(cells []string, _ []cluster.Quota) {
 	b.User.Associations = append(b.User.Associations,
-		Association{Account: cells[0], Partition: cells[1], QOS: commaList(cells[2]), DefaultQOS: cells[3]})
+		cluster.Association{Account: cells[0], Partition: cells[1], QOS: commaList(cells[2]), DefaultQOS: cells[3]})
 }
 
-func (b *Books) addAccount(cells []string, quotas []Quota) {
+func (b *slurmdbdAnswer) addAccount(cells []string, quotas []cluster.Quota) {
 	for i := range quotas {
 		quotas[i].Hidden = true
 	}
 	if cells[2] == "" {
-		b.User.addAccount(cells[0], cells[1], quotas)
+		addAccount(&b.User, cells[0], cells[1], quotas)
 	}
 }
 
-// complete adds these facts to what the controller said.
-func (b *Books) complete(s *Snapshot) {
+// addSlurmdbdFacts adds them to what the controller said.
+func addSlurmdbdFacts(s *cluster.Snapshot, b *cluster.SlurmdbdFacts) {
 	u := &s.User
 	u.Federation = b.User.Federation
 	if len(u.Parents) == 0 {
 		u.Parents, u.AccountQuotas = b.User.Parents, b.User.AccountQuotas
 	}
 	// Every submission loads the snapshot, so it keeps no other account's limits.
-	above := map[string][]Quota{}
+	above := map[string][]cluster.Quota{}
 	for i := range u.Associations {
 		own := &u.Associations[i]
 		if known := b.User.Association(own.Account, own.Partition); known != nil {
@@ -126,7 +123,7 @@ func (b *Books) complete(s *Snapshot) {
 		if own := s.FindQOS(known.Name); own != nil {
 			own.Flags, own.FlagsKnown, own.UsageFactor, own.LimitFactor = known.Flags, true, known.UsageFactor, known.LimitFactor
 			if !own.MembersKnown {
-				own.addMemberQuotas(known.Quotas)
+				addMemberQuotas(own, known.Quotas)
 			}
 		}
 	}

@@ -1,17 +1,18 @@
-package cluster
+package slurm
 
 import (
 	"slices"
 	"strconv"
 	"strings"
 
+	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
 
 // holdsIn judges the words of each setting of a record that bears on a change.
-func holdsIn(kind recordKind, value func(key string) string) []Hold {
-	var holds []Hold
-	for _, row := range bearings() {
+func holdsIn(kind recordKind, value func(key string) string) []cluster.Hold {
+	var holds []cluster.Hold
+	for _, row := range judgedKeys() {
 		if row.kind != kind {
 			continue
 		}
@@ -27,14 +28,16 @@ func holdsIn(kind recordKind, value func(key string) string) []Hold {
 	return holds
 }
 
-func (b *bearing) judge(word string) (hold Hold, held bool) {
+func (b *judgedKey) judge(word string) (hold cluster.Hold, held bool) {
 	if word == "" || listed(b.safe, word) {
-		return Hold{}, false
+		return cluster.Hold{}, false
 	}
-	if known := find(b.doubts, func(d *doubt) bool { return listed(d.words, word) }); known != nil {
-		return known.hold, true
+	for _, known := range b.doubts {
+		if listed(known.words, word) {
+			return known.hold, true
+		}
 	}
-	return Hold{Stops: b.unlisted, Reason: "gsub does not know what this does"}, true
+	return cluster.Hold{Stops: b.unlisted, Reason: "gsub does not know what this does"}, true
 }
 
 func listed(words, word string) bool {
@@ -47,16 +50,16 @@ func listed(words, word string) bool {
 	return false
 }
 
-func partitionHolds(r *record, state PartitionState) []Hold {
+func partitionHolds(r *record, state cluster.PartitionState) []cluster.Hold {
 	holds := holdsIn(partitionRecord, r.text)
 	if name := r.text("Topology"); name != "" {
 		holds = append(holds, networkHold("Topology="+name))
 	}
-	if name := r.text("Alternate"); name != "" && state != PartitionUp && state != PartitionDown {
-		holds = append(holds, Hold{Stops: []Change{MoveFrom, Exclude, Fill}, Setting: "Alternate=" + name,
+	if name := r.text("Alternate"); name != "" && state != cluster.PartitionUp && state != cluster.PartitionDown {
+		holds = append(holds, cluster.Hold{Stops: []cluster.Change{cluster.MoveFrom, cluster.Exclude, cluster.Fill}, Setting: "Alternate=" + name,
 			Reason: "the partition is closed, and Slurm sends its jobs there"})
 	}
-	if seconds := r.number("GraceTime"); seconds > int(longestPreemptDelay)*60 && parsePreemptMode(r.list("PreemptMode")) != PreemptOff {
+	if seconds := r.number("GraceTime"); seconds > int(longestPreemptDelay)*60 && parsePreemptMode(r.list("PreemptMode")) != cluster.PreemptOff {
 		holds = append(holds, slowPreemption("GraceTime="+r.raw("GraceTime")))
 	}
 	return holds
@@ -65,11 +68,11 @@ func partitionHolds(r *record, state PartitionState) []Hold {
 // longestPreemptDelay is how long a borrower may keep a GPU job waiting.
 const longestPreemptDelay job.Minutes = 10
 
-func slowPreemption(setting string) Hold {
-	return Hold{Stops: []Change{Borrow}, Setting: setting, Reason: "a GPU job could not have its cores back in time"}
+func slowPreemption(setting string) cluster.Hold {
+	return cluster.Hold{Stops: []cluster.Change{cluster.Borrow}, Setting: setting, Reason: "a GPU job could not have its cores back in time"}
 }
 
-func confHolds(r *record) []Hold {
+func confHolds(r *record) []cluster.Hold {
 	holds := holdsIn(confRecord, func(key string) string { return r.raw(strings.ToLower(key)) })
 	if setting := r.raw(splitKey); setting != "" {
 		holds = append(holds, networkHold(setting))
@@ -82,7 +85,7 @@ func confHolds(r *record) []Hold {
 }
 
 // findHolds adds the holds that need more than one record.
-func (s *Snapshot) findHolds() {
+func findHolds(s *cluster.Snapshot) {
 	for _, q := range s.QOS {
 		for _, hold := range holdsIn(qosRecord, func(string) string { return strings.Join(q.Flags, ",") }) {
 			hold.QOS, hold.Setting = q.Name, "QOS "+q.Name+" "+hold.Setting
@@ -90,33 +93,33 @@ func (s *Snapshot) findHolds() {
 		}
 	}
 	if s.Settings.Hides("reservations") && !s.User.Admin {
-		s.Settings.Holds = append(s.Settings.Holds, Hold{Stops: []Change{Exclude}, Setting: "PrivateData=reservations",
+		s.Settings.Holds = append(s.Settings.Holds, cluster.Hold{Stops: []cluster.Change{cluster.Exclude}, Setting: "PrivateData=reservations",
 			Reason: "a reservation that you may not see could take the nodes that would be left to the job"})
 	}
 	if name := s.User.Federation; name != "" {
-		s.Settings.Holds = append(s.Settings.Holds, Hold{Stops: []Change{MoveTo, MoveFrom, Exclude, Fill}, Setting: "Federation=" + name,
+		s.Settings.Holds = append(s.Settings.Holds, cluster.Hold{Stops: []cluster.Change{cluster.MoveTo, cluster.MoveFrom, cluster.Exclude, cluster.Fill}, Setting: "Federation=" + name,
 			Reason: "the job would lose the other clusters, whose partitions and nodes gsub does not see"})
 	}
 	for _, r := range s.Reservations {
 		for _, hold := range holdsIn(reservationRecord, func(string) string { return strings.Join(r.Flags, ",") }) {
 			hold.Setting = "ReservationName=" + r.Name + " " + hold.Setting
-			s.holdOver(r.Nodes, hold)
+			holdOver(s, r.Nodes, hold)
 		}
 	}
 	if usual := s.Default(); usual != nil {
-		s.findHoldsAround(usual)
+		findHoldsAround(s, usual)
 	}
 }
 
 // findHoldsAround adds those that concern the default partition, which most moves leave.
-func (s *Snapshot) findHoldsAround(usual *Partition) {
+func findHoldsAround(s *cluster.Snapshot, usual *cluster.Partition) {
 	for _, plugin := range s.Settings.JobSubmit {
-		hold := Hold{Partition: usual.Name, Setting: "JobSubmitPlugins=" + plugin, Reason: "a job that names no partition may run in another"}
+		hold := cluster.Hold{Partition: usual.Name, Setting: "JobSubmitPlugins=" + plugin, Reason: "a job that names no partition may run in another"}
 		switch plugin {
 		case "partition":
-			hold.Stops = []Change{MoveFrom, Exclude, Fill}
+			hold.Stops = []cluster.Change{cluster.MoveFrom, cluster.Exclude, cluster.Fill}
 		case "all_partitions":
-			hold.Stops = []Change{Fill}
+			hold.Stops = []cluster.Change{cluster.Fill}
 		default:
 			continue
 		}
@@ -124,14 +127,14 @@ func (s *Snapshot) findHoldsAround(usual *Partition) {
 	}
 	for i := range s.Partitions {
 		if p := &s.Partitions[i]; p.OverTimeLimit < usual.OverTimeLimit {
-			p.hold(Hold{Stops: []Change{MoveTo}, Setting: "OverTimeLimit=" + strconv.FormatInt(int64(p.OverTimeLimit), 10),
+			addOwnHolds(p, cluster.Hold{Stops: []cluster.Change{cluster.MoveTo}, Setting: "OverTimeLimit=" + strconv.FormatInt(int64(p.OverTimeLimit), 10),
 				Reason: "jobs may run further past their time limit in " + usual.Name})
 		}
 	}
 }
 
 // holdOver gives a hold to each partition that has any of the nodes.
-func (s *Snapshot) holdOver(list string, hold Hold) {
+func holdOver(s *cluster.Snapshot, list string, hold cluster.Hold) {
 	nodes, _ := job.ParseHosts(list)
 	touched := make([]bool, len(s.Classes))
 	for i, class := range s.Classes {
@@ -146,8 +149,8 @@ func (s *Snapshot) holdOver(list string, hold Hold) {
 	}
 }
 
-// hold adds the holds of the partition's own settings.
-func (p *Partition) hold(holds ...Hold) {
+// addOwnHolds adds the holds of the partition's own settings.
+func addOwnHolds(p *cluster.Partition, holds ...cluster.Hold) {
 	for _, hold := range holds {
 		hold.Partition, hold.Setting = p.Name, "PartitionName="+p.Name+" "+hold.Setting
 		p.Holds = append(p.Holds, hold)

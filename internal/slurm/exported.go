@@ -1,4 +1,4 @@
-package cluster
+package slurm
 
 import (
 	"bufio"
@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"gsub/internal/cluster"
 )
 
 // ExportHeading is the first line of a job_submit.lua that gsub has written.
@@ -41,13 +43,13 @@ func runsOnlyExport() bool {
 }
 
 // AllAssociations reads those of every user and account, as far as PrivateData shows them.
-func (c Commands) AllAssociations(ctx context.Context) (all []Association, err error) {
+func (c Commands) AllAssociations(ctx context.Context) (all []cluster.Association, err error) {
 	err = c.query(ctx, func(line string) error {
 		if !strings.HasPrefix(line, "ClusterName=") {
 			return nil
 		}
 		r := newRecord(line)
-		all = append(all, Association{Account: r.raw("Account"), Partition: r.raw("Partition"), Limits: r.limits()})
+		all = append(all, cluster.Association{Account: r.raw("Account"), Partition: r.raw("Partition"), Limits: r.limits()})
 		return r.err
 	}, "scontrol", "-o", "show", "assoc_mgr", "flags=assoc")
 	return all, err

@@ -1,16 +1,17 @@
-package cluster
+package slurm
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
+
+	"gsub/internal/cluster"
 )
 
 // siteOf reads a cluster with one node from a slurm.conf and the lines of scontrol show partition, and saves and loads it.
-func siteOf(t *testing.T, conf string, qos []QOS, partitions ...string) *Snapshot {
+func siteOf(t *testing.T, conf string, qos []cluster.QOS, partitions ...string) *cluster.Snapshot {
 	t.Helper()
 	file := confFile{fields: map[string]string{}}
 	if err := file.parse(strings.NewReader(conf)); err != nil {
@@ -20,10 +21,10 @@ func siteOf(t *testing.T, conf string, qos []QOS, partitions ...string) *Snapsho
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &Snapshot{Settings: settings, QOS: qos}
+	s := &cluster.Snapshot{Settings: settings, QOS: qos}
 	var nodes classifier
 	for _, line := range partitions {
-		p, members, err := parsePartition("PartitionName="+line+" State=UP Nodes=r2i3n0", &s.Settings)
+		p, members, err := parsePartition("PartitionName="+line+" State=UP Nodes=r2i3n0", &s.Settings, file.fields[inheritedKey])
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -33,19 +34,15 @@ func siteOf(t *testing.T, conf string, qos []QOS, partitions ...string) *Snapsho
 		t.Fatal(err)
 	}
 	nodes.finish(s)
-	var saved bytes.Buffer
-	if err := s.Save(&saved); err != nil {
-		t.Fatal(err)
-	}
-	if s, err = decode("saved", saved.Bytes()); err != nil {
+	if s, err = saveAndLoad(t, s); err != nil {
 		t.Fatal(err)
 	}
 	return s
 }
 
-func stopped(s *Snapshot, partition, qos string, nodes int) (changes, setting string) {
+func stopped(s *cluster.Snapshot, partition, qos string, nodes int) (changes, setting string) {
 	var names []string
-	for _, change := range []Change{MoveTo, MoveFrom, Exclude, Fill, Lend, Borrow} {
+	for _, change := range []cluster.Change{cluster.MoveTo, cluster.MoveFrom, cluster.Exclude, cluster.Fill, cluster.Lend, cluster.Borrow} {
 		if hold := s.HoldOn(change, s.Partition(partition), qos, nodes); hold != nil {
 			names, setting = append(names, string(change)), hold.Setting
 		}
@@ -105,7 +102,7 @@ func TestAPluginThatPicksThePartitionHoldsBackOnlyTheDefault(t *testing.T) {
 }
 
 func TestAQOSFlagHoldsBackOnlyItsJobs(t *testing.T) {
-	s := siteOf(t, "", []QOS{{Name: "normal", Flags: []string{"DenyOnLimit"}}, {Name: "odd", Flags: []string{"NoDecay", "Novel"}}}, "p", "q QoS=odd")
+	s := siteOf(t, "", []cluster.QOS{{Name: "normal", Flags: []string{"DenyOnLimit"}}, {Name: "odd", Flags: []string{"NoDecay", "Novel"}}}, "p", "q QoS=odd")
 	for _, c := range [][3]string{{"p", "normal", ""}, {"p", "odd", "QOS odd Flags=Novel"}, {"q", "normal", "QOS odd Flags=Novel"}} {
 		if _, setting := stopped(s, c[0], c[1], 1); setting != c[2] {
 			t.Errorf("QOS %s in %s is held by %q, want %q", c[1], c[0], setting, c[2])
@@ -114,13 +111,13 @@ func TestAQOSFlagHoldsBackOnlyItsJobs(t *testing.T) {
 }
 
 func TestAReservationsUnlistedFlagHoldsBackOnlyItsPartitions(t *testing.T) {
-	s := &Snapshot{
-		Classes:    []Class{{Nodes: "a[1-2]", Count: 2}, {Nodes: "b1", Count: 1}},
-		Partitions: []Partition{{Name: "a", Classes: []int{0}}, {Name: "b", Classes: []int{1}}},
-		Reservations: []Reservation{{Name: "odd", Nodes: "a2", Flags: []string{"MAINT", "NOVEL"}},
+	s := &cluster.Snapshot{
+		Classes:    []cluster.Class{{Nodes: "a[1-2]", Count: 2}, {Nodes: "b1", Count: 1}},
+		Partitions: []cluster.Partition{{Name: "a", Classes: []int{0}}, {Name: "b", Classes: []int{1}}},
+		Reservations: []cluster.Reservation{{Name: "odd", Nodes: "a2", Flags: []string{"MAINT", "NOVEL"}},
 			{Name: "usual", Nodes: "b1", Flags: []string{"PURGE_COMP=00:05:00", "SPEC_NODES"}}},
 	}
-	s.findHolds()
+	findHolds(s)
 	if got, setting := stopped(s, "a", "", 1); got != "move-to move-from exclude" || setting != "ReservationName=odd Flags=NOVEL" {
 		t.Errorf("%q stops %q", setting, got)
 	}
