@@ -1,0 +1,125 @@
+package joblog
+
+// storageSignatures are the errors of quotas, disks and the network.
+func storageSignatures() []signature {
+	return []signature{{
+		id: "quota", oftenWarning: true, leadsTo: []string{"write-failed"},
+		says:  []string{"isk quota exceeded"},
+		cause: "your quota of space or of files is used up",
+		cure:  "Free some space, or write to a scratch folder; caches in ~/.cache and ~/.conda count too. Files written meanwhile may be cut short.",
+	}, {
+		id:    "disk-full",
+		says:  []string{"o space left on device"},
+		cause: "a disk is full",
+		cure:  "Free some space, or write elsewhere. If it is the node's /tmp, point TMPDIR at a scratch folder.",
+	}, {
+		id: "write-failed", rank: general,
+		says:  []string{"PytorchStreamWriter failed writing file", "unexpected pos * vs "},
+		cause: "a checkpoint could not be written, most often because a disk or a quota is full",
+		cure:  "Free some space, or write to a scratch folder. Do not resume from that checkpoint.",
+	}, {
+		id:    "read-only",
+		says:  []string{"ead-only file system"},
+		cause: "the program wrote where the nodes, or its container, can only read",
+		cure:  "Write to your scratch folder. In a container, --bind that folder.",
+	}, {
+		id:    "file-server",
+		says:  []string{"Stale file handle", "Input/output error", "Transport endpoint is not connected", "transport endpoint shutdown"},
+		cause: "the file server failed, or a file was replaced while the job used it",
+		cure:  "Submit the job again. If it happens again, tell the cluster's support the job's id.",
+	}, {
+		id:    "file-lock",
+		says:  []string{"unable to lock file", "database is locked", "No locks available", "Directory cannot be locked"},
+		cause: "a file is locked by another process, or its file system has no locks",
+		cure:  "Give each job and each task its own file to write.",
+	}, {
+		id:    "open-files",
+		says:  []string{"oo many open files"},
+		cause: "the program opened more files at once than its limit",
+		cure:  "Put this before the program, to raise the limit as far as you may:\nulimit -n \"$(ulimit -Hn)\"",
+	}, {
+		id: "damaged-file",
+		says: []string{"PytorchStreamReader failed reading zip archive", "pickle data was truncated", "EOFError: Ran out of input",
+			"gzip: *unexpected end of file", "Compressed file ended before", "truncated file", "BadZipFile: "},
+		cause: "an input file is cut short or damaged",
+		cure:  "Make or copy that file again, and start this job only once it is whole.",
+	}, {
+		id: noNetwork, oftenWarning: true, leadsTo: []string{"package-download"},
+		says: []string{"Network is unreachable", "Temporary failure in name resolution", "Name or service not known",
+			"Could not resolve host", "unable to resolve host address", "CondaHTTPError: HTTP 000", "We couldn't connect to 'http",
+			"ConnectTimeoutError(", "<urlopen error *timed out"},
+		cause: "the job could not reach a server; many clusters keep their nodes off the internet",
+		cure:  "Download what it needs on a login node first, and run the program offline.",
+	}, {
+		id: "package-download", rank: general,
+		says:  []string{"ERROR: Could not find a version that satisfies the requirement"},
+		cause: "pip could not find a package",
+		cure:  "Install packages once on a login node, and take pip out of the script.",
+	}}
+}
+
+// shellSignatures are the errors of bash, dash, zsh and csh, and the plain errors of any command about a file.
+func shellSignatures() []signature {
+	return []signature{{
+		id: "windows-line-ends", final: true, leadsTo: ofWrongEnvironment(),
+		says:  []string{`\r': command not found`, "^M: bad interpreter", `\r': No such file or directory`, `\r’: No such file or directory`},
+		cause: "a script has Windows line ends",
+		cure:  "Convert each script that the job runs or sources with dos2unix.",
+	}, {
+		id: "not-bash", final: true, leadsTo: ofWrongEnvironment(),
+		says:  []string{": source: not found", ": [[: not found", ": Bad substitution", `Syntax error: "(" unexpected`, "Illegal option -o pipefail"},
+		cause: "the script is written for bash, but sh ran it",
+		cure:  "Make its first line:\n#!/bin/bash",
+	}, {
+		id: "interpreter", final: true,
+		says:  []string{": bad interpreter", "cannot execute: required file not found"},
+		cause: "the first line of a script names a program that the node does not have",
+		cure:  "Correct its #! line. An environment that was moved or copied must be made again.",
+	}, {
+		id: "shell-syntax", final: true,
+		says: []string{"syntax error near unexpected token", "syntax error: unexpected end of file", "unexpected EOF while looking for matching",
+			": Syntax error: ", ": line *: bad substitution", ": line *: syntax error"},
+		cause: "the shell could not parse the script",
+		cure:  "Mend that line, or a quote or a block left open above it. \"gsub check\" finds such errors before you submit.",
+	}, {
+		id: "unset-variable", final: true,
+		says:  []string{"{}: unbound variable", "{}: parameter not set", "{}: Undefined variable."},
+		cause: "the script uses the variable {}, which is not set in the job",
+		cure:  "Set it, or give it a default. Slurm sets SLURM_ARRAY_TASK_ID and SLURM_CPUS_PER_TASK only with --array and --cpus-per-task.",
+	}, {
+		id: commandNotFound, final: true,
+		says: []string{"command not found: {}", "{}: command not found", "{}: Command not found.", "slurm_script: *: {}: not found",
+			".sh: *: {}: not found", "^sh: *: {}: not found", "/sh: *: {}: not found", "exec: {}: not found", "env: {}: No such file or directory"},
+		cause: "{} is not on the job's PATH",
+		cure:  "In the script, load its module or activate its environment first, or give its whole path.",
+	}, {
+		id: "permission", final: true,
+		says:  []string{": line *: {}: Permission denied", "slurm_script: *: {}: Permission denied"},
+		cause: "the script may not run or write {}",
+		cure:  "Make a program executable with chmod +x, and write only in folders of your own.",
+	}, {
+		id:    "file-permission",
+		says:  []string{"[Errno 13] Permission denied", "cannot create *: Permission denied", "cannot open *: Permission denied", "(Permission denied)"},
+		cause: "the program may not read or write a file",
+		cure:  "Write only in folders of your own. A path that starts at / by mistake comes from a variable that is empty in the job.",
+	}, {
+		id: "missing-folder", final: true, leadsTo: []string{missingFile},
+		says:  []string{": cd: {}: No such file or directory", "cd: can't cd to {}"},
+		cause: "the script could not enter the folder {}",
+		cure:  "Correct the path. A job starts in the folder from which it was submitted.",
+	}, {
+		id: missingFile,
+		says: []string{"can't open file '{}'", "FileNotFoundError: *No such file or directory: {}", ": line *: {}: No such file or directory",
+			"cannot open file '{}': No such file", "FileNotFoundException: {} (No such file"},
+		cause: "there is no file {}",
+		cure:  missingFileCure,
+	}, {
+		id: "no-such-file", rank: general, onlyIfFailed: true,
+		says:  []string{"No such file or directory", "^FileNotFoundError: "},
+		cause: "a file or a folder is missing",
+		cure:  missingFileCure,
+	}}
+}
+
+const missingFileCure = "Correct the path, or create the folder first. A job starts in the folder from which it was submitted, " +
+	"and does not see the login node's /tmp."

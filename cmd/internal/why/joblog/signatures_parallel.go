@@ -1,0 +1,177 @@
+package joblog
+
+// gpuSignatures are the errors of CUDA and ROCm, and of the frameworks above them.
+func gpuSignatures() []signature {
+	return []signature{{
+		id: GPUMemory,
+		says: []string{"CUDA out of memory", "CUDA error: out of memory", "HIP out of memory", "CUDA_ERROR_OUT_OF_MEMORY",
+			"OOM when allocating tensor", "RESOURCE_EXHAUSTED: Out of memory", "cudaErrorMemoryAllocation",
+			"CUBLAS_STATUS_ALLOC_FAILED", "cupy.cuda.memory.OutOfMemoryError", "cudaMalloc failed: out of memory",
+			"Cuda failure*out of memory", "No available memory for the cache blocks"},
+		cause: "the GPU's own memory ran out, so --mem cannot help",
+		cure:  "Lower the batch size or the precision, or ask for a type of GPU with more memory.",
+	}, {
+		id: "cuda-driver", oftenWarning: true, leadsTo: []string{noGPU, cudaError, pythonException},
+		says: []string{"driver on your system is too old", "CUDA driver version is insufficient",
+			"PTX was compiled with an unsupported toolchain", "cudaErrorInsufficientDriver"},
+		cause: "the program was built for a newer CUDA than the node's driver supports",
+		cure:  "Install a build for the CUDA version that nvidia-smi shows on that node, or for an older one.",
+	}, {
+		id: "gpu-architecture", oftenWarning: true, leadsTo: []string{cudaError},
+		says: []string{"no kernel image is available for execution", "is not compatible with the current PyTorch installation",
+			"CUDA error: invalid device function", "hipErrorNoBinaryForGpu", "Unsupported gpu architecture",
+			"only supports Ampere GPUs or newer", "Bfloat16 is only supported on GPUs"},
+		cause: "the program was not built for this type of GPU",
+		cure:  "Ask for a type that it supports, or install a build for this one. This lists the types:\ngsub free",
+	}, {
+		id:    "cpu-only-build",
+		says:  []string{"Torch not compiled with CUDA enabled"},
+		cause: "this PyTorch was built for CPUs only",
+		cure:  "Install a CUDA build of PyTorch in the job's environment.",
+	}, {
+		id: noGPU,
+		says: []string{"No CUDA GPUs are available", "no CUDA-capable device is detected", "Found no NVIDIA driver",
+			"No HIP GPUs are available", "CUDA_ERROR_NO_DEVICE", "libcuda.so.1: cannot open shared object file",
+			"on a CUDA device but torch.cuda.is_available() is False", "No supported gpu backend found",
+			"only supported with GPUs, no GPUs found"},
+		cause: "the program found no GPU",
+		cure:  "Ask for one with --gpus=1, and do not set CUDA_VISIBLE_DEVICES yourself. A container also needs --nv.",
+	}, {
+		id:    "gpu-number",
+		says:  []string{"invalid device ordinal", "But your machine only has: "},
+		cause: "the program used a GPU number that the job does not have",
+		cure:  "Slurm numbers a job's GPUs from 0 on each node. Start no more processes on a node than it has GPUs, and name no GPU yourself.",
+	}, {
+		id: "gpu-fault",
+		says: []string{"uncorrectable ECC error", "GPU is lost", "fallen off the bus", "uncorrectable NVLink error",
+			"Driver/library version mismatch", "system not yet initialized"},
+		cause: "the node's GPU or its driver is faulty, not your program",
+		cure:  "Submit again with --exclude and the node's name, and tell the cluster's support the job's id.",
+	}, {
+		id:    "gpu-busy",
+		says:  []string{"busy or unavailable"},
+		cause: "another process holds the GPU",
+		cure:  "Start one process for each GPU. If you do, submit again with --exclude and the node's name.",
+	}, {
+		id:    "cuda-assert",
+		says:  []string{"device-side assert triggered", "an illegal memory access was encountered", ".cu:*Assertion `*` failed"},
+		cause: "code on the GPU failed, most often on an index or a label out of range",
+		cure:  "Check labels and indices against the sizes of the model. To get the right line in the traceback, run once with:\nexport CUDA_LAUNCH_BLOCKING=1",
+	}, {
+		id:    "cuda-toolkit",
+		says:  []string{"CUDA_HOME environment variable is not set", "CUDA_HOME does not exist", "mismatches the version that was used to compile"},
+		cause: "the program compiles GPU code, and has no CUDA toolkit of the right version",
+		cure:  "In the script, load the CUDA module of the version that your framework was built with.",
+	}, {
+		id: cudaError, rank: general,
+		says:         []string{"CUDNN_STATUS_", "Error: *CUBLAS_STATUS_", "Error: CUDA error: ", "cuDNN version incompatibility"},
+		onlyIfFailed: true,
+		cause:        "a CUDA library failed",
+		cure:         "Try a smaller batch, since a full GPU often shows like this. Load no CUDA or cuDNN module beside a framework that brings its own.",
+	}}
+}
+
+// distributedSignatures are the errors of NCCL and of PyTorch's launchers.
+func distributedSignatures() []signature {
+	const masterAddress = "\nexport MASTER_ADDR=$(scontrol show hostnames \"$SLURM_JOB_NODELIST\" | head -n 1)"
+	return []signature{{
+		id:    "rendezvous-localhost",
+		says:  []string{"timed out*trying to connect to (localhost", "timed out*trying to connect to (127.0.0.1"},
+		cause: "a process looked for the first one on its own node",
+		cure:  "Point every process at the job's first node, and give the launcher that address too:" + masterAddress,
+	}, {
+		id:    "rendezvous-variable",
+		says:  []string{"environment variable {} expected, but not set"},
+		cause: "PyTorch's distributed mode needs the variable {}",
+		cure:  "Start the program with torchrun, or set RANK, WORLD_SIZE, MASTER_PORT and MASTER_ADDR for each task.",
+	}, {
+		id:    "port-in-use",
+		says:  []string{"ddress already in use", "EADDRINUSE"},
+		cause: "another process on the node has that network port",
+		cure:  "Start one launcher on each node, and give each job a port of its own:\nexport MASTER_PORT=$((20000 + SLURM_JOB_ID % 10000))",
+	}, {
+		id: "rendezvous-timeout", rank: general,
+		says: []string{"The client socket has timed out", "RendezvousTimeoutError", "RendezvousConnectionError",
+			"Timed out initializing process group", "seconds waiting for clients", "The client socket has failed to connect to any"},
+		cause: "the job's processes did not all find each other",
+		cure:  "Start the launcher on every node with srun, with as many nodes as the job has, and point it at the first node:" + masterAddress,
+	}, {
+		id: "nccl-duplicate-gpu", oftenWarning: true, leadsTo: []string{ncclError},
+		says:  []string{"Duplicate GPU detected"},
+		cause: "two processes used the same GPU",
+		cure:  "Start one process for each GPU, and let each choose its GPU by its local rank.",
+	}, {
+		id: "shared-memory", oftenWarning: true, leadsTo: []string{ncclError, "bus-error"},
+		says: []string{"insufficient shared memory", "out of shared memory", "unable to write to file </torch_",
+			"Error while creating shared memory segment"},
+		cause: "shared memory (/dev/shm) ran out",
+		cure:  "Use fewer data-loading workers, or ask for more memory with --mem.",
+	}, {
+		id: "nccl-network", oftenWarning: true, leadsTo: []string{ncclError},
+		says: []string{"Bootstrap : no socket interface found", "socketStartConnect: Connect to * failed",
+			"NET/IB : Got completion * error", "NCCL WARN Connect to * failed"},
+		cause: "NCCL could not reach the other nodes over the network that it chose",
+		cure:  "Set NCCL_SOCKET_IFNAME to the interface that the cluster's guide names. To see what NCCL chose, run once with:\nexport NCCL_DEBUG=INFO",
+	}, {
+		id: "nccl-timeout", rank: symptom,
+		says:  []string{"Watchdog caught collective operation timeout", "Timed out waiting * for recv operation"},
+		cause: "the processes waited too long for one that had died, hung or taken another path",
+		cure:  "Make every rank take the same number of steps. If one rank saves or evaluates for long, raise the timeout of init_process_group.",
+	}, {
+		id: "peer-lost", rank: symptom, onlyIfFailed: true,
+		says: []string{"Connection closed by peer", "Connection reset by peer", "remote process exited or there was a network error",
+			"ncclRemoteError", "BrokenPipeError"},
+		cause: "the process at the other end of a connection went away",
+		cure:  "Look for that process's own error, earlier in this log or in its own. With none, submit again.",
+	}, {
+		id: ncclError, rank: general,
+		says:  []string{"NCCL error in: ", "ncclSystemError", "ncclInternalError", "ncclUnhandledCudaError", "ncclInvalidUsage"},
+		cause: "NCCL, through which the GPUs talk, failed",
+		cure:  "To make it say why, run once with:\nexport NCCL_DEBUG=INFO",
+	}, {
+		id: "worker-failed", rank: symptom,
+		says: []string{"ChildFailedError", "ProcessExitedException", "DataLoader worker*exited unexpectedly",
+			"BrokenProcessPool", "TerminatedWorkerError", "SignalException: Process"},
+		onlyIfFailed: true,
+		cause:        "one of the program's processes died, and the log does not say why",
+		cure:         "A process that dies without a word has often run out of memory: use fewer workers, or ask for more with --mem.",
+	}}
+}
+
+// mpiSignatures are the errors of Open MPI, MPICH and Intel MPI.
+func mpiSignatures() []signature {
+	return []signature{{
+		id: "mpi-launch", final: true,
+		says: []string{"appears to have been direct launched using", "was not built with SLURM's PMI support",
+			"PMI2_Init failed to in", "PMI_Init returned", "PMI2_Job_GetId returned"},
+		cause: "this MPI library cannot talk to srun as it was started",
+		cure:  "Start the program with mpirun, or give srun --mpi=pmix or --mpi=pmi2 if this lists them:\nsrun --mpi=list",
+	}, {
+		id: "mpi-slots", final: true,
+		says:  []string{"There are not enough slots available", "All nodes which are allocated for this job are already filled"},
+		cause: "mpirun was told to start more processes than the job has tasks",
+		cure:  "Ask for one task for each process with --ntasks, not --cpus-per-task, and leave -np off mpirun.",
+	}, {
+		id: "mpi-program", final: true,
+		says:  []string{"was unable to find the specified executable", "was unable to launch the specified application", "execvp error on file"},
+		cause: "mpirun could not find or run the program",
+		cure:  "Give its whole path, in a folder that the nodes share.",
+	}, {
+		id: "locked-memory", oftenWarning: true, leadsTo: []string{mpiAbort, ncclError},
+		says:  []string{"ibv_reg_mr*failed", "ibv_create_cq*failed", "Please set max locked memory"},
+		cause: "the fast network could not lock enough memory, perhaps because the job inherited the login node's limit",
+		cure:  "Add this line to the script's other #SBATCH lines:\n#SBATCH --propagate=NONE",
+	}, {
+		id: "mpi-daemon", rank: symptom, final: true,
+		says: []string{"An ORTE daemon has unexpectedly failed", "ORTE was unable to reliably start", "RTE has lost communication with",
+			"unable to run bstrap_proxy"},
+		cause: "mpirun could not start or reach its helper on another node",
+		cure:  "Load the MPI module in the script. If the job has --export=NONE, put this before mpirun:\nexport SLURM_EXPORT_ENV=ALL",
+	}, {
+		id: mpiAbort, rank: symptom, final: true,
+		says: []string{"MPI_ABORT was invoked on rank", "application called MPI_Abort", "An error occurred in MPI_",
+			"Fatal error in *MPI_", "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"},
+		cause: "one MPI process failed, and MPI stopped the rest",
+		cure:  "Look for the program's own message above this line or in its output file, and load the MPI that it was built with.",
+	}}
+}
