@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"gsub/advise"
+	"gsub/advise/advisetest"
 	"gsub/internal/job"
 )
 
@@ -12,13 +13,13 @@ func under(command job.Command) func(advise.Input) string {
 	return func(in advise.Input) string {
 		in.Request = (&job.Request{Command: command, Slurm: in.Cluster.Slurm}).With(in.Request.InOrder()...)
 		in.Grammar.Command = command
-		return words(advise.Decide(in).Added)
+		return advisetest.Words(advise.Decide(in).Added)
 	}
 }
 
 func TestAShellIsFilledWithNothingThatItInherits(t *testing.T) {
 	for _, command := range []job.Command{job.Srun, job.Salloc} {
-		table{}.shows(t, under(command), []row{
+		advisetest.Table{}.Shows(t, under(command), []advisetest.Row{
 			{"", "", "--partition=cpu"},
 			{"", "-G1", "--partition=gpu --mincpus=8"},
 			{"", "--gres=gpu:2", "--partition=gpu --mincpus=16"},
@@ -31,14 +32,14 @@ func TestAShellIsFilledWithNothingThatItInherits(t *testing.T) {
 			{"QOSName=normal MaxTRESPerJob=cpu=5", "-G1", "--partition=gpu --mincpus=5"},
 			{"PartitionName=all DefCpuPerGPU=3", "-G1", ""},
 		})
-		table{rules: "share = [{mem = '20G'}]"}.shows(t, under(command), []row{{"", "-G1", "--partition=gpu --mincpus=8"}})
-		table{rules: "rule = [{id = 'r', default = {output = 'log', comment = 'c'}}]"}.shows(t, under(command), []row{{"", "-p cpu", "--comment=c"}})
+		advisetest.Table{Rules: "share = [{mem = '20G'}]"}.Shows(t, under(command), []advisetest.Row{{"", "-G1", "--partition=gpu --mincpus=8"}})
+		advisetest.Table{Rules: "rule = [{id = 'r', default = {output = 'log', comment = 'c'}}]"}.Shows(t, under(command), []advisetest.Row{{"", "-p cpu", "--comment=c"}})
 	}
 }
 
 func TestTheReasonForAShellsCPUs(t *testing.T) {
-	table{conf: inGPU}.shows(t, func(in advise.Input) string {
+	advisetest.Table{Conf: advisetest.InGPU}.Shows(t, func(in advise.Input) string {
 		in.Request.Command = job.Srun
 		return advise.Decide(in).Added[0].Reason
-	}, []row{{"", "--gres=gpu:1", "one a100's share..."}, {"", "--gres=gpu:2", "8 for each GPU: one a100's share..."}})
+	}, []advisetest.Row{{"", "--gres=gpu:1", "one a100's share..."}, {"", "--gres=gpu:2", "8 for each GPU: one a100's share..."}})
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"gsub/advise"
+	"gsub/advise/advisetest"
 	"gsub/site"
 )
 
@@ -12,14 +13,14 @@ func addedOrDenied(in advise.Input) string {
 	if plan.Worst() == site.Deny {
 		return "denied"
 	}
-	return words(plan.Added)
+	return advisetest.Words(plan.Added)
 }
 
 func TestAJobIsKeptOffTheNodesThatWouldDenyIt(t *testing.T) {
-	table{
-		conf:  inGPU + "NodeName=g2 Gres=gpu:t4:4",
-		rules: "rule = [{id = 'r', when.gpu_type = 't4', require.cpus_per_gpu = '..4', level = 'deny'}]",
-	}.shows(t, addedOrDenied, []row{
+	advisetest.Table{
+		Conf:  advisetest.InGPU + "NodeName=g2 Gres=gpu:t4:4",
+		Rules: "rule = [{id = 'r', when.gpu_type = 't4', require.cpus_per_gpu = '..4', level = 'deny'}]",
+	}.Shows(t, addedOrDenied, []advisetest.Row{
 		{"", "-G1 -c4", ""},
 		{"", "-G1 -c5", "--exclude=g2"},
 		{"", "-G a100:1 -c5", ""},
@@ -32,7 +33,7 @@ func TestAJobIsKeptOffTheNodesThatWouldDenyIt(t *testing.T) {
 }
 
 func TestCountsOfSocketsAreDeniedOnlyIfEveryReadingIs(t *testing.T) {
-	table{rules: "rule = [{id = 'r', require.cpus = '..8', level = 'deny'}]"}.shows(t, addedOrDenied, []row{
+	advisetest.Table{Rules: "rule = [{id = 'r', require.cpus = '..8', level = 'deny'}]"}.Shows(t, addedOrDenied, []advisetest.Row{
 		{"", "-p cpu --sockets-per-node=1 -c8", ""},
 		{"", "-p cpu --sockets-per-node=1 -c9", "denied"},
 	})

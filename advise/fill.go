@@ -2,13 +2,17 @@ package advise
 
 import (
 	"cmp"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 
+	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
+	"gsub/site"
 )
 
 // fill gives a GPU job that says nothing of CPUs its GPUs' share of them, and of memory where the site states one.
@@ -33,8 +37,8 @@ func (p *planner) fill() {
 		fits = fit.Usable(p.Fits)
 	}
 	switch {
-	case slices.ContainsFunc(fits, func(f Fit) bool { return !p.mayStateCPUs(f) || f.Partition.CPUsPerGPU > 0 }):
-	case p.Request.Command == job.Sbatch && slices.ContainsFunc(fits, Fit.MayMeetTooFewGPUs):
+	case slices.ContainsFunc(fits, func(f fit.Fit) bool { return !p.mayStateCPUs(f) || f.Partition.CPUsPerGPU > 0 }):
+	case p.Request.Command == job.Sbatch && slices.ContainsFunc(fits, fit.Fit.MayMeetTooFewGPUs):
 		p.holdBack(FillID, "this Slurm may keep a filled job with --gpus waiting for a node that is partly in use; --gpus-per-node is filled")
 	default:
 		p.fillCPUs(fits)
@@ -42,48 +46,48 @@ func (p *planner) fill() {
 }
 
 // mayStatePerGPU reports whether an amount for each GPU means the same to the job as a total would.
-func (p *planner) mayStatePerGPU(f Fit) bool {
+func (p *planner) mayStatePerGPU(f fit.Fit) bool {
 	d := f.Demand
 	// srun inherits the amount, and then refuses a step with no GPU; so does a child job's srun.
 	// It also refuses the amount beside one for each task.
-	if p.body.CallsSbatch || p.body.StepWithoutGPU || p.body.SizesSteps || p.settingAgainst(cluster.Fill, f) != "" {
+	if p.Body.CallsSbatch || p.Body.StepWithoutGPU || p.Body.SizesSteps || p.settingAgainst(cluster.Fill, f) != "" {
 		return false
 	}
 	return d.WantsWholeGPUs() && d.Modelled() && !d.WholeNodes && d.Asked.TasksPerGPU == 0 && len(fit.GPUTypes(d.Asked)) <= 1 &&
 		!slices.ContainsFunc(fit.AllGRES(d.Asked), job.GRES.IsGPUPart) && f.SpreadsEvenly()
 }
 
-func (p *planner) mayStateCPUs(f Fit) bool {
+func (p *planner) mayStateCPUs(f fit.Fit) bool {
 	d, limit := f.Demand, f.Partition.MaxMemory
 	raised := limit.Per == job.PerCPU && d.Memory.Per == job.PerCPU && d.Memory.Size > limit.Size
 	// With no task count, Slurm offers each CPU to mpirun and the like as a place for a task.
-	multiplies := p.body.TaskPerCPU && d.Tasks+d.Asked.TasksPerNode == 0
+	multiplies := p.Body.TaskPerCPU && d.Tasks+d.Asked.TasksPerNode == 0
 	return p.mayStatePerGPU(f) && !multiplies && d.Asked.CPUsPerTask+d.Asked.CPUsPerGPU+d.Asked.MinCPUs == 0 && !d.Asked.Overcommit &&
 		!raised && !f.MishandlesCPUsPerGPU() &&
 		!d.Asked.Has("extra-node-info", "exclusive") && f.Partition.Unit != cluster.BySocket
 }
 
 // cpusPerGPU is the most CPUs for each GPU that, with their memory, stay within the share, or 0.
-func (o placement) cpusPerGPU() int {
+func cpusPerGPU(o view.Placement) int {
 	withinShare := func(n int) bool {
-		slot, holds := o.fit.WithPerGPU(o.slot, n, 0)
-		grows := o.fit.Demand.Memory.Per == job.PerCPU && o.fit.Partition.CountsMemory
-		return holds && slot.CPUs <= slot.GPUs*fit.RoundUp(o.share.Spare, slot.Class.CPUsPerCore) &&
-			(!grows || slot.Memory <= fit.TimesMiB(o.share.Memory, slot.GPUs))
+		slot, holds := o.Fit.WithPerGPU(o.Slot, n, 0)
+		grows := o.Fit.Demand.Memory.Per == job.PerCPU && o.Fit.Partition.CountsMemory
+		return holds && slot.CPUs <= slot.GPUs*fit.RoundUp(o.Share.Spare, slot.Class.CPUsPerCore) &&
+			(!grows || slot.Memory <= fit.TimesMiB(o.Share.Memory, slot.GPUs))
 	}
 	// With fewer CPUs than tasks, Slurm would add nodes and GPUs, or refuse the job.
-	least := fit.CeilDiv(o.slot.Tasks, o.slot.GPUs)
-	if least > o.share.Spare || !withinShare(least) {
+	least := fit.CeilDiv(o.Slot.Tasks, o.Slot.GPUs)
+	if least > o.Share.Spare || !withinShare(least) {
 		return 0
 	}
-	return fit.Largest(least, min(o.share.Spare, o.slot.Class.CPUs), withinShare)
+	return fit.Largest(least, min(o.Share.Spare, o.Slot.Class.CPUs), withinShare)
 }
 
-func (p *planner) fillCPUs(fits []Fit) {
-	placements := p.placements(fits)
-	n, tightest := fit.Unbounded, placement{}
+func (p *planner) fillCPUs(fits []fit.Fit) {
+	placements := p.Placements(fits)
+	n, tightest := fit.Unbounded, view.Placement{}
 	for _, o := range placements {
-		if most := o.cpusPerGPU(); most < n {
+		if most := cpusPerGPU(o); most < n {
 			n, tightest = most, o
 		}
 	}
@@ -91,11 +95,11 @@ func (p *planner) fillCPUs(fits []Fit) {
 	gains := func(n int) bool {
 		more := false
 		for _, o := range placements {
-			slot, holds := o.fit.WithPerGPU(o.slot, n, 0)
-			if !holds || o.fit.Demand.Charge(slot.Class, 1, n*slot.GPUs) < o.slot.CPUs {
+			slot, holds := o.Fit.WithPerGPU(o.Slot, n, 0)
+			if !holds || o.Fit.Demand.Charge(slot.Class, 1, n*slot.GPUs) < o.Slot.CPUs {
 				return false
 			}
-			more = more || slot.CPUs > o.slot.CPUs
+			more = more || slot.CPUs > o.Slot.CPUs
 		}
 		return more
 	}
@@ -103,7 +107,7 @@ func (p *planner) fillCPUs(fits []Fit) {
 	best, fewest, bar := 0, fit.Unbounded, ""
 	for _, step := range []int{-1, 1} {
 		for try := n + max(0, step); n > 0 && fewest > 0 && try > 0 && (step < 0 || best > 0) && gains(try); try += step {
-			if broken, harm := p.weigh(option("cpus-per-gpu", strconv.Itoa(try))); harm == "" && broken < fewest {
+			if broken, harm := p.weigh(view.Option("cpus-per-gpu", strconv.Itoa(try))); harm == "" && broken < fewest {
 				best, fewest = try, broken
 			} else if best == 0 {
 				bar = harm
@@ -114,7 +118,7 @@ func (p *planner) fillCPUs(fits []Fit) {
 		p.holdBack(FillID, bar)
 		return
 	}
-	p.addFill(option("cpus-per-gpu", strconv.Itoa(best)), p.fillReason(tightest, best == n, bar))
+	p.addFill(view.Option("cpus-per-gpu", strconv.Itoa(best)), p.fillReason(tightest, best == n, bar))
 }
 
 func (p *planner) addFill(amount job.Option, reason string) {
@@ -123,22 +127,22 @@ func (p *planner) addFill(amount job.Option, reason string) {
 	p.Added[len(p.Added)-1].Reason += billingNote(before, p.Fits)
 }
 
-func (p *planner) fillReason(o placement, isShare bool, bar string) string {
-	reason := gpuName(o.fit, o.slot.Class) + "'s share of its node"
+func (p *planner) fillReason(o view.Placement, isShare bool, bar string) string {
+	reason := gpuName(o.Fit, o.Slot.Class) + "'s share of its node"
 	switch {
 	case bar == costsStart:
 		reason = "only so many are free beside each idle GPU, and with " + reason + " the job would wait or strand others"
 	case !isShare:
 		reason = "the nearest to " + reason + " that the site's limits and rules allow" + phrase.InBrackets(bar)
-	case o.share.Spare*o.slot.GPUs > o.slot.Class.CPUs:
+	case o.Share.Spare*o.Slot.GPUs > o.Slot.Class.CPUs:
 		reason = "the node has too few CPUs for " + reason
-	case o.cpusPerGPU()*o.slot.Class.CPUsPerCore < o.share.Spare && o.fit.Demand.Memory.Per == job.PerCPU:
+	case cpusPerGPU(o)*o.Slot.Class.CPUsPerCore < o.Share.Spare && o.Fit.Demand.Memory.Per == job.PerCPU:
 		reason = "with more, their memory would pass " + reason
-	case o.share.Spare < o.share.CPUs:
+	case o.Share.Spare < o.Share.CPUs:
 		reason += ", less the cores that CPU jobs may borrow"
 	}
-	if o.share.Stated != nil {
-		reason += phrase.InBrackets(p.source(o.share.Stated))
+	if o.Share.Stated != nil {
+		reason += phrase.InBrackets(p.source(o.Share.Stated))
 	}
 	return reason + "; Slurm's default is 1 CPU a task"
 }
@@ -163,21 +167,37 @@ func (p *planner) weigh(added job.Option) (broken int, harm string) {
 }
 
 // fillMemory adds the site's share of memory, if every GPU that the job may get has one and it is a gain.
-func (p *planner) fillMemory(fits []Fit) bool {
-	placements := p.placements(fits)
+func (p *planner) fillMemory(fits []fit.Fit) bool {
+	placements := p.Placements(fits)
 	if p.Final.Memory.Per != "" || p.Request.Command != job.Sbatch || len(placements) == 0 ||
-		slices.ContainsFunc(placements, func(o placement) bool { return o.share.Stated == nil || o.share.Stated.Memory == 0 }) {
+		slices.ContainsFunc(placements, func(o view.Placement) bool { return o.Share.Stated == nil || o.Share.Stated.Memory == 0 }) {
 		return false
 	}
-	least := slices.MinFunc(placements, func(a, b placement) int { return int(a.share.Memory - b.share.Memory) }).share
+	least := slices.MinFunc(placements, func(a, b view.Placement) int { return int(a.Share.Memory - b.Share.Memory) }).Share
 	memory := job.Memory{Per: job.PerGPU, Size: least.Memory}
-	harms := func(o placement) bool {
-		slot, holds := o.fit.WithPerGPU(o.slot, 0, least.Memory)
-		return !holds || slot.Memory < o.slot.Memory || o.fit.Partition.MaxMemory.Per == job.PerCPU
+	harms := func(o view.Placement) bool {
+		slot, holds := o.Fit.WithPerGPU(o.Slot, 0, least.Memory)
+		return !holds || slot.Memory < o.Slot.Memory || o.Fit.Partition.MaxMemory.Per == job.PerCPU
 	}
-	if _, harm := p.weigh(memoryOption(memory)); slices.ContainsFunc(placements, harms) || p.holdBack(FillID, harm) {
+	if _, harm := p.weigh(view.MemoryOption(memory)); slices.ContainsFunc(placements, harms) || p.holdBack(FillID, harm) {
 		return false
 	}
-	p.addFill(memoryOption(memory), "one GPU's share of memory ("+p.source(least.Stated)+")")
+	p.addFill(view.MemoryOption(memory), "one GPU's share of memory ("+p.source(least.Stated)+")")
 	return true
+}
+
+// source names the site's share for a reason: `the site's share "h100"`.
+func (sub *subject) source(s *site.Share) string {
+	if s.ID != "" {
+		return fmt.Sprintf("the site's share %q", s.ID)
+	}
+	return fmt.Sprintf("the site's share at %s:%d", filepath.Base(sub.Rules.Path), s.Line)
+}
+
+// gpuName writes "one a100" or, for untyped or mixed GPUs, "one GPU".
+func gpuName(f fit.Fit, class *cluster.Class) string {
+	if kind := f.Demand.GPUTypeOn(class); kind != "" {
+		return "one " + kind
+	}
+	return "one GPU"
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gsub/advise/view"
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/wrap"
@@ -18,17 +19,17 @@ func (p *planner) fillInteractive() {
 	if gpus == 0 || r.Tasks+r.ImpliedTasks+r.TasksPerNode > 0 || r.Has("exact") {
 		return
 	}
-	before, body := p.Plan, p.body
-	p.body.CallsSbatch, p.body.StepWithoutGPU = false, false
+	before, body := *p, p.Body
+	p.Body.CallsSbatch, p.Body.StepWithoutGPU = false, false
 	p.fill()
 	filled := p.Added[len(before.Added):]
 	perGPU := p.Final.CPUsPerGPU
-	p.body, p.Added, p.Final, p.Fits = body, slices.Clip(before.Added), before.Final, before.Fits
+	p.Body, p.Added, p.Final, p.Fits = body, slices.Clip(before.Added), before.Final, before.Fits
 	for _, change := range filled {
 		if change.Option.Name != "cpus-per-gpu" {
 			continue
 		}
-		change.Option = option("mincpus", strconv.Itoa(perGPU*gpus))
+		change.Option = view.Option("mincpus", strconv.Itoa(perGPU*gpus))
 		if gpus > 1 {
 			change.Reason = strconv.Itoa(perGPU) + " for each GPU: " + change.Reason
 		}
@@ -42,7 +43,7 @@ func (p *planner) fillInteractive() {
 }
 
 // gpusOnEachNode returns 0 where Slurm may choose the number.
-func gpusOnEachNode(fits []Fit) (gpus int) {
+func gpusOnEachNode(fits []fit.Fit) (gpus int) {
 	for i, f := range fits {
 		each := 0
 		switch d := f.Demand; {
@@ -60,11 +61,6 @@ func gpusOnEachNode(fits []Fit) (gpus int) {
 		gpus = each
 	}
 	return gpus
-}
-
-// runsShell reports whether srun or salloc starts a shell, in which anything may be typed.
-func (sub *subject) runsShell() bool {
-	return sub.Request.Command != job.Sbatch && sub.Request.Script.Text == ""
 }
 
 // troublesShell reports whether a change is one that a shell would inherit, to the harm of its steps.

@@ -4,16 +4,16 @@ import (
 	"testing"
 
 	"gsub/advise"
+	"gsub/advise/advisetest"
 )
 
-// inGPU makes the GPU partition the default, so that nothing is routed.
-const inGPU = "PartitionName=all Default=NO; PartitionName=gpu Default=YES; "
+// advisetest.InGPU makes the GPU partition the default, so that nothing is routed.
 
 func TestHowManyCPUsAreFilledIn(t *testing.T) {
-	table{conf: inGPU}.adds(t, []row{
+	advisetest.Table{Conf: advisetest.InGPU}.Adds(t, []advisetest.Row{
 		{"", "-G1", "--cpus-per-gpu=8"},
-		{lends, "-G1", "--cpus-per-gpu=6"},
-		{lends + "PartitionName=spare State=DOWN", "-G1", "--cpus-per-gpu=8"},
+		{advisetest.Lends, "-G1", "--cpus-per-gpu=6"},
+		{advisetest.Lends + "PartitionName=spare State=DOWN", "-G1", "--cpus-per-gpu=8"},
 		{"NodeName=g2 CPUs=16", "-G1", "--cpus-per-gpu=4"},
 		{"NodeName=g[1-2] CPUs=30", "-G1", "--cpus-per-gpu=7"},
 		{"NodeName=g[1-2] CPUs=28 ThreadsPerCore=2", "-G1", "--cpus-per-gpu=6"},
@@ -32,7 +32,7 @@ func TestHowManyCPUsAreFilledIn(t *testing.T) {
 }
 
 func TestTheSitesShareOfMemory(t *testing.T) {
-	table{conf: inGPU, rules: "share = [{cpus = 4, mem = '20G'}]"}.adds(t, []row{
+	advisetest.Table{Conf: advisetest.InGPU, Rules: "share = [{cpus = 4, mem = '20G'}]"}.Adds(t, []advisetest.Row{
 		{"", "-G1", "--mem-per-gpu=20G --cpus-per-gpu=4"},
 		{"", "-G1 -c2", "--mem-per-gpu=20G"},
 		{"", "-G1 --mem=1G", "--cpus-per-gpu=4"},
@@ -43,12 +43,12 @@ func TestTheSitesShareOfMemory(t *testing.T) {
 }
 
 func TestAFillKeepsTheSitesRules(t *testing.T) {
-	rule := func(require string) table {
-		return table{conf: inGPU, rules: "rule = [{id = 'r', level = 'warn', require." + require + "}]"}
+	rule := func(require string) advisetest.Table {
+		return advisetest.Table{Conf: advisetest.InGPU, Rules: "rule = [{id = 'r', level = 'warn', require." + require + "}]"}
 	}
-	rule("cpus_per_gpu = '..5'").adds(t, []row{{"", "-G1", "--cpus-per-gpu=5"}})
-	rule("cpus_per_gpu = '10..'").adds(t, []row{{"", "-G1", "--cpus-per-gpu=10"}})
-	rule("mem = '..3G'").adds(t, []row{{"", "-G1", "--cpus-per-gpu=3"}})
+	rule("cpus_per_gpu = '..5'").Adds(t, []advisetest.Row{{"", "-G1", "--cpus-per-gpu=5"}})
+	rule("cpus_per_gpu = '10..'").Adds(t, []advisetest.Row{{"", "-G1", "--cpus-per-gpu=10"}})
+	rule("mem = '..3G'").Adds(t, []advisetest.Row{{"", "-G1", "--cpus-per-gpu=3"}})
 }
 
 func TestTheReasonForAFill(t *testing.T) {
@@ -58,13 +58,13 @@ func TestTheReasonForAFill(t *testing.T) {
 		}
 		return text
 	}
-	table{conf: inGPU}.shows(t, reason, []row{
+	advisetest.Table{Conf: advisetest.InGPU}.Shows(t, reason, []advisetest.Row{
 		{"", "-G1", "one a100's share of its node; ..."},
 		{"NodeName=g[1-2] Gres=gpu:4", "-G1", "one GPU's share of its node; ..."},
-		{lends, "-G1", "...less the cores that CPU jobs may borrow..."},
+		{advisetest.Lends, "-G1", "...less the cores that CPU jobs may borrow..."},
 		{"", "-G1 --mem-per-cpu=8G", "with more, their memory would pass ..."},
 	})
-	table{conf: inGPU, rules: "share = [{id = 'wide', cpus = 12}]"}.shows(t, reason, []row{
+	advisetest.Table{Conf: advisetest.InGPU, Rules: "share = [{id = 'wide', cpus = 12}]"}.Shows(t, reason, []advisetest.Row{
 		{"", "-G1", `...(the site's share "wide")...`},
 		{"", "--gres=gpu:4", "the node has too few CPUs for ..."},
 	})

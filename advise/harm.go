@@ -29,7 +29,7 @@ func (p *planner) holdBack(id, reason string) bool {
 
 // standing is what the job has in one partition under plain sbatch.
 type standing struct {
-	Fit
+	fit.Fit
 	allowance fit.Allowance
 	billing   int64
 	perNode   map[*cluster.Class]int
@@ -37,7 +37,7 @@ type standing struct {
 
 func (sub *subject) standings() []standing {
 	if sub.stands == nil {
-		for _, f := range fit.Usable(sub.base) {
+		for _, f := range fit.Usable(sub.Base) {
 			s := standing{f, f.Allowance(), f.Billing(), make(map[*cluster.Class]int, len(f.Slots))}
 			for _, slot := range f.Slots {
 				s.perNode[slot.Class] = f.PerNode(slot)
@@ -49,7 +49,7 @@ func (sub *subject) standings() []standing {
 }
 
 // settingAgainst names the setting that holds back a change in a fit's partition, or returns "".
-func (sub *subject) settingAgainst(change cluster.Change, f Fit) string {
+func (sub *subject) settingAgainst(change cluster.Change, f fit.Fit) string {
 	nodes := f.Demand.MinNodes
 	if f.OK() && f.Demand.MaxNodes > 1 && !f.OnOneNode(fit.UpNodes) {
 		nodes = max(nodes, 2)
@@ -62,16 +62,16 @@ func (sub *subject) settingAgainst(change cluster.Change, f Fit) string {
 
 // harmOfMove says what the job could lose in a new partition, or returns "". A spare one only adds to the first of a list.
 // A site's route answers for its own settings, priorities and prices, but not for the limits that it runs into.
-func (sub *subject) harmOfMove(f Fit, spare, bySite bool) (harm string) {
-	isNew := !slices.ContainsFunc(sub.base, func(old Fit) bool { return old.Partition == f.Partition })
+func (sub *subject) harmOfMove(f fit.Fit, spare, bySite bool) (harm string) {
+	isNew := !slices.ContainsFunc(sub.Base, func(old fit.Fit) bool { return old.Partition == f.Partition })
 	if isNew && !bySite {
 		if harm = sub.settingAgainst(cluster.MoveTo, f); spare {
 			harm = cmp.Or(harm, sub.settingAgainst(cluster.Lend, f))
 		}
-		if sub.layout.IsBorrowable(f.Partition) {
+		if sub.Layout.IsBorrowable(f.Partition) {
 			harm = cmp.Or(harm, sub.settingAgainst(cluster.Borrow, f))
 		}
-		for _, old := range sub.base {
+		for _, old := range sub.Base {
 			harm = cmp.Or(harm, sub.settingAgainst(cluster.MoveFrom, old))
 		}
 	}
@@ -86,14 +86,14 @@ func (sub *subject) harmOfMove(f Fit, spare, bySite bool) (harm string) {
 	return harm
 }
 
-func (old standing) delayIn(f Fit) string {
+func (old standing) delayIn(f fit.Fit) string {
 	if r := f.Delays(old.Fit); r != nil {
 		return fmt.Sprintf("the reservation %s would hold the job on the nodes that are left to it", r.Name)
 	}
 	return ""
 }
 
-func (old standing) sharingLostIn(f Fit) string {
+func (old standing) sharingLostIn(f fit.Fit) string {
 	from := old.Partition
 	// Sharing can be gained at a cost too: a job that shares does not start beside those that do not.
 	for _, p := range []*cluster.Partition{from, f.Partition} {
@@ -105,9 +105,9 @@ func (old standing) sharingLostIn(f Fit) string {
 	return ""
 }
 
-func (sub *subject) worseTerms(f Fit, old standing, spare bool) string {
+func (sub *subject) worseTerms(f fit.Fit, old standing, spare bool) string {
 	to := f.Partition
-	fewer := slices.IndexFunc(f.Slots, func(slot Slot) bool { return f.PerNode(slot) < old.perNode[slot.Class] })
+	fewer := slices.IndexFunc(f.Slots, func(slot fit.Slot) bool { return f.PerNode(slot) < old.perNode[slot.Class] })
 	largerDefaults := f.Time > old.Time && len(sub.Cluster.Reservations) > 0 ||
 		f.Demand.CPUsPerGPU > old.Demand.CPUsPerGPU || f.Demand.Memory != old.Demand.Memory
 	switch billing := f.Billing(); {
@@ -119,9 +119,9 @@ func (sub *subject) worseTerms(f Fit, old standing, spare bool) string {
 		return "SelectTypeParameters=CR_Socket: beside another partition's jobs it may get part of a socket, and less memory"
 	case spare:
 		return ""
-	case sub.Request.WantsGPU() && largerDefaults && sub.losesAStart([]Fit{old.Fit}, []Fit{f}):
+	case sub.Request.WantsGPU() && largerDefaults && sub.losesAStart([]fit.Fit{old.Fit}, []fit.Fit{f}):
 		return "its default time, CPUs or memory would keep the job from GPUs that are idle now"
-	case sub.Request.WantsGPU() && to.MaxCPUsPerNode > 0 && sub.losesAStart([]Fit{old.Fit}, []Fit{f.WithCapCountingAll()}):
+	case sub.Request.WantsGPU() && to.MaxCPUsPerNode > 0 && sub.losesAStart([]fit.Fit{old.Fit}, []fit.Fit{f.WithCapCountingAll()}):
 		return fmt.Sprintf("its MaxCPUsPerNode=%d may be used up beside GPUs that are idle now", to.MaxCPUsPerNode)
 	case old.Partition.HoldsNodes() && !f.Demand.Asked.Has("oversubscribe"):
 		return fmt.Sprintf("under the OverSubscribe=%s of %s, a job there could keep this one off its node", old.Partition.OverSubscribe, old.Partition.Name)
@@ -137,7 +137,7 @@ func (sub *subject) worseTerms(f Fit, old standing, spare bool) string {
 }
 
 // harmOfNaming says what the job could lose by naming these partitions, where a plugin would have given it all, or returns "".
-func (sub *subject) harmOfNaming(fits []Fit) string {
+func (sub *subject) harmOfNaming(fits []fit.Fit) string {
 	if len(fits) == 0 || len(sub.Request.Partitions) > 0 || !sub.Cluster.Settings.OffersAllPartitions() {
 		return ""
 	}
@@ -161,9 +161,9 @@ func (sub *subject) harmOfNaming(fits []Fit) string {
 }
 
 // harmOfNarrowing says what the job could lose if it kept only some of its partitions or nodes, or returns "".
-func (sub *subject) harmOfNarrowing(fits []Fit) string {
+func (sub *subject) harmOfNarrowing(fits []fit.Fit) string {
 	for _, old := range sub.standings() {
-		left := !slices.ContainsFunc(fits, func(f Fit) bool { return f.Partition == old.Partition })
+		left := !slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Partition == old.Partition })
 		if harm := sub.settingAgainst(cluster.MoveFrom, old.Fit); left && harm != "" {
 			return harm
 		}
@@ -179,14 +179,14 @@ func (sub *subject) harmOfNarrowing(fits []Fit) string {
 }
 
 // billingNote ends a change's reason with what it adds to the job's bill, if anything.
-func billingNote(before, after []Fit) string {
-	most := func(fits []Fit) (billing int64) {
+func billingNote(before, after []fit.Fit) string {
+	most := func(fits []fit.Fit) (billing int64) {
 		for _, f := range fit.Usable(fits) {
 			billing = max(billing, f.Billing())
 		}
 		return billing
 	}
-	if from, to := most(before), most(after); fit.AnyOK(before) && to > from && slices.ContainsFunc(after, Fit.Billed) {
+	if from, to := most(before), most(after); fit.AnyOK(before) && to > from && slices.ContainsFunc(after, fit.Fit.Billed) {
 		return fmt.Sprintf("; this raises the job's billing from %d to %d", from, to)
 	}
 	return ""

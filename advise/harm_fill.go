@@ -14,7 +14,7 @@ import (
 const costsStart = "too few CPUs, or too little memory, are free beside the idle GPUs"
 
 // harmOfFill says what the job could lose by asking for more, or returns "".
-func (p *planner) harmOfFill(fits []Fit) string {
+func (p *planner) harmOfFill(fits []fit.Fit) string {
 	for i, before := range p.Fits {
 		after := fits[i]
 		switch {
@@ -29,14 +29,14 @@ func (p *planner) harmOfFill(fits []Fit) string {
 			}
 		}
 	}
-	capped := slices.ContainsFunc(fits, func(f Fit) bool { return f.Partition.MaxCPUsPerNode > 0 })
+	capped := slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Partition.MaxCPUsPerNode > 0 })
 	if p.losesAStart(p.Fits, fits) || capped && p.losesAStart(withCapsCountingAll(p.Fits), withCapsCountingAll(fits)) {
 		return costsStart
 	}
 	return ""
 }
 
-func withCapsCountingAll(fits []Fit) []Fit {
+func withCapsCountingAll(fits []fit.Fit) []fit.Fit {
 	fits = slices.Clone(fits)
 	for i, f := range fits {
 		fits[i] = f.WithCapCountingAll()
@@ -45,14 +45,14 @@ func withCapsCountingAll(fits []Fit) []Fit {
 }
 
 // losesAStart reports whether idle GPUs that the job would get at once may be out of its reach after a change.
-func (sub *subject) losesAStart(old, changed []Fit) bool {
-	before := sub.startsOf(old, Fit.From)
+func (sub *subject) losesAStart(old, changed []fit.Fit) bool {
+	before := sub.startsOf(old, fit.Fit.From)
 	if !before.possible || fit.Waits(sub.Request) {
 		return false
 	}
 	_, atOnce := sub.Request.ArraySize()
 	gpus, _ := changed[0].Demand.TotalGPUs()
-	after := sub.startsOf(changed, Fit.SurelyFrom)
+	after := sub.startsOf(changed, fit.Fit.SurelyFrom)
 	return !after.sure || after.gpus < min(before.gpus, gpus*max(1, atOnce)) || before.strandsNone && !after.strandsNone
 }
 
@@ -63,7 +63,7 @@ type starts struct {
 	strandsNone    bool // some node has enough for each of its idle GPUs
 }
 
-func (sub *subject) startsOf(fits []Fit, unreserved func(Fit, time.Time) (Fit, *cluster.Reservation)) (s starts) {
+func (sub *subject) startsOf(fits []fit.Fit, unreserved func(fit.Fit, time.Time) (fit.Fit, *cluster.Reservation)) (s starts) {
 	served := map[*cluster.Use]int{}
 	for _, f := range fit.Usable(fits) {
 		f, _ = unreserved(f, sub.Cluster.Taken)

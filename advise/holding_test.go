@@ -4,13 +4,14 @@ import (
 	"testing"
 
 	"gsub/advise"
+	"gsub/advise/advisetest"
 	"gsub/internal/cluster"
 )
 
 // addedOrHeld shows the added options, and then each reason to hold back.
 func addedOrHeld(in advise.Input) string {
 	plan := advise.Decide(in)
-	text := words(plan.Added)
+	text := advisetest.Words(plan.Added)
 	for _, held := range plan.Held {
 		text += " (no " + held.ID + ": " + held.Reason + ")"
 	}
@@ -18,7 +19,7 @@ func addedOrHeld(in advise.Input) string {
 }
 
 func TestLimitsCapTheFill(t *testing.T) {
-	table{conf: inGPU}.shows(t, addedOrHeld, []row{
+	advisetest.Table{Conf: advisetest.InGPU}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"QOSName=normal GrpTRES=cpu=9000,mem=9000G MaxJobsPerUser=500 GrpTRESMins=cpu=9000000", "-G1 -t60", "--cpus-per-gpu=8"},
 		{"QOSName=normal MaxTRESPerUser=cpu=16,gres/gpu=4", "-G1 -a 1-4", "--cpus-per-gpu=4"},
 		{"QOSName=normal MaxTRESPerUser=cpu=16,gres/gpu=4", "--gres=gpu:2", "--cpus-per-gpu=4"},
@@ -37,7 +38,7 @@ func TestLimitsCapTheFill(t *testing.T) {
 }
 
 func TestTheSystemsCoresMayCountAgainstACap(t *testing.T) {
-	table{conf: inGPU + "NodeName=g[1-2] CoreSpecCount=2; PartitionName=gpu MaxCPUsPerNode=28; "}.shows(t, addedOrHeld, []row{
+	advisetest.Table{Conf: advisetest.InGPU + "NodeName=g[1-2] CoreSpecCount=2; PartitionName=gpu MaxCPUsPerNode=28; "}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"Slurm=22.05", "--gres=gpu:4", "--cpus-per-gpu=7"},
 		{"Slurm=24.11", "--gres=gpu:4", "--cpus-per-gpu=6"},
 		{"Slurm=24.11", "--gres=gpu:1", "--cpus-per-gpu=6"},
@@ -47,7 +48,7 @@ func TestTheSystemsCoresMayCountAgainstACap(t *testing.T) {
 
 func TestAJobWithGPUsOnFewNodesIsFilledOnlyIfItStartsAtOnce(t *testing.T) {
 	const held, filled = " (no fill: ...--gpus-per-node is filled)", "--cpus-per-gpu=8"
-	table{conf: inGPU + "Slurm=26.05; "}.shows(t, addedOrHeld, []row{
+	advisetest.Table{Conf: advisetest.InGPU + "Slurm=26.05; "}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"", "-G2 -N1", filled},
 		{"NodeName=g1 GresUsed=2", "-G2 -N1", filled},
 		{"NodeName=g1 GresUsed=4", "-G2 -N1", filled},
@@ -65,7 +66,7 @@ func TestAJobWithGPUsOnFewNodesIsFilledOnlyIfItStartsAtOnce(t *testing.T) {
 
 func TestAFillNeverCostsAStart(t *testing.T) {
 	const secondFull = "NodeName=g2 CPUAlloc=32 GresUsed=4; "
-	table{conf: inGPU + secondFull}.shows(t, addedOrHeld, []row{
+	advisetest.Table{Conf: advisetest.InGPU + secondFull}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"NodeName=g1 CPUAlloc=24 GresUsed=3", "-G1", "--cpus-per-gpu=8"},
 		{"NodeName=g1 CPUAlloc=27 GresUsed=3", "-G1", "--cpus-per-gpu=5"},
 		{"NodeName=g1 CPUAlloc=26 GresUsed=2", "-G1", "--cpus-per-gpu=3"},
@@ -82,7 +83,7 @@ func TestAFillNeverCostsAStart(t *testing.T) {
 
 func TestAMoveCostsTheJobNothing(t *testing.T) {
 	const kept = offGPUNodes + " (no route: "
-	table{}.shows(t, addedOrHeld, []row{
+	advisetest.Table{}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"PartitionName=cpu QOS=part; QOSName=part MaxJobsPerUser=1", "", kept + "...MaxJobsPerUser=1)"},
 		{"PartitionName=all PriorityTier=2", "", kept + "...PriorityTier would fall from 2 to 1)"},
 		{"PartitionName=cpu MaxCPUsPerNode=8", "", kept + "...fewer such jobs on c[1-2])"},
@@ -94,10 +95,10 @@ func TestAMoveCostsTheJobNothing(t *testing.T) {
 		{"PartitionName=all OverSubscribe=YES:1", "", "--partition=cpu"},
 		{"PartitionName=all OverSubscribe=YES:4; PartitionName=cpu OverSubscribe=YES:4", "-s", "--partition=cpu"},
 		{"PartitionName=cpu OverSubscribe=YES:4", "", "--partition=cpu"},
-		{lends + "PartitionName=spare TRESBillingWeights=CPU=2", "", "--partition=cpu (no route: ...billing...)"},
-		{lends + "PartitionName=spare QOS=part; QOSName=part MaxSubmitJobsPerUser=2", "", "--partition=cpu (no route: ...MaxSubmitJobsPerUser=2)"},
+		{advisetest.Lends + "PartitionName=spare TRESBillingWeights=CPU=2", "", "--partition=cpu (no route: ...billing...)"},
+		{advisetest.Lends + "PartitionName=spare QOS=part; QOSName=part MaxSubmitJobsPerUser=2", "", "--partition=cpu (no route: ...MaxSubmitJobsPerUser=2)"},
 	})
-	table{rules: "route = [{id = 'r', to = 'cpu'}]"}.shows(t, addedOrHeld, []row{
+	advisetest.Table{Rules: "route = [{id = 'r', to = 'cpu'}]"}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"PartitionName=cpu TRESBillingWeights=CPU=10", "", "--partition=cpu"},
 		{"PartitionName=cpu QOS=part; QOSName=part MaxJobsPerUser=1", "", " (no r...: ...MaxJobsPerUser=1)"},
 	})
@@ -106,7 +107,7 @@ func TestAMoveCostsTheJobNothing(t *testing.T) {
 func TestBusyCPUsMayCountAgainstACap(t *testing.T) {
 	const conf = "NodeName=g2 CPUAlloc=32 GresUsed=4; PartitionName=gpu MaxCPUsPerNode=16; "
 	const stays = "--cpus-per-gpu=... (no route: ...MaxCPUsPerNode=16 may be used up...)"
-	table{conf: conf}.shows(t, addedOrHeld, []row{
+	advisetest.Table{Conf: conf}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"Slurm=26.05; NodeName=g1 CPUAlloc=16 GresUsed=1", "-G1", stays},
 		{"Slurm=24.11; NodeName=g1 CPUAlloc=16", "-G1", stays},
 		{"Slurm=26.05; NodeName=g1 CPUAlloc=16", "-G1", "--partition=gpu --cpus-per-gpu=4"},
@@ -122,7 +123,7 @@ func TestBusyCPUsMayCountAgainstACap(t *testing.T) {
 
 func TestAMoveKeepsWhatAllPartitionsWouldOffer(t *testing.T) {
 	const moreGPUs, moreCPUs = "NodeName=d1 CPUs=32 Gres=gpu:4; PartitionName=debug Nodes=d1", "NodeName=d1 CPUs=32; PartitionName=debug Nodes=d1"
-	table{conf: "JobSubmitPlugins=all_partitions; "}.shows(t, addedOrHeld, []row{
+	advisetest.Table{Conf: "JobSubmitPlugins=all_partitions; "}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"", "", "--partition=cpu"},
 		{"", "-G1 -c2", "--partition=gpu"},
 		{moreGPUs, "", "--partition=cpu"},
@@ -135,7 +136,7 @@ func TestAMoveKeepsWhatAllPartitionsWouldOffer(t *testing.T) {
 }
 
 func TestAListKeepsALimitOnNodes(t *testing.T) {
-	table{conf: "PartitionName=gpu Nodes=g1; PartitionName=other Nodes=g2; "}.shows(t, addedOrHeld, []row{
+	advisetest.Table{Conf: "PartitionName=gpu Nodes=g1; PartitionName=other Nodes=g2; "}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"QOSName=normal MaxTRESPerUser=node=2", "-G1 -c2 -a 1-4", "--partition=gpu,other"},
 		{"QOSName=normal MaxTRESPerUser=node=1", "-G1 -c2 -a 1-4", " (no route: ...MaxTRESPerUser...)"},
 	})
@@ -143,7 +144,7 @@ func TestAListKeepsALimitOnNodes(t *testing.T) {
 
 func TestReservationsAndMoves(t *testing.T) {
 	const inAnHour = "ReservationName=r StartTime=60 EndTime=9000 "
-	table{}.shows(t, addedOrHeld, []row{
+	advisetest.Table{}.Shows(t, addedOrHeld, []advisetest.Row{
 		{inAnHour + "Nodes=c[1-2]", "-t 60", "--partition=cpu"},
 		{inAnHour + "Nodes=c[1-2]", "-t 61", " (no route: ...the reservation r...)"},
 		{inAnHour + "Nodes=c[1-2]", "-t 61 -p all", " (no route: ...the reservation r...)"},
@@ -156,13 +157,13 @@ func TestReservationsAndMoves(t *testing.T) {
 
 func TestAChangeSaysWhatItCosts(t *testing.T) {
 	reasons := func(in advise.Input) string { return advise.Decide(in).Added[0].Reason }
-	table{conf: inGPU}.shows(t, reasons, []row{
+	advisetest.Table{Conf: advisetest.InGPU}.Shows(t, reasons, []advisetest.Row{
 		{"", "-G1", "...1 CPU a task"},
 		{"QOSName=normal", "-G1", "...; this raises the job's billing from 1 to 8"},
 		{"PartitionName=gpu TRESBillingWeights=CPU=1,GRES/gpu=8", "-G1", "...; this raises the job's billing from 9 to 16"},
 		{"PartitionName=gpu TRESBillingWeights=CPU=1,GRES/gpu=8; PriorityFlags=MAX_TRES", "-G1", "...1 CPU a task"},
 	})
-	table{rules: "route = [{id = 'r', to = 'cpu'}]"}.shows(t, reasons, []row{
+	advisetest.Table{Rules: "route = [{id = 'r', to = 'cpu'}]"}.Shows(t, reasons, []advisetest.Row{
 		{"PartitionName=cpu TRESBillingWeights=CPU=10; QOSName=normal", "-c2", "...; this raises the job's billing from 2 to 20"},
 		{"PartitionName=cpu TRESBillingWeights=CPU=10", "-c2", "...; this raises the job's billing from 2 to 20"},
 	})
@@ -176,18 +177,18 @@ func TestASettingHoldsBackOnlyItsOwnChange(t *testing.T) {
 		}
 	}
 	const noRoute = " (no route: ...Key=word: why)"
-	tb := table{conf: lends}
-	tb.shows(t, stops(cluster.Fill), []row{{"", "-G1", "--partition=gpu (no fill: Key=word: why)"}, {"", "-G1 -c2", "--partition=gpu"}})
-	tb.shows(t, stops(cluster.MoveTo), []row{{"", "-G1", "--cpus-per-gpu=6" + noRoute}, {"", "", offGPUNodes + noRoute}})
-	tb.shows(t, stops(cluster.MoveFrom), []row{{"", "", offGPUNodes + noRoute}, {"", "-p gpu,cpu", noRoute}})
-	tb.shows(t, stops(cluster.Exclude), []row{{"", "", noRoute}, {"", "-G1", "--partition=gpu --cpus-per-gpu=6"}})
-	tb.shows(t, stops(cluster.Lend), []row{{"", "", "--partition=cpu" + noRoute}})
+	tb := advisetest.Table{Conf: advisetest.Lends}
+	tb.Shows(t, stops(cluster.Fill), []advisetest.Row{{"", "-G1", "--partition=gpu (no fill: Key=word: why)"}, {"", "-G1 -c2", "--partition=gpu"}})
+	tb.Shows(t, stops(cluster.MoveTo), []advisetest.Row{{"", "-G1", "--cpus-per-gpu=6" + noRoute}, {"", "", offGPUNodes + noRoute}})
+	tb.Shows(t, stops(cluster.MoveFrom), []advisetest.Row{{"", "", offGPUNodes + noRoute}, {"", "-p gpu,cpu", noRoute}})
+	tb.Shows(t, stops(cluster.Exclude), []advisetest.Row{{"", "", noRoute}, {"", "-G1", "--partition=gpu --cpus-per-gpu=6"}})
+	tb.Shows(t, stops(cluster.Lend), []advisetest.Row{{"", "", "--partition=cpu" + noRoute}})
 }
 
 func TestAStaleSnapshotOnlyAdvises(t *testing.T) {
-	in := table{}.input(t, row{args: "-G1"})
+	in := advisetest.Table{}.Input(t, advisetest.Row{Args: "-G1"})
 	in.Stale = true
-	if plan := advise.Decide(in); len(plan.Added) > 0 || words(plan.Advised) != "--partition=gpu --cpus-per-gpu=8" || plan.Unchanged == "" {
-		t.Errorf("added %q and advised %q, because %q", words(plan.Added), words(plan.Advised), plan.Unchanged)
+	if plan := advise.Decide(in); len(plan.Added) > 0 || advisetest.Words(plan.Advised) != "--partition=gpu --cpus-per-gpu=8" || plan.Unchanged == "" {
+		t.Errorf("added %q and advised %q, because %q", advisetest.Words(plan.Added), advisetest.Words(plan.Advised), plan.Unchanged)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"gsub/advise"
+	"gsub/advise/advisetest"
 )
 
 // scavenges adds a partition over Small's GPU nodes that gives way to all others.
@@ -17,7 +18,7 @@ func borrowing(in advise.Input) advise.Plan {
 
 func TestWhereAJobBorrows(t *testing.T) {
 	const borrowed = "--partition=cpu,low --requeue --open-mode=append"
-	table{conf: scavenges}.shows(t, func(in advise.Input) string { return words(borrowing(in).Added) }, []row{
+	advisetest.Table{Conf: scavenges}.Shows(t, func(in advise.Input) string { return advisetest.Words(borrowing(in).Added) }, []advisetest.Row{
 		{"", "", borrowed},
 		{"", "-p cpu", borrowed},
 		{"", "--mem=60G", borrowed},
@@ -32,7 +33,7 @@ func TestWhereAJobBorrows(t *testing.T) {
 		{"PartitionName=low PreemptMode=SUSPEND", "", "--partition=cpu"},
 		{"PartitionName=gpu PriorityTier=1", "", "--partition=cpu"},
 		{"PartitionName=accel Nodes=g[1-2] MaxCPUsPerNode=30; PartitionName=gpu Nodes=c1", "-p cpu", ""},
-		{lends, "", "--partition=cpu,spare,low --requeue --open-mode=append"},
+		{advisetest.Lends, "", "--partition=cpu,spare,low --requeue --open-mode=append"},
 		{"", "--exclusive", ""},
 		{"PreemptType=qos", "", "--partition=cpu"},
 		{"PartitionName=low MaxTime=60", "-t 60", borrowed},
@@ -42,17 +43,17 @@ func TestWhereAJobBorrows(t *testing.T) {
 }
 
 func TestOnlyTheOwnersWordBorrows(t *testing.T) {
-	table{conf: scavenges}.adds(t, []row{{"", "", "--partition=cpu"}, {"", "--requeue", "--partition=cpu"}, {"", "-p cpu,low", ""}})
-	table{conf: scavenges}.finds(t, "gpu-partition-no-gpu", []row{{"", "-p low", ""}, {"", "-p gpu", "warn: ..."}})
+	advisetest.Table{Conf: scavenges}.Adds(t, []advisetest.Row{{"", "", "--partition=cpu"}, {"", "--requeue", "--partition=cpu"}, {"", "-p cpu,low", ""}})
+	advisetest.Table{Conf: scavenges}.Finds(t, "gpu-partition-no-gpu", []advisetest.Row{{"", "-p low", ""}, {"", "-p gpu", "warn: ..."}})
 }
 
 func TestWhatABorrowerIsTold(t *testing.T) {
-	table{conf: scavenges}.shows(t, func(in advise.Input) (said string) {
+	advisetest.Table{Conf: scavenges}.Shows(t, func(in advise.Input) (said string) {
 		for _, f := range borrowing(in).Findings {
 			said += f.ID + ": " + f.Message
 		}
 		return said
-	}, []row{
+	}, []advisetest.Row{
 		{"", "", ""},
 		{"", "--no-requeue", "conflict: ...--no-requeue..."},
 		{"", "-p all", "nothing-to-borrow: ...holds the same GPU nodes..."},
@@ -62,7 +63,7 @@ func TestWhatABorrowerIsTold(t *testing.T) {
 }
 
 func TestTheCostOfRoutingIsSaid(t *testing.T) {
-	table{}.finds(t, "idle-cores", []row{
+	advisetest.Table{}.Finds(t, "idle-cores", []advisetest.Row{
 		{"", "-a1-32", ""},
 		{"", "-a1-33", "note: ...off 64 idle CPUs on g[1-2]; wait..."},
 		{"", "-a1-33%32", ""},
@@ -71,28 +72,28 @@ func TestTheCostOfRoutingIsSaid(t *testing.T) {
 		{"NodeName=c[1-2] CPUAlloc=16", "-c8", ""},
 		{"NodeName=g[1-2] CPUAlloc=32", "-a1-33", ""},
 		{scavenges, "-a1-33", "note: ...; use --gsub-borrow..."},
-		{lends, "-a1-48", ""},
-		{lends, "-a1-49", "note: ...off 48 idle CPUs..."},
-		{lends + "PartitionName=spare MaxTime=60", "-a1-33 -t 90", "note: ...; use --time=1:00:00 for those that spare lends"},
-		{lends, "-a1-33 --mem=6G", "note: ...; use --mem=4G for those that spare lends"},
+		{advisetest.Lends, "-a1-48", ""},
+		{advisetest.Lends, "-a1-49", "note: ...off 48 idle CPUs..."},
+		{advisetest.Lends + "PartitionName=spare MaxTime=60", "-a1-33 -t 90", "note: ...; use --time=1:00:00 for those that spare lends"},
+		{advisetest.Lends, "-a1-33 --mem=6G", "note: ...; use --mem=4G for those that spare lends"},
 	})
 }
 
 func TestRestrictedCoresAreLent(t *testing.T) {
 	const shared = "PartitionName=gpu PriorityTier=2; PartitionName=shared Nodes=g[1-2] PriorityTier=1"
-	table{conf: "NodeName=g[1-2] RestrictedCoresPerGPU=3 GPUSockets=1; "}.adds(t, []row{
+	advisetest.Table{Conf: "NodeName=g[1-2] RestrictedCoresPerGPU=3 GPUSockets=1; "}.Adds(t, []advisetest.Row{
 		{"PartitionName=all Nodes=c[1-2]", "-p gpu -G1", "--cpus-per-gpu=8"},
 		{"", "-c2 --mem=8G", "--partition=cpu,all"},
 		{"", "-c2 --mem=9G", "--partition=cpu"},
 		{"", "-p all -c2 --mem=8G", ""},
 		{"", "-p all -c2 --mem=9G", offGPUNodes},
 		{"NodeName=g2 RestrictedCoresPerGPU=0", "", "--partition=cpu,all --exclude=g2"},
-		{lends + "Slurm=26.05", "", "--partition=cpu,spare"},
-		{lends + "Slurm=24.11", "", "--partition=cpu"},
+		{advisetest.Lends + "Slurm=26.05", "", "--partition=cpu,spare"},
+		{advisetest.Lends + "Slurm=24.11", "", "--partition=cpu"},
 		{shared, "", "--partition=cpu,shared"},
 		{shared, "-G1", "--partition=gpu --cpus-per-gpu=3"},
 		{"", "-G1", "--partition=gpu --cpus-per-gpu=3"},
 	})
 	// With no Cores= in gres.conf, the controller keeps nothing.
-	table{conf: "NodeName=g[1-2] RestrictedCoresPerGPU=3"}.adds(t, []row{{"", "", "--partition=cpu"}, {"", "-G1", "--partition=gpu --cpus-per-gpu=8"}})
+	advisetest.Table{Conf: "NodeName=g[1-2] RestrictedCoresPerGPU=3"}.Adds(t, []advisetest.Row{{"", "", "--partition=cpu"}, {"", "-G1", "--partition=gpu --cpus-per-gpu=8"}})
 }

@@ -3,15 +3,15 @@
 package advise
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"gsub/advise/check"
+	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
-	"gsub/internal/layout"
 	"gsub/internal/script"
 	"gsub/site"
 	"gsub/wrap"
@@ -19,8 +19,8 @@ import (
 
 // The ids of the built-in changes.
 const (
-	RouteID = "route"
-	FillID  = "fill"
+	RouteID = view.RouteID
+	FillID  = view.FillID
 )
 
 // Input is all that a decision depends on.
@@ -36,7 +36,7 @@ type Input struct {
 	Brief   bool     // nobody will read notes, so spare the costly ones
 	// IsFolder tells whether an absolute path is a directory. It may be nil.
 	IsFolder func(path string) bool
-	Host     Host // nil where the cluster may not be this machine's
+	Host     check.Host // nil where the cluster may not be this machine's
 }
 
 // Change is one added option.
@@ -53,13 +53,13 @@ type Plan struct {
 	Held      []Held   // what it would add if it were sure
 	Unchanged string   // why gsub leaves the job where it is, as a clause, if there is a special reason
 	Compared  bool     // the request and the cluster were known well enough to hold one against the other
-	Findings  []Finding
+	Findings  []check.Finding
 	Final     *job.Request // as sbatch will get it
-	Fits      []Fit        // of that request, in each partition that it may run in
+	Fits      []fit.Fit    // of that request, in each partition that it may run in
 }
 
 // Options lists the options to add.
-func (p *Plan) Options() []job.Option { return optionsOf(p.Added) }
+func (p *Plan) Options() []job.Option { return Options(p.Added) }
 
 // Worst returns the level of the gravest finding, or site.Off.
 func (p *Plan) Worst() site.Level {
@@ -70,29 +70,18 @@ func (p *Plan) Worst() site.Level {
 	return worst
 }
 
-// subject is a request on its cluster, with the plan so far. Checks read it, and change nothing.
+// subject is a request on its cluster, with what it has under plain sbatch.
 type subject struct {
-	Input
-	Plan
-	layout layout.Layout
-	body   script.Body
-	work   *work // see workOf
-	// stated is the request with the site's defaults, but without gsub's own additions.
-	// It is what rules mean by the options that are given.
-	stated *job.Request
-	base   []Fit      // where plain sbatch would put the job
+	view.Job
 	stands []standing // see standings
-	mayGo  []Fit      // where the final request may run: more than Fits, if a plugin picks the partition
-}
-
-func newSubject(in Input) *subject {
-	in.Rules = cmp.Or(in.Rules, &site.Rules{})
-	return &subject{Input: in, Plan: Plan{Final: in.Request}, stated: in.Request, layout: layout.New(in.Cluster, in.Rules)}
 }
 
 // planner makes the changes.
 type planner struct {
 	subject
+	Added, Advised []Change
+	Held           []Held
+	Unchanged      string
 	// leftOut holds the site's defaults that would stop the job. With sparesDefaults, routing does without such too.
 	leftOut        []Change
 	sparesDefaults bool
@@ -100,15 +89,34 @@ type planner struct {
 
 // Decide routes and fills the request, and judges the result.
 func Decide(in Input) Plan {
-	p := &planner{subject: *newSubject(in)}
-	p.body = script.Scan(in.Request.Script)
-	if p.Unchanged = p.beyondJudgement(); p.Unchanged == "" {
-		p.Compared, p.base = true, fit.Each(p.Cluster, p.Request)
-		p.Fits = p.base
-		p.change()
+	p := &planner{subject: subject{Job: view.New(in.Request, in.Cluster, in.Rules)}}
+	p.Borrow, p.Skip, p.Body = in.Borrow, in.Skip, script.Scan(in.Request.Script)
+	p.Unchanged = p.beyondJudgement()
+	compared := p.Unchanged == ""
+	var ofRules []check.Finding
+	if compared {
+		p.Base = fit.Each(p.Cluster, p.Request)
+		p.Fits = p.Base
+		p.change(in)
+		ofRules = p.ruleFindings()
 	}
-	p.judge()
-	return p.Plan
+	findings := check.Run(&check.Job{
+		Job: p.Job, Grammar: in.Grammar, Brief: in.Brief, Compared: compared,
+		Added: Options(p.Added), Advised: Options(p.Advised), Unchanged: p.Unchanged, MayGo: p.Fits,
+		Router: &p.subject, IsFolder: in.IsFolder, Host: in.Host,
+	}, ofRules)
+	return Plan{
+		Added: p.Added, Advised: p.Advised, Held: p.Held, Unchanged: p.Unchanged,
+		Compared: compared, Findings: findings, Final: p.Final, Fits: p.Fits,
+	}
+}
+
+// AsItStands describes a request to which gsub adds nothing, such as that of a job in the queue.
+func AsItStands(r *job.Request, s *cluster.Snapshot, rules *site.Rules) *check.Job {
+	j := view.New(r, s, rules)
+	j.Base = fit.Each(s, r)
+	j.Fits = j.Base
+	return &check.Job{Job: j, MayGo: j.Fits, Router: &subject{Job: j}}
 }
 
 // beyondJudgement says why the request cannot be held against this cluster, or returns "".
@@ -133,7 +141,7 @@ func (p *planner) beyondJudgement() string {
 	return ""
 }
 
-func (p *planner) change() {
+func (p *planner) change(in Input) {
 	fresh := *p
 	// A default that the job does not get in the end must not have kept it from its partition.
 	if p.place(); len(p.leftOut) > 0 || !fit.AnyOK(p.Fits) && len(p.Rules.Rules) > 0 {
@@ -146,12 +154,12 @@ func (p *planner) change() {
 		p.fillIfAllowed()
 	}
 	why := AdvisesOnly(p.Cluster, p.Rules)
-	if p.Stale {
+	if in.Stale {
 		why = "the controller is slow to answer, and what gsub knows of the cluster is too old"
 	}
-	if p.Advise || why != "" {
-		p.Advised, p.Added, p.Final, p.Fits = p.Added, nil, p.Request, p.base
-		if p.Unchanged = why; p.Advise {
+	if in.Advise || why != "" {
+		p.Advised, p.Added, p.Final, p.Fits = p.Added, nil, p.Request, p.Base
+		if p.Unchanged = why; in.Advise {
 			p.Unchanged = "GSUB_MODE is advise"
 		}
 	}
@@ -159,7 +167,7 @@ func (p *planner) change() {
 
 func (p *planner) fillIfAllowed() {
 	switch {
-	case p.Unchanged != "" || p.Rules.NoFilling || p.skips(FillID):
+	case p.Unchanged != "" || p.Rules.NoFilling || p.Skips(FillID):
 	case p.Request.Command == job.Sbatch:
 		p.fill()
 	default:
@@ -193,10 +201,10 @@ func (p *planner) leftAlone() string {
 		return "it names its nodes"
 	case slices.ContainsFunc(p.Request.Partitions, func(name string) bool { return p.Cluster.Partition(name) == nil }):
 		return "it names a partition that the cluster lacks"
-	case !p.Request.WantsGPU() && p.seemsToWantGPU():
+	case !p.Request.WantsGPU() && p.SeemsToWantGPU():
 		return "it asks for no GPU but seems to want one"
 	}
-	for _, f := range p.base {
+	for _, f := range p.Base {
 		if r := f.Attracted(); r != nil {
 			return "the magnetic reservation " + r.Name + " may take it in"
 		}
@@ -204,23 +212,18 @@ func (p *planner) leftAlone() string {
 	return ""
 }
 
-func (sub *subject) seemsToWantGPU() bool {
-	return sub.body.HintsAtGPU || slices.ContainsFunc(sub.body.Ignored, func(line script.Ignored) bool { return line.WantsGPU })
-}
-
-func (sub *subject) skips(id string) bool { return slices.Contains(sub.Skip, id) }
-
 // add puts changes into force.
 func (p *planner) add(changes ...Change) {
 	if len(changes) == 0 {
 		return
 	}
 	p.Added = append(p.Added, changes...)
-	p.Final = p.Final.With(optionsOf(changes)...)
+	p.Final = p.Final.With(Options(changes)...)
 	p.Fits = fit.Each(p.Cluster, p.Final)
 }
 
-func optionsOf(changes []Change) []job.Option {
+// Options lists the options of changes.
+func Options(changes []Change) []job.Option {
 	options := make([]job.Option, len(changes))
 	for i, change := range changes {
 		options[i] = change.Option

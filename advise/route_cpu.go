@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
@@ -17,13 +18,13 @@ import (
 const maxExclude = 100_000
 
 func (p *planner) routeCPUJob() {
-	if !slices.ContainsFunc(p.base, func(f Fit) bool { return p.Cluster.HasGPUNodes(f.Partition) }) {
+	if !slices.ContainsFunc(p.Base, func(f fit.Fit) bool { return p.Cluster.HasGPUNodes(f.Partition) }) {
 		return
 	}
-	if len(p.Request.Partitions) == 0 && p.moveToCPUPartition(p.base[0].Partition) {
+	if len(p.Request.Partitions) == 0 && p.moveToCPUPartition(p.Base[0].Partition) {
 		return
 	}
-	if len(p.base) > 1 {
+	if len(p.Base) > 1 {
 		p.dropGPUPartitions()
 	}
 	p.keepOffGPUNodes()
@@ -43,10 +44,10 @@ func (p *planner) moveToCPUPartition(from *cluster.Partition) bool {
 	if homes = slices.DeleteFunc(homes, p.addsCPUs); len(homes) == 0 {
 		return false
 	}
-	members := append([]*cluster.Partition{p.closestTo(homes, from).Partition}, p.layout.Lenders()...)
+	members := append([]*cluster.Partition{p.closestTo(homes, from).Partition}, p.Layout.Lenders()...)
 	reason := fmt.Sprintf("this job needs no GPU; in %q it could strand GPUs", from.Name)
 	// The default stays on the list for the nodes that restrict their cores, if the others can be excluded.
-	if p.lendsRestricted(p.base[0], p.layout.Lenders()) {
+	if p.lendsRestricted(p.Base[0], p.Layout.Lenders()) {
 		before := *p
 		if p.moveTo(RouteID, "this job needs no GPU; CPU nodes come first, and then the cores that Slurm does not keep for GPUs",
 			append(members, from)...) {
@@ -60,13 +61,13 @@ func (p *planner) moveToCPUPartition(from *cluster.Partition) bool {
 }
 
 // mayShare reports whether the job may have the unrestricted cores of a slot's nodes. Slurm does not protect their memory.
-func mayShare(f Fit, slot Slot) bool {
+func mayShare(f fit.Fit, slot fit.Slot) bool {
 	return layout.Restricts(slot.Class) && !f.Demand.WholeNodes && withinMemory(f, slot)
 }
 
 // lendsRestricted reports whether the job may share some such nodes in a partition, and no leftover partition lends its nodes already.
-func (p *planner) lendsRestricted(f Fit, lenders []*cluster.Partition) bool {
-	return f.OK() && slices.ContainsFunc(f.Slots, func(slot Slot) bool { return mayShare(f, slot) }) &&
+func (p *planner) lendsRestricted(f fit.Fit, lenders []*cluster.Partition) bool {
+	return f.OK() && slices.ContainsFunc(f.Slots, func(slot fit.Slot) bool { return mayShare(f, slot) }) &&
 		!slices.ContainsFunc(lenders, func(to *cluster.Partition) bool { return cluster.Overlap(to, f.Partition) })
 }
 
@@ -76,9 +77,9 @@ func (p *planner) keepsOffGPUNodes() bool {
 }
 
 // addsCPUs reports whether a partition's MaxMemPerCPU would charge the job for more CPUs than it had.
-func (p *planner) addsCPUs(f Fit) bool {
+func (p *planner) addsCPUs(f fit.Fit) bool {
 	limit := f.Partition.MaxMemory
-	return limit.Per == job.PerCPU && slices.ContainsFunc(p.base[0].Slots, func(old Slot) bool {
+	return limit.Per == job.PerCPU && slices.ContainsFunc(p.Base[0].Slots, func(old fit.Slot) bool {
 		return !old.Class.HasGPUs() && old.Memory > fit.TimesMiB(limit.Size, old.CPUs)
 	})
 }
@@ -86,8 +87,8 @@ func (p *planner) addsCPUs(f Fit) bool {
 // dropGPUPartitions keeps those of the user's list that hold CPU nodes, are leftover, or give way to GPU jobs.
 func (p *planner) dropGPUPartitions() {
 	var kept, dropped []string
-	for _, f := range p.base {
-		if p.Cluster.HasCPUNodes(f.Partition) || p.layout.IsLeftover(f.Partition) || p.layout.IsBorrowable(f.Partition) {
+	for _, f := range p.Base {
+		if p.Cluster.HasCPUNodes(f.Partition) || p.Layout.IsLeftover(f.Partition) || p.Layout.IsBorrowable(f.Partition) {
 			kept = append(kept, f.Partition.Name)
 		} else {
 			dropped = append(dropped, f.Partition.Name)
@@ -96,13 +97,13 @@ func (p *planner) dropGPUPartitions() {
 	if len(kept) == 0 || len(dropped) == 0 {
 		return
 	}
-	changes := []Change{{RouteID, partitionOption(kept), "this job needs no GPU, and there are only GPU nodes in " + phrase.SomeOf(dropped, "and")}}
+	changes := []Change{{RouteID, view.PartitionOption(kept), "this job needs no GPU, and there are only GPU nodes in " + phrase.SomeOf(dropped, "and")}}
 	fits := fit.Each(p.Cluster, p.Request.With(changes[0].Option))
 	// A list takes its default time from its first member, which may be gone.
 	if restated, needed := p.restatedTime(fits); needed {
 		changes = append(changes, restated)
 	}
-	if p.runsOffGPUNodes(p.Request.With(optionsOf(changes)...)) {
+	if p.runsOffGPUNodes(p.Request.With(Options(changes)...)) {
 		p.add(changes...)
 	}
 }
@@ -110,18 +111,18 @@ func (p *planner) dropGPUPartitions() {
 // runsOffGPUNodes reports whether the request is sure to be accepted, and to run on CPU nodes or leftover cores.
 func (p *planner) runsOffGPUNodes(r *job.Request) bool {
 	fits := fit.Each(p.Cluster, r)
-	mayRefuse := func(f Fit) bool {
+	mayRefuse := func(f fit.Fit) bool {
 		return !f.OK() && (f.Obstacle.RefusesList || p.Cluster.Settings.PartitionLimits == cluster.EnforceAll)
 	}
-	return r.Understood() && !slices.ContainsFunc(fits, mayRefuse) && slices.ContainsFunc(fits, func(f Fit) bool {
+	return r.Understood() && !slices.ContainsFunc(fits, mayRefuse) && slices.ContainsFunc(fits, func(f fit.Fit) bool {
 		f = p.excusingOwnQOS(f)
 		// The user chose a lone partition, so a doubt about access to it is the same with and without gsub.
-		open := f.Access == fit.Yes || len(p.base) == 1
-		view := fit.UpCPUNodes
-		if p.layout.IsLeftover(f.Partition) {
-			view = fit.UpNodes
+		open := f.Access == fit.Yes || len(p.Base) == 1
+		nodes := fit.UpCPUNodes
+		if p.Layout.IsLeftover(f.Partition) {
+			nodes = fit.UpNodes
 		}
-		return open && f.SureOn(view) && !p.splits(f, view)
+		return open && f.SureOn(nodes) && !p.Splits(f, nodes)
 	}) && !p.holdBack(RouteID, p.harmOfNarrowing(fits))
 }
 
@@ -134,9 +135,9 @@ func (p *planner) keepOffGPUNodes() {
 	const reason = "this job needs no GPU; on a GPU node it would take cores that GPU jobs need"
 	var ways []Change
 	if feature := p.Rules.CPUFeature; feature != "" && !borrows {
-		both := option("constraint", site.AndFeature(p.Final.Constraint, feature))
+		both := view.Option("constraint", site.AndFeature(p.Final.Constraint, feature))
 		// The feature may be on GPU nodes too, or not join the user's expression.
-		if !slices.ContainsFunc(fit.Each(p.Cluster, p.Final.With(both)), func(f Fit) bool { return f.Uses((*cluster.Class).HasGPUs) }) {
+		if !slices.ContainsFunc(fit.Each(p.Cluster, p.Final.With(both)), func(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) }) {
 			ways = append(ways, Change{RouteID, both, reason + " (the site's cpu_feature)"})
 		}
 	}
@@ -146,7 +147,7 @@ func (p *planner) keepOffGPUNodes() {
 		list = p.Final.Exclude + "," + list
 	}
 	if len(list) <= maxExclude {
-		ways = append(ways, Change{RouteID, option("exclude", list), reason})
+		ways = append(ways, Change{RouteID, view.Option("exclude", list), reason})
 	}
 	for _, way := range ways {
 		if p.runsOffGPUNodes(p.Final.With(way.Option)) {
@@ -161,7 +162,7 @@ func (p *planner) keepOffGPUNodes() {
 func (p *planner) gpuNodesInReach() (nodes job.Hosts, borrows bool) {
 	lent := map[*cluster.Class]bool{}
 	for _, f := range p.Fits {
-		if p.layout.IsLeftover(f.Partition) {
+		if p.Layout.IsLeftover(f.Partition) {
 			borrows = true
 			for _, class := range f.Demand.Classes {
 				lent[class] = true
@@ -176,7 +177,7 @@ func (p *planner) gpuNodesInReach() (nodes job.Hosts, borrows bool) {
 	barred := func(class *cluster.Class) bool { return class.HasGPUs() && !lent[class] }
 	var lists []string
 	for _, f := range p.Fits {
-		if f.Uses(barred) && p.Cluster.HasCPUNodes(f.Partition) && !p.layout.IsBorrowable(f.Partition) {
+		if f.Uses(barred) && p.Cluster.HasCPUNodes(f.Partition) && !p.Layout.IsBorrowable(f.Partition) {
 			for _, class := range f.Demand.Classes {
 				if barred(class) {
 					lists = append(lists, class.Nodes)

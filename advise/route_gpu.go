@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 )
@@ -11,33 +12,33 @@ import (
 func (p *planner) routeGPUJob() {
 	switch {
 	case len(p.Request.Partitions) > 0:
-	case !fit.AnyOK(p.base):
+	case !fit.AnyOK(p.Base):
 		p.rescueGPUJob()
-	case p.Cluster.HasCPUNodes(p.base[0].Partition):
-		p.moveToGPUPartition(p.base[0])
+	case p.Cluster.HasCPUNodes(p.Base[0].Partition):
+		p.moveToGPUPartition(p.Base[0])
 	}
 }
 
 // gpuCandidates lists the partitions that gsub may choose by itself, and that can take this GPU job.
-func (p *planner) gpuCandidates(suitable func(*cluster.Partition) bool) []Fit {
+func (p *planner) gpuCandidates(suitable func(*cluster.Partition) bool) []fit.Fit {
 	return p.candidates(func(to *cluster.Partition) bool {
-		return p.Cluster.HasGPUNodes(to) && !p.layout.IsLeftover(to) && suitable(to)
+		return p.Cluster.HasGPUNodes(to) && !p.Layout.IsLeftover(to) && suitable(to)
 	})
 }
 
 // moveToGPUPartition picks the GPU-only partitions that hold every node that the job could get in the default.
-func (p *planner) moveToGPUPartition(from Fit) {
+func (p *planner) moveToGPUPartition(from fit.Fit) {
 	fits := p.gpuCandidates(func(to *cluster.Partition) bool { return !p.Cluster.HasCPUNodes(to) })
 	reason := fmt.Sprintf("this job needs a GPU; waiting in %q would hold back CPU jobs", from.Partition.Name)
-	holders := slices.DeleteFunc(slices.Clone(fits), func(f Fit) bool { return !holdsAll([]Fit{f}, from) })
+	holders := slices.DeleteFunc(slices.Clone(fits), func(f fit.Fit) bool { return !holdsAll([]fit.Fit{f}, from) })
 	if len(holders) > 0 {
 		p.moveTo(RouteID, reason, p.closestTo(holders, from.Partition).Partition)
 		return
 	}
 	// With one partition for each type of GPU it takes several, and a job never spans two.
 	reachable := classesOf(from)
-	elsewhere := func(f Fit) bool { return !f.Uses(func(c *cluster.Class) bool { return reachable[c] }) }
-	fits = widest(slices.DeleteFunc(fits, func(f Fit) bool { return p.layout.IsPrivate(f.Partition) || elsewhere(f) }))
+	elsewhere := func(f fit.Fit) bool { return !f.Uses(func(c *cluster.Class) bool { return reachable[c] }) }
+	fits = widest(slices.DeleteFunc(fits, func(f fit.Fit) bool { return p.Layout.IsPrivate(f.Partition) || elsewhere(f) }))
 	if m := p.gather(RouteID, partitionsOf(fits)...); holdsAll(m.fits, from) {
 		p.make(RouteID, reason, m)
 	}
@@ -45,12 +46,12 @@ func (p *planner) moveToGPUPartition(from Fit) {
 
 // rescueGPUJob finds the ordinary partitions for a job that the default cannot run.
 func (p *planner) rescueGPUJob() {
-	fits := p.gpuCandidates(func(to *cluster.Partition) bool { return !p.layout.IsCondo(to) })
-	fits = preferring(fits, func(f Fit) bool { return !p.layout.IsPrivate(f.Partition) })
-	fits = p.preferred(preferring(fits, Fit.Up))
+	fits := p.gpuCandidates(func(to *cluster.Partition) bool { return !p.Layout.IsCondo(to) })
+	fits = view.Preferring(fits, func(f fit.Fit) bool { return !p.Layout.IsPrivate(f.Partition) })
+	fits = p.preferred(view.Preferring(fits, fit.Fit.Up))
 	reason := "this job needs a GPU, and the cluster has no default partition"
-	if len(p.base) > 0 {
-		reason = "the default partition cannot run this GPU job: " + p.base[0].Obstacle.Text
+	if len(p.Base) > 0 {
+		reason = "the default partition cannot run this GPU job: " + p.Base[0].Obstacle.Text
 	}
 	p.moveTo(RouteID, reason, partitionsOf(widest(fits))...)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/phrase"
@@ -15,13 +16,13 @@ const maxPartitionList = 1024
 // move is a list of partitions that the job can be sent to without harm.
 type move struct {
 	restated []Change // the defaults of the old partition, where the new ones give less
-	fits     []Fit
+	fits     []fit.Fit
 }
 
 // candidates returns the fit in each ordinary partition that is suitable and can take the job alone.
-func (p *planner) candidates(suitable func(*cluster.Partition) bool) []Fit {
-	var fits []Fit
-	for _, to := range p.layout.Select(func(to *cluster.Partition) bool { return suitable(to) && p.layout.IsOrdinary(to) }) {
+func (p *planner) candidates(suitable func(*cluster.Partition) bool) []fit.Fit {
+	var fits []fit.Fit
+	for _, to := range p.Layout.Select(func(to *cluster.Partition) bool { return suitable(to) && p.Layout.IsOrdinary(to) }) {
 		if m, ok := p.try(RouteID, to); ok && !p.shutsOut(m.fits[0]) {
 			fits = append(fits, m.fits[0])
 		}
@@ -68,17 +69,17 @@ func (p *planner) moveTo(id, reason string, partitions ...*cluster.Partition) bo
 
 func (p *planner) make(id, reason string, m move) {
 	names := fit.Names(m.fits)
-	if len(names) == 0 || slices.Equal(names, fit.Names(p.base)) {
+	if len(names) == 0 || slices.Equal(names, fit.Names(p.Base)) {
 		return
 	}
-	lenders := slices.DeleteFunc(slices.Clone(m.fits), func(f Fit) bool { return !p.layout.IsLeftover(f.Partition) })
+	lenders := slices.DeleteFunc(slices.Clone(m.fits), func(f fit.Fit) bool { return !p.Layout.IsLeftover(f.Partition) })
 	if len(lenders) > 0 && id == RouteID {
 		reason += "; spare cores are lent by " + phrase.SomeOf(fit.Names(lenders), "and")
 	}
 	for i := range m.restated {
 		m.restated[i].ID = id
 	}
-	p.add(append([]Change{{id, partitionOption(names), reason + billingNote(p.base, m.fits)}}, m.restated...)...)
+	p.add(append([]Change{{id, view.PartitionOption(names), reason + billingNote(p.Base, m.fits)}}, m.restated...)...)
 }
 
 // try tests a list of partitions, with the options that the site's rules would add there.
@@ -91,13 +92,13 @@ func (p *planner) try(id string, partitions ...*cluster.Partition) (move, bool) 
 			return move{}, false
 		}
 	}
-	r := p.Request.With(partitionOption(names))
+	r := p.Request.With(view.PartitionOption(names))
 	defaults := p.siteDefaults(r)
 	if p.sparesDefaults {
 		defaults, _ = p.harmlessDefaults(r)
 	}
 	if len(defaults) > 0 {
-		r = r.With(optionsOf(defaults)...)
+		r = r.With(Options(defaults)...)
 	}
 	m := move{fits: fit.Among(p.Cluster, r, partitions)}
 	var ok bool
@@ -105,13 +106,13 @@ func (p *planner) try(id string, partitions ...*cluster.Partition) (move, bool) 
 		return m, false
 	}
 	if len(m.restated) > 0 {
-		r = r.With(optionsOf(m.restated)...)
+		r = r.With(Options(m.restated)...)
 		m.fits = fit.Among(p.Cluster, r, partitions)
 	}
 	for i, f := range m.fits {
 		harm := p.doubtOf(f)
 		if ok = r.Understood() && p.mayRunIn(f); ok {
-			harm = p.harmOfMove(f, i > 0 && (!p.Request.WantsGPU() || p.layout.IsBorrowable(f.Partition)), id != RouteID)
+			harm = p.harmOfMove(f, i > 0 && (!p.Request.WantsGPU() || p.Layout.IsBorrowable(f.Partition)), id != RouteID)
 		}
 		if harm != "" {
 			p.holdBack(RouteID, "not to "+f.Partition.Name+": "+harm)

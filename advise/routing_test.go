@@ -4,13 +4,14 @@ import (
 	"testing"
 
 	"gsub/advise"
+	"gsub/advise/advisetest"
 )
 
 const offGPUNodes = "--exclude=g[1-2]"
 
 func TestWhichCPUPartitionIsChosen(t *testing.T) {
 	const second = "PartitionName=other Nodes=c[1-2] "
-	table{}.adds(t, []row{
+	advisetest.Table{}.Adds(t, []advisetest.Row{
 		{"", "", "--partition=cpu"},
 		{"PartitionName=cpu Nodes=c1", "", offGPUNodes},
 		{"NodeName=c3 CPUs=8; PartitionName=cpu Nodes=c[1-3]; " + second, "", "--partition=other"},
@@ -23,12 +24,12 @@ func TestWhichCPUPartitionIsChosen(t *testing.T) {
 		{"PartitionName=cpu MaxMemPerCPU=4G", "-c2 --mem=9G", offGPUNodes},
 		{"PartitionName=all Nodes=g[1-2]", "", ""},
 	})
-	table{rules: "partition.cpu.auto = false"}.adds(t, []row{{"", "", offGPUNodes}})
-	table{rules: "partition.cpu.fits.cpus = '..4'"}.adds(t, []row{{"", "-c4", "--partition=cpu"}, {"", "-c5", offGPUNodes}})
+	advisetest.Table{Rules: "partition.cpu.auto = false"}.Adds(t, []advisetest.Row{{"", "", offGPUNodes}})
+	advisetest.Table{Rules: "partition.cpu.fits.cpus = '..4'"}.Adds(t, []advisetest.Row{{"", "-c4", "--partition=cpu"}, {"", "-c5", offGPUNodes}})
 }
 
 func TestAMoveKeepsTheOldDefaults(t *testing.T) {
-	table{}.adds(t, []row{
+	advisetest.Table{}.Adds(t, []advisetest.Row{
 		{"PartitionName=all DefMemPerCPU=2G", "", "--partition=cpu --mem-per-cpu=2G"},
 		{"PartitionName=all DefMemPerCPU=2G", "--mem=1G", "--partition=cpu"},
 		{"PartitionName=cpu DefMemPerCPU=2G", "", "--partition=cpu"},
@@ -41,24 +42,24 @@ func TestAMoveKeepsTheOldDefaults(t *testing.T) {
 }
 
 func TestTasksStayOnOneNodeWithoutALauncher(t *testing.T) {
-	table{}.adds(t, []row{{"", "-n16", "--partition=cpu"}, {"", "-n17", ""}, {"", "-n17 -p all", ""}})
-	table{script: "srun work"}.adds(t, []row{{"", "-n17", "--partition=cpu"}, {"", "-n17 -p all", offGPUNodes}})
+	advisetest.Table{}.Adds(t, []advisetest.Row{{"", "-n16", "--partition=cpu"}, {"", "-n17", ""}, {"", "-n17 -p all", ""}})
+	advisetest.Table{Script: "srun work"}.Adds(t, []advisetest.Row{{"", "-n17", "--partition=cpu"}, {"", "-n17 -p all", offGPUNodes}})
 }
 
 func TestWhoMayUseSpareCores(t *testing.T) {
-	table{conf: lends}.adds(t, []row{
+	advisetest.Table{Conf: advisetest.Lends}.Adds(t, []advisetest.Row{
 		{"", "-c8", "--partition=cpu,spare"},
 		{"", "-c9", "--partition=cpu"},
 		{"", "-c2 --mem=8G", "--partition=cpu,spare"},
 		{"", "-c2 --mem=9G", "--partition=cpu"},
 		{"PartitionName=spare AllowGroups=users", "", "--partition=cpu"},
 	})
-	table{conf: lends, rules: "partition.spare.fits.mem = '..20G'"}.adds(t, []row{
+	advisetest.Table{Conf: advisetest.Lends, Rules: "partition.spare.fits.mem = '..20G'"}.Adds(t, []advisetest.Row{
 		{"", "-c2 --mem=20G", "--partition=cpu,spare"},
 		{"", "-c2 --mem=21G", "--partition=cpu"},
 	})
-	table{conf: lends, rules: "partition.spare.leftover = false"}.adds(t, []row{{"", "", "--partition=cpu"}})
-	table{conf: lends, rules: "borrower_nice = 100"}.adds(t, []row{
+	advisetest.Table{Conf: advisetest.Lends, Rules: "partition.spare.leftover = false"}.Adds(t, []advisetest.Row{{"", "", "--partition=cpu"}})
+	advisetest.Table{Conf: advisetest.Lends, Rules: "borrower_nice = 100"}.Adds(t, []advisetest.Row{
 		{"", "-c8", "--partition=cpu,spare --nice=100"},
 		{"", "-c9", "--partition=cpu"},
 		{"", "-c8 --nice=5", "--partition=cpu,spare"},
@@ -67,7 +68,7 @@ func TestWhoMayUseSpareCores(t *testing.T) {
 }
 
 func TestTheSitesCPUFeature(t *testing.T) {
-	table{conf: "NodeName=c[1-2] Features=nogpu,ib", rules: "cpu_feature = 'nogpu'"}.adds(t, []row{
+	advisetest.Table{Conf: "NodeName=c[1-2] Features=nogpu,ib", Rules: "cpu_feature = 'nogpu'"}.Adds(t, []advisetest.Row{
 		{"", "-p all", "--constraint=nogpu"},
 		{"NodeName=g1 Features=ib", "-p all -C ib", "--constraint=ib&nogpu"},
 		{"NodeName=g1 Features=nogpu", "-p all", offGPUNodes},
@@ -81,7 +82,7 @@ func TestWhichGPUPartitionIsChosen(t *testing.T) {
 		condo     = "PartitionName=lab Nodes=g[1-2] AllowGroups=users; "
 		noDefault = "PartitionName=all Default=NO; "
 	)
-	table{}.adds(t, []row{
+	advisetest.Table{}.Adds(t, []advisetest.Row{
 		{"", "-G1 -c2", "--partition=gpu"},
 		{"PartitionName=gpu Nodes=g1", "-G1 -c2", ""},
 		{byNode, "-G1 -c2", "--partition=gpu,other"},
@@ -99,7 +100,7 @@ func TestWhichGPUPartitionIsChosen(t *testing.T) {
 
 func TestTheSitesRoutes(t *testing.T) {
 	const route = "route = [{id = 'big', when.cpus = '8..', to = 'wide'}]"
-	table{conf: "PartitionName=wide Nodes=c[1-2] Hidden=YES", rules: route}.adds(t, []row{
+	advisetest.Table{Conf: "PartitionName=wide Nodes=c[1-2] Hidden=YES", Rules: route}.Adds(t, []advisetest.Row{
 		{"", "-c8", "--partition=wide"},
 		{"", "-c7", "--partition=cpu"},
 		{"", "-c17", ""},
@@ -107,7 +108,7 @@ func TestTheSitesRoutes(t *testing.T) {
 }
 
 func TestWhyAJobIsLeftAlone(t *testing.T) {
-	table{}.shows(t, func(in advise.Input) string { return advise.Decide(in).Unchanged }, []row{
+	advisetest.Table{}.Shows(t, func(in advise.Input) string { return advise.Decide(in).Unchanged }, []advisetest.Row{
 		{"", "", ""},
 		{"", "--exclusive", "it takes whole nodes"},
 		{"", "-w c1", "it names its nodes"},
@@ -117,8 +118,8 @@ func TestWhyAJobIsLeftAlone(t *testing.T) {
 		{"", "-t soon", "sbatch will refuse it"},
 		{"", "-x c[1", "gsub cannot read its --exclude..."},
 	})
-	in := table{}.input(t, row{})
-	if in.Advise = true; len(advise.Decide(in).Added) > 0 || words(advise.Decide(in).Advised) != "--partition=cpu" {
+	in := advisetest.Table{}.Input(t, advisetest.Row{})
+	if in.Advise = true; len(advise.Decide(in).Added) > 0 || advisetest.Words(advise.Decide(in).Advised) != "--partition=cpu" {
 		t.Errorf("only advising: %+v", advise.Decide(in))
 	}
 	if in.Cluster = nil; advise.Decide(in).Compared {
@@ -128,7 +129,7 @@ func TestWhyAJobIsLeftAlone(t *testing.T) {
 
 // Memory that comes by default is no sure breach of a limit, only a doubt.
 func TestOnlyADoubtThatComesWithTheMoveStopsIt(t *testing.T) {
-	table{conf: "QOSName=limited MaxTRESPerJob=mem=8G; PartitionName=cpu QOS=limited"}.adds(t, []row{
+	advisetest.Table{Conf: "QOSName=limited MaxTRESPerJob=mem=8G; PartitionName=cpu QOS=limited"}.Adds(t, []advisetest.Row{
 		{"", "-c8", "--partition=cpu"},
 		{"", "-c9", offGPUNodes},
 		{"PartitionName=all QOS=limited", "-c9", "--partition=cpu"},
@@ -136,15 +137,15 @@ func TestOnlyADoubtThatComesWithTheMoveStopsIt(t *testing.T) {
 }
 
 func TestAnExtraThatSelectsNodesIsNotMoved(t *testing.T) {
-	table{}.shows(t, func(in advise.Input) string {
+	advisetest.Table{}.Shows(t, func(in advise.Input) string {
 		in.Cluster.Settings.SchedulerParameters = []string{"extra_constraints"}
-		return words(advise.Decide(in).Added)
-	}, []row{{"", "", "--partition=cpu"}, {"", "--extra=a=1", ""}})
+		return advisetest.Words(advise.Decide(in).Added)
+	}, []advisetest.Row{{"", "", "--partition=cpu"}, {"", "--extra=a=1", ""}})
 }
 
 func TestAMoveTakesNoNodeAndNoStart(t *testing.T) {
 	const crowded = "NodeName=g[1-2] CPUAlloc=30; "
-	table{}.adds(t, []row{
+	advisetest.Table{}.Adds(t, []advisetest.Row{
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=26.05", "-G1", ""},
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=26.05", "-G1 --mem=4G", "--partition=gpu"},
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=24.11", "-G1", "--partition=gpu"},

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"gsub/advise/check"
 	"gsub/internal/cluster"
+	"gsub/internal/fit"
 	"gsub/internal/phrase"
 	"gsub/site"
 )
@@ -15,8 +17,8 @@ func matchesAll(m site.Matcher, possibilities []*site.Facts) bool {
 	return !slices.ContainsFunc(possibilities, func(facts *site.Facts) bool { return m.Match(facts) != site.Yes })
 }
 
-func (sub *subject) surelyMatches(m site.Matcher, f Fit) bool {
-	return matchesAll(m, sub.possibilities([]Fit{f}))
+func (sub *subject) surelyMatches(m site.Matcher, f fit.Fit) bool {
+	return matchesAll(m, sub.Possibilities([]fit.Fit{f}))
 }
 
 // siteRoute returns the first of the site's routes that is sure to match, or nil.
@@ -24,10 +26,10 @@ func (p *planner) siteRoute() *site.Route {
 	if len(p.Rules.Routes) == 0 {
 		return nil
 	}
-	all := p.possibilities(p.base)
+	all := p.Possibilities(p.Base)
 	// A whole node comes with its GPUs, which the job may be counting on.
-	mayGetGPUs := !p.Request.WantsGPU() && p.takesWholeNodes(p.base) &&
-		slices.ContainsFunc(p.base, func(f Fit) bool { return f.Uses((*cluster.Class).HasGPUs) })
+	mayGetGPUs := !p.Request.WantsGPU() && p.TakesWholeNodes(p.Base) &&
+		slices.ContainsFunc(p.Base, func(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) })
 	for _, facts := range all {
 		if facts.Partitions = p.Request.Partitions; mayGetGPUs {
 			facts.GPUs, facts.GPUsPerNode = site.Amount{}, site.Amount{}
@@ -54,7 +56,7 @@ func (p *planner) targets(route *site.Route) []*cluster.Partition {
 func (p *planner) followRoute(route *site.Route) {
 	if !p.moveTo(route.ID, ruleReason("route", route.ID, route.Message), p.targets(route)...) {
 		p.Unchanged = fmt.Sprintf("no partition of the site's route %q is sure to run it with the time and memory that it has now", route.ID)
-	} else if !p.Request.WantsGPU() && p.Rules.CPUFeature != "" && !p.takesWholeNodes(p.Fits) {
+	} else if !p.Request.WantsGPU() && p.Rules.CPUFeature != "" && !p.TakesWholeNodes(p.Fits) {
 		p.keepOffGPUNodes()
 	}
 }
@@ -81,8 +83,8 @@ type breach struct {
 }
 
 // breaches lists the denials that hold on any node that the job could get, and the milder rules that it breaks however it turns out.
-func (sub *subject) breaches(fits []Fit) (breaches []breach) {
-	possibilities := sync.OnceValue(func() []*site.Facts { return sub.possibilities(fits) })
+func (sub *subject) breaches(fits []fit.Fit) (breaches []breach) {
+	possibilities := sync.OnceValue(func() []*site.Facts { return sub.Possibilities(fits) })
 	outcomes := sync.OnceValue(func() []outcome { return sub.outcomes(fits) })
 	for i := range sub.Rules.Rules {
 		switch rule := &sub.Rules.Rules[i]; rule.Level {
@@ -105,17 +107,17 @@ func (sub *subject) breaches(fits []Fit) (breaches []breach) {
 }
 
 // brokenRules lists the breaches that no choice of nodes avoids.
-func (sub *subject) brokenRules(fits []Fit) []breach {
+func (sub *subject) brokenRules(fits []fit.Fit) []breach {
 	return slices.DeleteFunc(sub.breaches(fits), func(b breach) bool { return b.avoidable })
 }
 
 // shutsOut reports whether a rule denies the job a partition for who submits it.
-func (p *planner) shutsOut(f Fit) bool {
-	return slices.ContainsFunc(p.brokenRules([]Fit{f}), func(b breach) bool { return b.rule.ShutsOut() })
+func (p *planner) shutsOut(f fit.Fit) bool {
+	return slices.ContainsFunc(p.brokenRules([]fit.Fit{f}), func(b breach) bool { return b.rule.ShutsOut() })
 }
 
 // breaksMore reports whether the job breaks a rule one way that it keeps, or can avoid, the other way.
-func (sub *subject) breaksMore(fits, other []Fit) bool {
+func (sub *subject) breaksMore(fits, other []fit.Fit) bool {
 	broken := sub.breaches(fits)
 	if len(broken) == 0 {
 		return false
@@ -128,7 +130,7 @@ func (sub *subject) breaksMore(fits, other []Fit) bool {
 
 // ruleFindings reports each broken rule in the site's words, with gsub's numbers after them.
 // A denial that other nodes avoid still stands here, since the job could not be kept to those.
-func (p *planner) ruleFindings() []Finding {
+func (p *planner) ruleFindings() []check.Finding {
 	findings, breaches := p.leftOutFindings(), p.breaches(p.Fits)
 	if slices.ContainsFunc(breaches, func(b breach) bool { return b.rule.Level == site.Deny && !b.avoidable }) {
 		breaches = slices.DeleteFunc(breaches, func(b breach) bool { return b.avoidable })
@@ -139,13 +141,13 @@ func (p *planner) ruleFindings() []Finding {
 		}
 		if b.class != nil && p.Final.WholeNodes && b.rule.Fix == "" && b.rule.AsksSize() &&
 			b.facts.GPUsPerNode.Value > 0 && int(b.facts.GPUsPerNode.Value) < b.class.GPUs() {
-			b.Origin, b.Fix = p.originOf("exclusive"), fmt.Sprintf("remove --exclusive, or ask for all %d GPUs of each node", b.class.GPUs())
+			b.Origin, b.Fix = p.OriginOf("exclusive"), fmt.Sprintf("remove --exclusive, or ask for all %d GPUs of each node", b.class.GPUs())
 		}
 		message := cmp.Or(b.rule.Message, b.Message)
 		if b.rule.Message != "" {
 			message += phrase.InBrackets(b.Message)
 		}
-		findings = append(findings, Finding{ID: b.rule.ID, Level: b.rule.Level, Origin: b.Origin, Message: message, Fix: b.Fix, Link: b.rule.Link})
+		findings = append(findings, check.Finding{ID: b.rule.ID, Level: b.rule.Level, Origin: b.Origin, Message: message, Fix: b.Fix, Link: b.rule.Link})
 	}
 	return findings
 }

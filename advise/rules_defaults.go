@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gsub/advise/check"
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/site"
@@ -15,11 +16,11 @@ func (p *planner) siteDefaults(r *job.Request) []Change {
 	var all []*site.Facts
 	for i := range p.Rules.Rules {
 		rule := &p.Rules.Rules[i]
-		if len(rule.Defaults)+len(rule.Append) == 0 || p.skips(rule.ID) {
+		if len(rule.Defaults)+len(rule.Append) == 0 || p.Skips(rule.ID) {
 			continue
 		}
 		if all == nil {
-			all = p.possibilities(fit.Each(p.Cluster, r))
+			all = p.Possibilities(fit.Each(p.Cluster, r))
 		}
 		if !matchesAll(rule.When, all) {
 			continue
@@ -52,8 +53,8 @@ func (p *planner) harmlessDefaults(r *job.Request) (kept, harmful []Change) {
 	}
 	before := fit.Each(p.Cluster, r)
 	harmless := func(changes ...Change) bool {
-		fits := fit.Each(p.Cluster, r.With(optionsOf(changes)...))
-		return !fit.AnyOK(before) || fit.AnyOK(fits) && !slices.ContainsFunc(fits, Fit.RefusesList)
+		fits := fit.Each(p.Cluster, r.With(Options(changes)...))
+		return !fit.AnyOK(before) || fit.AnyOK(fits) && !slices.ContainsFunc(fits, fit.Fit.RefusesList)
 	}
 	if harmless(changes...) {
 		return changes, nil
@@ -73,14 +74,14 @@ func (p *planner) addSiteDefaults() {
 	kept, p.leftOut = p.harmlessDefaults(p.Final)
 	p.add(kept...)
 	if len(kept) > 0 {
-		p.stated = p.stated.With(optionsOf(kept)...)
+		p.Stated = p.Stated.With(Options(kept)...)
 	}
 }
 
-func (p *planner) leftOutFindings() []Finding {
-	findings := make([]Finding, len(p.leftOut))
+func (p *planner) leftOutFindings() []check.Finding {
+	findings := make([]check.Finding, len(p.leftOut))
 	for i, change := range p.leftOut {
-		findings[i] = Finding{ID: change.ID, Level: site.Note, Fix: "nothing, unless the job needs it",
+		findings[i] = check.Finding{ID: change.ID, Level: site.Note, Fix: "nothing, unless the job needs it",
 			Message: fmt.Sprintf("the site's %s is left out, since the job could not run with it", change.Option)}
 	}
 	return findings

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
@@ -21,15 +22,15 @@ type outcome struct {
 
 // outcomes lists the job on each class of node and type of GPU: on the fewest nodes that hold it, which Slurm tries first,
 // and on the most that it asks for.
-func (sub *subject) outcomes(fits []Fit) (all []outcome) {
+func (sub *subject) outcomes(fits []fit.Fit) (all []outcome) {
 	names := fit.Names(fits)
 	if len(fits) == 0 {
-		fits, names = []Fit{fit.In(sub.Cluster, sub.Final, &cluster.Partition{})}, sub.Final.Partitions
+		fits, names = []fit.Fit{fit.In(sub.Cluster, sub.Final, &cluster.Partition{})}, sub.Final.Partitions
 	}
 	for _, f := range fits {
 		d, slots := f.Demand, f.Slots
 		if len(slots) == 0 && (f.OK() || !fit.AnyOK(fits)) {
-			slots = []Slot{{Tasks: fit.Unbounded, GPUs: fit.Unbounded}}
+			slots = []fit.Slot{{Tasks: fit.Unbounded, GPUs: fit.Unbounded}}
 		}
 		least := d.MinNodes
 		if d.Asked.MinNodes == 0 {
@@ -60,18 +61,18 @@ func (sub *subject) outcomes(fits []Fit) (all []outcome) {
 }
 
 // readings gives a job with counts of sockets both the CPUs that it states, and all those of its nodes.
-func (sub *subject) readings(f Fit, class *cluster.Class, nodes int) []*site.Facts {
+func (sub *subject) readings(f fit.Fit, class *cluster.Class, nodes int) []*site.Facts {
 	r := *f.Demand.Asked
 	if r.SocketsPerNode+r.CoresPerSocket+r.TasksPerSocket+len(r.GRESPerSocket) == 0 || class == nil {
-		return []*site.Facts{sub.facts(f, class, nodes)}
+		return []*site.Facts{sub.Facts(f, class, nodes)}
 	}
 	d := &f.Demand
 	d.Asked, d.Tasks = &r, cmp.Or(d.Tasks, r.ImpliedTasks)
 	d.GPUsPerNode = max(d.GPUsPerNode, job.CountGPUs(r.GRESPerSocket)*max(1, r.SocketsPerNode))
 	r.SocketsPerNode, r.CoresPerSocket, r.TasksPerSocket, r.GRESPerSocket = 0, 0, 0, nil
-	stated := sub.facts(f, class, nodes)
+	stated := sub.Facts(f, class, nodes)
 	r.MinCPUs = class.CPUs
-	return []*site.Facts{stated, sub.facts(f, class, nodes)}
+	return []*site.Facts{stated, sub.Facts(f, class, nodes)}
 }
 
 func (sub *subject) requiredNodes() job.Hosts {
@@ -127,10 +128,10 @@ func (p *planner) keepOffDeniedNodes() bool {
 		return false
 	}
 	nodes, _ := job.ParseHosts(strings.Join(lists, ",")) // the snapshot's own
-	exclude := option("exclude", strings.TrimPrefix(p.Final.Exclude+","+nodes.String(), ","))
+	exclude := view.Option("exclude", strings.TrimPrefix(p.Final.Exclude+","+nodes.String(), ","))
 	left := fit.Each(p.Cluster, p.Final.With(exclude))
-	runs := fit.AnyOK(left) && !slices.ContainsFunc(left, Fit.RefusesList)
-	waitsAnyway := !fit.AnyOK(p.Fits) && slices.ContainsFunc(left, func(f Fit) bool { return len(f.Slots) > 0 })
+	runs := fit.AnyOK(left) && !slices.ContainsFunc(left, fit.Fit.RefusesList)
+	waitsAnyway := !fit.AnyOK(p.Fits) && slices.ContainsFunc(left, func(f fit.Fit) bool { return len(f.Slots) > 0 })
 	if !runs && !waitsAnyway || len(exclude.Value) > maxExclude {
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"gsub/advise/advisetest"
 	"gsub/site"
 )
 
@@ -29,7 +30,7 @@ rule = [{id = 'v', when.gpu_type = 'v100', require.cpus_per_gpu = '..4', level =
 		"-Gv100:4 -N1 --exclusive":   "",
 		"--gpus-per-socket=v100:1 --sockets-per-node=1 -c5": "v: this job has 5 CPUs",
 	} {
-		plan := scenario{args: "-p gpu " + args, rules: ratios}.decide(t)
+		plan := advisetest.Scenario{Args: "-p gpu " + args, Rules: ratios}.Decide(t)
 		var got []string
 		for _, finding := range plan.Findings {
 			if finding.Level == site.Deny {
@@ -37,7 +38,7 @@ rule = [{id = 'v', when.gpu_type = 'v100', require.cpus_per_gpu = '..4', level =
 			}
 		}
 		if len(plan.Added) > 0 || got == nil {
-			got = append(got, words(plan.Added))
+			got = append(got, advisetest.Words(plan.Added))
 		}
 		wanted := strings.Split(want, "; ")
 		for i := range got {
@@ -54,8 +55,8 @@ func TestOnlyADenialNarrowsAJob(t *testing.T) {
 		return "rule = [{id = 'v', when.gpu_type = 'v100', require.cpus_per_gpu = '.." + most + "', level = '" + level + "'}]"
 	}
 	testChanges(t, []changeCase{
-		{scenario{args: "-G1 -c5", rules: rule("warn", "4")}, "--partition=gpu"},
-		{scenario{args: "-G1", rules: rule("deny", "2")}, "--partition=gpu --cpus-per-gpu=2"}, // the fill costs it no node
-		{scenario{args: "--gres=gpu:1 -N1 -n5", rules: rule("deny", "4")}, "--partition=gpu --exclude=v[1-2] --cpus-per-gpu=8"},
+		{advisetest.Scenario{Args: "-G1 -c5", Rules: rule("warn", "4")}, "--partition=gpu"},
+		{advisetest.Scenario{Args: "-G1", Rules: rule("deny", "2")}, "--partition=gpu --cpus-per-gpu=2"}, // the fill costs it no node
+		{advisetest.Scenario{Args: "--gres=gpu:1 -N1 -n5", Rules: rule("deny", "4")}, "--partition=gpu --exclude=v[1-2] --cpus-per-gpu=8"},
 	})
 }

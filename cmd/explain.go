@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/cmd/internal/app"
 	"gsub/cmd/internal/ui"
 	"gsub/site"
@@ -41,7 +41,7 @@ func newExplain(process *app.Process) *cobra.Command {
 			id := strings.Trim(args[0], "[]")
 			i := slices.IndexFunc(all, func(t topic) bool { return t.id == id })
 			if i < 0 {
-				return fmt.Errorf("there is no finding %q%s", id, site.Suggest(id, advise.IDs(w.Rules)))
+				return fmt.Errorf("there is no finding %q%s", id, site.Suggest(id, check.IDs(w.Rules)))
 			}
 			printTopic(out, all[i])
 			return nil
@@ -51,10 +51,10 @@ func newExplain(process *app.Process) *cobra.Command {
 
 func topics(rules *site.Rules) []topic {
 	var all []topic
-	for _, change := range advise.Changes() {
+	for _, change := range check.Changes() {
 		all = append(all, topic{change.ID, "change", change.Summary, []string{change.Explanation}, true})
 	}
-	for _, check := range advise.Checks() {
+	for _, check := range check.Checks() {
 		t := topic{check.ID, check.Level.String(), check.Summary, []string{check.Explanation}, true}
 		if level, stated := rules.Levels[check.ID]; stated {
 			t.kind, t.skippable = level.String(), level != site.Deny

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"gsub/advise"
+	"gsub/advise/vacancy"
 	"gsub/internal/job"
 )
 
 func (q *question) partitions(typed string) Answer {
 	var all []Candidate
 	inList, wantsGPU := strings.Contains(typed, ","), q.request.WantsGPU()
-	for _, a := range advise.Free(q.cluster, q.src.Rules, q.request) {
+	for _, a := range vacancy.Count(q.cluster, q.src.Rules, q.request) {
 		fit, needs := q.amend(q.request, a.Fit)
 		if !fit.OK() || a.Leftover && wantsGPU || inList && needs != "" && a.Fit.RefusesList() {
 			continue

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gsub/advise"
+	"gsub/advise/vacancy"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
@@ -25,7 +25,7 @@ func with(r *job.Request, name, value string) *job.Request {
 }
 
 // try returns the partitions in which the line can run with this value.
-func (q *question) try(value string) []advise.Fit {
+func (q *question) try(value string) []fit.Fit {
 	trial := with(q.request, q.option, value)
 	if len(trial.Faults) > len(q.request.Faults) {
 		return nil
@@ -34,13 +34,13 @@ func (q *question) try(value string) []advise.Fit {
 }
 
 // places asks in the partitions that the request names. With none it asks everywhere, as one may yet be added.
-func (q *question) places(r *job.Request) []advise.Fit {
+func (q *question) places(r *job.Request) []fit.Fit {
 	named := len(r.Partitions) > 0
 	ask := fit.Everywhere
 	if named {
 		ask = fit.Each
 	}
-	var places []advise.Fit
+	var places []fit.Fit
 	roles := layout.New(q.cluster, q.src.Rules)
 	for _, f := range ask(q.cluster, r) {
 		if !named && r.WantsGPU() && roles.IsLeftover(f.Partition) {
@@ -55,18 +55,18 @@ func (q *question) places(r *job.Request) []advise.Fit {
 
 // amend allows for a line that is not finished: a partition may demand a GPU, an account or a QOS
 // that is still to be typed. It returns the fit with those, and the options that it took.
-func (q *question) amend(r *job.Request, f advise.Fit) (advise.Fit, string) {
+func (q *question) amend(r *job.Request, f fit.Fit) (fit.Fit, string) {
 	if f.OK() {
 		return f, ""
 	}
 	var name string
 	var values []string
 	switch limit := f.Obstacle.Limit; {
-	case limit == advise.LimitQOS && !r.WantsGPU() && q.cluster.HasGPUNodes(f.Partition):
+	case limit == fit.LimitQOS && !r.WantsGPU() && q.cluster.HasGPUNodes(f.Partition):
 		name, values = "gpus", []string{"1"}
-	case limit == advise.LimitAccess && r.Account == "" && len(q.cluster.User.Accounts()) > 1:
+	case limit == fit.LimitAccess && r.Account == "" && len(q.cluster.User.Accounts()) > 1:
 		name, values = "account", q.cluster.User.Accounts()
-	case (limit == advise.LimitAccess || limit == advise.LimitQOS) && r.QOS == "":
+	case (limit == fit.LimitAccess || limit == fit.LimitQOS) && r.QOS == "":
 		name, values = "qos", q.ownQOS()
 	}
 	for _, value := range values {
@@ -92,7 +92,7 @@ func (q *question) ownQOS() []string {
 }
 
 // classes returns the indexes of the classes of node that the job can use in any of the places.
-func (q *question) classes(places []advise.Fit) []int {
+func (q *question) classes(places []fit.Fit) []int {
 	usable := map[*cluster.Class]bool{}
 	for _, f := range places {
 		for _, slot := range f.Slots {
@@ -109,7 +109,7 @@ func (q *question) classes(places []advise.Fit) []int {
 }
 
 // free counts what is free on the nodes that the job can use. Partitions overlap, so it makes one of them all.
-func (q *question) free(places []advise.Fit) advise.Availability {
+func (q *question) free(places []fit.Fit) vacancy.Availability {
 	union := *places[0].Partition
 	union.Classes, union.Hidden = q.classes(places), false
 	if len(places) > 1 {
@@ -117,11 +117,11 @@ func (q *question) free(places []advise.Fit) advise.Availability {
 	}
 	s := *q.cluster
 	s.Partitions = []cluster.Partition{union}
-	return advise.Free(&s, q.src.Rules, &job.Request{})[0]
+	return vacancy.Count(&s, q.src.Rules, &job.Request{})[0]
 }
 
 // describeFree speaks of GPUs alone to a job that wants them.
-func describeFree(a advise.Availability, wantsGPU bool) string {
+func describeFree(a vacancy.Availability, wantsGPU bool) string {
 	cpus := fmt.Sprintf("%d of %d CPUs", a.FreeCPUs, a.CPUs)
 	if len(a.GPUs) == 0 || a.Leftover {
 		return cpus + " free"
@@ -133,7 +133,7 @@ func describeFree(a advise.Availability, wantsGPU bool) string {
 	return cpus + ", " + gpus + " free"
 }
 
-func describeGPUs(counts []advise.GPUCount) string {
+func describeGPUs(counts []vacancy.GPUCount) string {
 	const mostTypes = 2
 	var parts []string
 	var usable, total int
@@ -149,8 +149,8 @@ func describeGPUs(counts []advise.GPUCount) string {
 	return strings.Join(parts, ", ")
 }
 
-func describeWait(places []advise.Fit) string {
-	if slices.ContainsFunc(places, advise.Fit.Now) {
+func describeWait(places []fit.Fit) string {
+	if slices.ContainsFunc(places, fit.Fit.Now) {
 		return "there is room now"
 	}
 	return "no room now"

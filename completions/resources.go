@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"gsub/advise"
+	"gsub/advise/vacancy"
+	"gsub/internal/fit"
 	"gsub/internal/job"
 )
 
@@ -61,7 +62,7 @@ func (q *question) resource(head, last, name, stem string) []Candidate {
 }
 
 // tryAmount is try, but for the faults of a line that lacks only a later option: --gpus-per-task needs --ntasks.
-func (q *question) tryAmount(value string) []advise.Fit {
+func (q *question) tryAmount(value string) []fit.Fit {
 	return q.places(with(q.request, q.option, value))
 }
 
@@ -85,9 +86,9 @@ func (q *question) counts(head, start, name string) []Candidate {
 	return all
 }
 
-func (q *question) describeResource(places []advise.Fit, name, kind string) string {
+func (q *question) describeResource(places []fit.Fit, name, kind string) string {
 	if name == job.GPU {
-		counts := slices.DeleteFunc(q.free(places).GPUs, func(c advise.GPUCount) bool { return kind != "" && c.Type != kind })
+		counts := slices.DeleteFunc(q.free(places).GPUs, func(c vacancy.GPUCount) bool { return kind != "" && c.Type != kind })
 		return when(len(counts) > 0, describeGPUs(counts)+" free")
 	}
 	var most int64

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gsub/advise"
+	"gsub/advise/check"
 )
 
 // verb completes within a verb. What it takes comes from its flags and from the words of its synopsis.
@@ -117,7 +117,7 @@ func withoutFlags(command *cobra.Command, args []string) (rest []string, pending
 
 func (src *Sources) findings() []Candidate {
 	summaries := map[string]string{}
-	for _, check := range slices.Concat(advise.Changes(), advise.Checks()) {
+	for _, check := range slices.Concat(check.Changes(), check.Checks()) {
 		summaries[check.ID] = check.Summary
 	}
 	for _, route := range src.Rules.Routes {
@@ -127,7 +127,7 @@ func (src *Sources) findings() []Candidate {
 		summaries[rule.ID] = rule.Message
 	}
 	var all []Candidate
-	for _, id := range advise.IDs(src.Rules) {
+	for _, id := range check.IDs(src.Rules) {
 		all = append(all, Candidate{id, summaries[id]})
 	}
 	return all

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/internal/lab/labtest"
 	"gsub/site"
 )
@@ -99,10 +99,10 @@ func TestDocsOnFindingsComeFromTheChecks(t *testing.T) {
 	intro, _, _ := strings.Cut(docPages(t)[path], heading)
 	text := intro + heading + "\n| Id | Usual level | When |\n|---|---|---|\n"
 	plain := strings.NewReplacer("*", `\*`, "$", `\$`, "~", `\~`)
-	for _, check := range advise.Checks() {
+	for _, check := range check.Checks() {
 		text += fmt.Sprintf("| [`%s`](#%[1]s) | %s | %s |\n", check.ID, check.Level, plain.Replace(check.Summary))
 	}
-	for _, check := range advise.Checks() {
+	for _, check := range check.Checks() {
 		text += fmt.Sprintf("\n### %s\n\n%s\n", check.ID, plain.Replace(check.Explanation))
 	}
 	if *update {

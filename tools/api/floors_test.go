@@ -18,6 +18,7 @@ var floors = []struct {
 	{"gsub/tools", scaffolding},
 	{"gsub/internal/lab", scaffolding},
 	{"gsub/internal/cluster/clustertest", scaffolding},
+	{"gsub/advise/advisetest", scaffolding},
 	{"gsub/cmd/internal", 4},
 	{"gsub/cmd", 5},
 	{"gsub/completions", 4},

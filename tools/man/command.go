@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/cmd"
 )
 
@@ -22,12 +22,12 @@ func commandPage(release string) string {
 	p.put(".SH VERBS", "")
 	p.verbs(root)
 	p.put(".SH CHANGES", "These ids name what gsub adds to a job.")
-	for _, change := range advise.Changes() {
+	for _, change := range check.Changes() {
 		p.item(bold(change.ID), escape(change.Summary))
 		p.put(".IP", escape(change.Explanation))
 	}
 	p.put(".SH FINDINGS", "A site can change the level of each.")
-	for _, check := range advise.Checks() {
+	for _, check := range check.Checks() {
 		p.item(bold(check.ID)+" ("+check.Level.String()+")", escape(check.Summary))
 		p.put(".IP", escape(check.Explanation))
 	}

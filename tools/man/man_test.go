@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gsub/advise"
+	"gsub/advise/check"
 )
 
 // render returns a page as man shows it, on one line, and fails on any complaint.
@@ -26,7 +26,7 @@ func render(t *testing.T, page string) string {
 func TestCommandPageHoldsEveryVerbAndFinding(t *testing.T) {
 	text := render(t, commandPage("1.2.3"))
 	wanted := []string{"gsub 1.2.3", "--gsub-skip=ID", "GSUB_MODE", "gsub doctor", "gsub site audit", "--snapshot FILE"}
-	for _, check := range advise.Checks() {
+	for _, check := range check.Checks() {
 		wanted = append(wanted, check.ID, strings.Join(strings.Fields(check.Explanation), " "))
 	}
 	for _, want := range wanted {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/wrap"
@@ -21,7 +21,7 @@ type vocabulary struct {
 
 func newVocabulary(snapshot *cluster.Snapshot, grammar wrap.Grammar) vocabulary {
 	v := vocabulary{slurm: grammar.Slurm, specs: grammar.Specs()}
-	for _, check := range advise.Checks() {
+	for _, check := range check.Checks() {
 		v.findings = append(v.findings, check.ID)
 	}
 	for _, spec := range v.specs {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/site"
@@ -64,12 +65,12 @@ func (p *Pipeline) Decide() {
 	p.Request, p.Skip = p.Parsed.Request, p.Parsed.Control.Skip
 	p.Input.Stale, p.Borrow = p.Setup.Stale, p.Parsed.Control.Borrow
 	p.Plan = advise.Decide(p.Input)
-	isError := func(f advise.Finding) bool { return f.Level == site.Error || f.Refused }
+	isError := func(f check.Finding) bool { return f.Level == site.Error || f.Refused }
 	if p.Cluster == nil && slices.ContainsFunc(p.Plan.Findings, isError) && HasDefaults() {
 		p.Plan.Findings = slices.DeleteFunc(p.Plan.Findings, isError)
 	}
 	if bad := p.Parsed.BadControls; len(bad) > 0 {
-		p.Plan.Findings = append(p.Plan.Findings, advise.Finding{ID: "ignored-directive", Level: site.Warn, Origin: bad[0],
+		p.Plan.Findings = append(p.Plan.Findings, check.Finding{ID: "ignored-directive", Level: site.Warn, Origin: bad[0],
 			Message: "gsub ignores this #GSUB line", Fix: "write '#GSUB off', '#GSUB borrow' or '#GSUB skip=ID,...'"})
 	}
 }

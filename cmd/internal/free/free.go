@@ -9,10 +9,11 @@ import (
 	"maps"
 	"slices"
 
-	"gsub/advise"
+	"gsub/advise/vacancy"
 	"gsub/cmd/internal/app"
 	"gsub/cmd/internal/ui"
 	"gsub/internal/cluster"
+	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/site"
 )
@@ -87,7 +88,7 @@ func Build(ctx context.Context, w *app.Setup, args []string, snapshotFile string
 	isJob := len(r.Without("partition").Options) > 0
 	report := &Report{Version: ui.JSONVersion, Cluster: s.Name, Partitions: []partitionReport{}}
 	stranded := map[*cluster.Use]int{}
-	for _, a := range advise.Free(s, w.Rules, r) {
+	for _, a := range vacancy.Count(s, w.Rules, r) {
 		switch name := a.Fit.Partition.Name; {
 		case isJob && !a.Fit.OK():
 			report.Unfit = append(report.Unfit, unfitReport{name, a.Fit.Obstacle.Text})
@@ -130,9 +131,9 @@ func requestOf(w *app.Setup, s *cluster.Snapshot, args []string, live bool) (*jo
 	return r, nil
 }
 
-func newPartitionReport(s *cluster.Snapshot, a *advise.Availability, isJob bool) partitionReport {
+func newPartitionReport(s *cluster.Snapshot, a *vacancy.Availability, isJob bool) partitionReport {
 	p := a.Fit.Partition
-	largest := func(gpus *advise.GPUCount) *sizeReport {
+	largest := func(gpus *vacancy.GPUCount) *sizeReport {
 		if size := a.Largest(gpus); size.CPUs > 0 {
 			return &sizeReport{size.GPUs, size.CPUs, size.Memory}
 		}
@@ -146,7 +147,7 @@ func newPartitionReport(s *cluster.Snapshot, a *advise.Availability, isJob bool)
 	if qos := s.FindQOS(p.QOS); qos != nil && qos.MaxWall > 0 {
 		report.Limits.MaxMinutes = min(qos.MaxWall, cmp.Or(p.MaxTime, job.Unlimited))
 	}
-	if !a.Fit.OK() && a.Fit.Obstacle.Limit == advise.LimitAccess {
+	if !a.Fit.OK() && a.Fit.Obstacle.Limit == fit.LimitAccess {
 		report.Closed = a.Fit.Obstacle.Text
 	}
 	unreserved, _ := a.Fit.From(s.Taken)

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
 	"gsub/site"
@@ -45,7 +45,7 @@ func (g *Guide) fairShare(d draft, cpus int) (fair size) {
 	noWorseThan := func(least size, at func(n int) size) func(int) bool {
 		known := g.common([]draft{sized(d, least)})
 		return func(n int) bool {
-			return !slices.ContainsFunc(g.problems(sized(d, at(n)), site.Warn), func(f advise.Finding) bool { return !known[f.ID] })
+			return !slices.ContainsFunc(g.problems(sized(d, at(n)), site.Warn), func(f check.Finding) bool { return !known[f.ID] })
 		}
 	}
 	if fair.cpus = cmp.Or(cpus, typed, fair.cpus); cpus == 0 {

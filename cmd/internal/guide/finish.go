@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"gsub/advise"
+	"gsub/advise/check"
+	"gsub/advise/offer"
 	"gsub/internal/fit"
 	"gsub/internal/phrase"
 	"gsub/site"
@@ -59,7 +60,7 @@ func (g *Guide) finish() (Result, error) {
 }
 
 // borrowing offers the partitions in which a GPU job may preempt this one, where there are any for it.
-func (g *Guide) borrowing(now advise.Offer) []action {
+func (g *Guide) borrowing(now offer.Offer) []action {
 	other := g.draft
 	other.borrows = !other.borrows
 	take := func() error { g.draft = other; return nil }
@@ -75,12 +76,12 @@ func (g *Guide) borrowing(now advise.Offer) []action {
 }
 
 // review returns the script as it would be saved, and the decision on that very text.
-func (g *Guide) review() (string, advise.Offer) {
+func (g *Guide) review() (string, offer.Offer) {
 	unskipped := g.draft
 	unskipped.skips = nil
 	findings := g.offer(unskipped).Findings
 	g.draft.skips = slices.DeleteFunc(g.draft.skips, func(id string) bool {
-		return !slices.ContainsFunc(findings, func(f advise.Finding) bool { return f.ID == id })
+		return !slices.ContainsFunc(findings, func(f check.Finding) bool { return f.ID == id })
 	})
 	first := g.offer(g.draft)
 	whole := placed(g.draft, first)

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"gsub/advise"
+	"gsub/advise/check"
+	"gsub/advise/offer"
 	"gsub/cmd/internal/prompt"
 	"gsub/internal/phrase"
 	"gsub/wrap"
@@ -17,8 +19,8 @@ import (
 type View interface {
 	Note(text string)
 	Refusal(text string)
-	Warning(finding advise.Finding)
-	Review(script string, offer advise.Offer)
+	Warning(finding check.Finding)
+	Review(script string, offer offer.Offer)
 }
 
 // Guide is one conversation. Set the exported fields, call a Start method if the job is known, and then Run.

@@ -8,7 +8,8 @@ import (
 	"sort"
 	"strconv"
 
-	"gsub/advise"
+	"gsub/advise/check"
+	"gsub/advise/offer"
 	"gsub/internal/job"
 	"gsub/site"
 	"gsub/wrap"
@@ -24,16 +25,16 @@ func (g *Guide) request(d draft) *job.Request {
 }
 
 // offer judges a draft as its submission would be judged.
-func (g *Guide) offer(d draft) advise.Offer {
+func (g *Guide) offer(d draft) offer.Offer {
 	parsed := g.Grammar.Parse(g.Call, g.scriptOf(d.text()))
 	in := g.Input
 	in.Request, in.Skip, in.Advise = parsed.Request, parsed.Control.Skip, in.Advise || parsed.Control.Off
 	in.Borrow = parsed.Control.Borrow
-	return advise.BestOffer(in)
+	return offer.Best(in)
 }
 
 // placed names in the draft the partition and QOS of an offer.
-func placed(d draft, offer advise.Offer) draft {
+func placed(d draft, offer offer.Offer) draft {
 	for _, change := range offer.Stated {
 		d = d.with(change.Option)
 	}
@@ -41,8 +42,8 @@ func placed(d draft, offer advise.Offer) draft {
 }
 
 // problems lists the findings from a level up that an answer may be to blame for, the gravest first.
-func (g *Guide) problems(d draft, least site.Level) []advise.Finding {
-	return slices.DeleteFunc(g.offer(d).Findings, func(f advise.Finding) bool { return f.Level < least || g.standing[f.ID] })
+func (g *Guide) problems(d draft, least site.Level) []check.Finding {
+	return slices.DeleteFunc(g.offer(d).Findings, func(f check.Finding) bool { return f.Level < least || g.standing[f.ID] })
 }
 
 // common returns the ids of the warnings, and worse, that every one of the drafts gets.
@@ -91,7 +92,7 @@ func (g *Guide) take(next, trial draft) error {
 	return nil
 }
 
-func refusal(f advise.Finding) error {
+func refusal(f check.Finding) error {
 	text := f.Message
 	if f.Fix != "" {
 		text += "; " + f.Fix

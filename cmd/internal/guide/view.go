@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"gsub/advise"
+	"gsub/advise/check"
+	"gsub/advise/offer"
 	"gsub/cmd/internal/ui"
 	"gsub/internal/job"
 	"gsub/site"
@@ -20,7 +22,7 @@ func (v ScreenView) Note(text string) { v.Prose("  ", text) }
 func (v ScreenView) Refusal(text string) { v.labelled(v.Paint(ui.Red, "no:"), text) }
 
 // Warning prints a finding.
-func (v ScreenView) Warning(f advise.Finding) {
+func (v ScreenView) Warning(f check.Finding) {
 	place := ""
 	if f.Origin.Source != 0 && f.Origin.Source != job.FromScript {
 		place = f.Origin.String() + ": "
@@ -44,7 +46,7 @@ func (v ScreenView) labelled(label ui.Painted, text string) {
 }
 
 // Review shows the script, and where it will go.
-func (v ScreenView) Review(script string, offer advise.Offer) {
+func (v ScreenView) Review(script string, offer offer.Offer) {
 	const mostLines = 40
 	lines := strings.Split(strings.TrimRight(script, "\n"), "\n")
 	v.Line("")
@@ -64,7 +66,7 @@ func (v ScreenView) Review(script string, offer advise.Offer) {
 	v.Line("")
 }
 
-func (v ScreenView) destination(offer advise.Offer) {
+func (v ScreenView) destination(offer offer.Offer) {
 	var names []string
 	room := "it will wait: what is free now is too little"
 	for _, f := range offer.Fits {

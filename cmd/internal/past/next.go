@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gsub/advise"
+	"gsub/advise/offer"
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/wrap"
@@ -86,8 +87,8 @@ func (s *Site) more(e *Ending, j *Job, a amount) {
 		e.note(true, "%s is the most %s that it can have in %s", a.write(most), a.what, j.Partition)
 		return
 	}
-	offer := advise.BestOffer(advise.Input{Request: placed(want).Without("partition"), Cluster: snapshot, Rules: s.Rules})
-	at := slices.IndexFunc(offer.Fits, advise.Fit.OK)
+	offer := offer.Best(advise.Input{Request: placed(want).Without("partition"), Cluster: snapshot, Rules: s.Rules})
+	at := slices.IndexFunc(offer.Fits, fit.Fit.OK)
 	if at >= 0 {
 		e.Next = append(e.Next, a.write(want).String(), "--partition="+offer.Fits[at].Partition.Name)
 		e.note(offer.Final.QOS != j.QOS, "there it needs --qos=%s", offer.Final.QOS)

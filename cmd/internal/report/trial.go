@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/internal/cluster"
 	"gsub/internal/history"
 	"gsub/internal/query"
@@ -49,7 +50,7 @@ func newTrial(s *cluster.Snapshot, rules *site.Rules) *trial {
 			t.options = append(t.options, option.Name)
 		}
 	}
-	for _, check := range advise.Checks() {
+	for _, check := range check.Checks() {
 		if rules.Levels[check.ID] != site.Off {
 			t.enter(check.ID, true, nil)
 		}

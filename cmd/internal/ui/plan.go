@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/internal/job"
 	"gsub/internal/script"
 	"gsub/site"
@@ -39,7 +40,7 @@ func (s Screen) Level(level site.Level) Painted {
 }
 
 // Finding prints a finding as a compiler would, quoting its line if the script is given.
-func (s Screen) Finding(prefix string, f advise.Finding, source job.Script) {
+func (s Screen) Finding(prefix string, f check.Finding, source job.Script) {
 	const longestMessage, longestLine = 600, 200
 	var place Painted
 	if f.Origin.Source != 0 && f.Origin.Source != job.FromArguments {

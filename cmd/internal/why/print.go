@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"gsub/advise"
+	"gsub/advise/pending"
 	"gsub/cmd/internal/free"
 	"gsub/cmd/internal/past"
 	"gsub/cmd/internal/ui"
@@ -149,10 +149,10 @@ func printWaiting(s ui.Screen, title ui.Painted, r *JobReport) {
 		s.Prose("  ", r.Dependency.Summary)
 	}
 	switch {
-	case r.CanStart == advise.CannotStart:
+	case r.CanStart == pending.CannotStart:
 		s.Line("%s", s.Paint(ui.Red, "it can never start as it is"))
 		s.Prose("  ", r.Obstacle)
-	case r.CanStart == advise.UnknownStart:
+	case r.CanStart == pending.UnknownStart:
 		s.Line("gsub cannot tell whether it can ever start")
 	case r.FitsNow && !slices.Contains([]string{"None", "Resources", "Priority"}, r.Reason):
 		s.Line("%s once that is over; there is room for it now", s.Paint(ui.Green, "it can start"))

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"gsub/advise"
+	"gsub/advise/pending"
 	"gsub/cmd/internal/free"
 	"gsub/cmd/internal/ui"
 	"gsub/cmd/internal/waiting"
@@ -47,7 +47,7 @@ func (q *Inquiry) Queue() (*QueueReport, error) {
 	}
 	type answer struct {
 		cause, obstacle   string
-		canStart          advise.Prospect
+		canStart          pending.Prospect
 		fitsNow, withheld bool
 		beside            string
 	}
@@ -65,7 +65,7 @@ func (q *Inquiry) Queue() (*QueueReport, error) {
 		q.diagnose(report, *j, alike)
 		key := answer{alike.Cause(), report.Obstacle, report.CanStart, report.FitsNow, report.Withheld != nil,
 			report.Stranded.Nodes + report.Reservation}
-		if report.Dependency != nil && report.CanStart == advise.CannotStart {
+		if report.Dependency != nil && report.CanStart == pending.CannotStart {
 			key = answer{cause: key.cause}
 		}
 		if earlier := answers[key]; earlier == nil {
@@ -107,7 +107,7 @@ func (q *Inquiry) diagnose(report *JobReport, j cluster.Job, alike *waiting.Alik
 	if s == nil {
 		s = &cluster.Snapshot{} // Slurm's reason can still be put into words
 	}
-	d := advise.Why(s, q.Rules, &j)
+	d := pending.Explain(s, q.Rules, &j)
 	report.Reason, report.Meaning, report.CanStart, report.Obstacle, report.FitsNow = j.Reason, d.Meaning, d.Prospect, d.Obstacle, d.FitsNow
 	report.Count, report.Reservation = alike.Count, d.Reservation
 	if d.Withheld > 0 {
@@ -126,7 +126,7 @@ func (q *Inquiry) diagnose(report *JobReport, j cluster.Job, alike *waiting.Alik
 		}
 	}
 	// Backfill gives a job with no time limit a year, and an estimate is not renewed at every pass.
-	if wait := time.Until(alike.Start); wait > 0 && wait < 300*24*time.Hour && report.CanStart != advise.CannotStart && j.Reason != "BeginTime" {
+	if wait := time.Until(alike.Start); wait > 0 && wait < 300*24*time.Hour && report.CanStart != pending.CannotStart && j.Reason != "BeginTime" {
 		report.Estimate = alike.Start.Format(time.RFC3339)
 	}
 }
@@ -147,7 +147,7 @@ func (q *Inquiry) neverMet(report *JobReport, id string, chain []waiting.Link) {
 	if len(chain) > 1 {
 		stuck = chain[len(chain)-2].JobID
 	}
-	report.CanStart, report.Obstacle, report.Dependency.Failed = advise.CannotStart, report.Dependency.Summary, q.failed[root]
+	report.CanStart, report.Obstacle, report.Dependency.Failed = pending.CannotStart, report.Dependency.Summary, q.failed[root]
 	report.Remedies = []remedyReport{
 		{"scontrol update " + phrase.ShellWord("JobId="+stuck) + " Dependency=",
 			"it waits for no job; or end the line with afterok:ID, for a new run of job " + root},

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gsub/advise"
+	"gsub/advise/pending"
 	"gsub/cmd/internal/free"
 	"gsub/cmd/internal/past"
 	"gsub/cmd/internal/ui"
@@ -27,7 +27,7 @@ type JobReport struct {
 	OtherNames  bool              `json:"other_names,omitempty"` // some of those are named otherwise
 	Reason      string            `json:"reason,omitempty"`
 	Meaning     string            `json:"meaning,omitempty"`
-	CanStart    advise.Prospect   `json:"can_start,omitempty"`
+	CanStart    pending.Prospect  `json:"can_start,omitempty"`
 	Obstacle    string            `json:"obstacle,omitempty"`
 	FitsNow     bool              `json:"fits_now"`
 	Reservation string            `json:"reservation,omitempty"`
