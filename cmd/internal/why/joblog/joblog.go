@@ -62,7 +62,11 @@ func Read(jobs []Job) []Reading {
 	defer cancel()
 	known := newIndex(signatures())
 	share := max(minBytesEach, min(maxBytesEach, maxBytesInAll/max(1, len(jobs))))
-	return readEach(ctx, jobs, func(job Job) Reading { return readJob(job, known, int64(share)) })
+	var names nameMender
+	return readEach(ctx, jobs, func(job Job) Reading {
+		job.Output, job.Errors = names.mend(job.Output), names.mend(job.Errors)
+		return readJob(job, known, int64(share))
+	})
 }
 
 // readEach returns when ctx ends, and leaves behind any reader that a hung file server holds.
