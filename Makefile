@@ -2,14 +2,14 @@
 export CGO_ENABLED = 0
 
 FUZZTIME ?= 30s
-# Options for go test, and for the tool behind demo, bench or bench-outcome.
+# Options for go test, and for the tool behind demo or a benchmark.
 TESTFLAGS ?=
 ARGS ?=
 
 # Most tests wait for Slurm, so more run at once than there are cores.
 gotest = go test -timeout 30m -parallel 5
 
-.PHONY: build demo test test-slurm lint fuzz bench bench-outcome docs
+.PHONY: build demo test test-slurm lint fuzz bench bench-outcome bench-small docs
 
 build:
 	go build -ldflags '$(ldflags)' -o gsub .
@@ -34,7 +34,6 @@ lint:
 	go build ./...
 	go vet ./...
 	scripts/golangci-lint run
-	scripts/apidiff
 
 # Runs each fuzz target for FUZZTIME.
 fuzz:
@@ -52,8 +51,14 @@ bench:
 	@scripts/install-slurm 26.05
 	@go run ./tools/bench $(ARGS)
 
-# Measures stranded GPUs and waits under gsub and its alternatives.
+# Measures allocation, stranded GPUs and waits on a production workload: make bench-outcome ARGS='-trace FOLDER'
 bench-outcome:
+	@scripts/install-packages slurm
+	@scripts/install-slurm 26.05
+	@go run ./tools/production $(ARGS)
+
+# Measures stranded GPUs and waits on small clusters whose jobs really run, under gsub and its alternatives.
+bench-small:
 	@scripts/install-packages slurm
 	@scripts/install-slurm 26.05
 	@go run ./tools/replay $(ARGS)

@@ -38,6 +38,12 @@ func (c *Cluster) writeConf(fragment string, cfg Config) (nodes []string, err er
 		return nil, err
 	}
 	base := strings.NewReplacer("$PORT", strconv.Itoa(c.port), "$USER", c.owner.Name, "$DIR", c.Dir, "$PLUGINS", c.slurm.plugins).Replace(baseConf)
+	// Nobody listens on this port, so a controller that calls a cloud node reaches no other cluster's slurmd.
+	deafPort, err := c.reservePort()
+	if err != nil {
+		return nil, err
+	}
+	base += "SlurmdPort=" + strconv.Itoa(deafPort) + "\n"
 	// The lab cannot do without these, so the fragment adds to them where it would replace any other key.
 	needed := line{{"CommunicationParameters", "NoCtldInAddrAny,NoInAddrAny"}, {"SlurmdParameters", "config_overrides"}}
 	var settings, nodeLines, gres []string
