@@ -1,6 +1,8 @@
-package api
+package floors
 
 import (
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -95,4 +97,15 @@ func TestTheModelOfAClusterRunsNoCommand(t *testing.T) {
 			t.Errorf("the model of a cluster imports %s", to)
 		}
 	})
+}
+
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	list := exec.Command("go", append([]string{"list"}, args...)...)
+	list.Stderr = os.Stderr
+	out, err := list.Output()
+	if err != nil {
+		t.Fatalf("%v: %v", list, err)
+	}
+	return strings.Split(strings.TrimSpace(string(out)), "\n")
 }
