@@ -252,6 +252,7 @@ func TestMarked(t *testing.T) {
 		dir, args, want string
 	}{
 		{job.Sbatch, "bin", "-c0 job.sh", "gsub/sbatch"}, {job.Srun, "bin", "a --nope", "gsub/srun"},
+		{job.Sbatch, "bin", "job.sh a", "gsub/sbatch"}, {job.Sbatch, "bin", "job.sh a b", "gsub/./sbatch"},
 		{job.Sbatch, "bin", "--nope=1", ""}, {job.Sbatch, "bin", "-p", ""}, {job.Sbatch, "bin", "--hold=1", ""}, {job.Srun, "bin", "--gpu a", ""},
 		{job.Salloc, "bin", "a", "gsub/salloc"}, {job.Salloc, "bin", "--no-shell", "gsub/salloc"},
 		{job.Salloc, "bin", "-G1", root + "/bin/./salloc"}, {job.Salloc, "a b", "", ""}, {job.Salloc, "alone", "", ""},

@@ -32,6 +32,11 @@ type Job struct {
 	ExitCode, Signal int
 	Restarts         int
 
+	Submit     time.Time
+	SubmitLine string       // only newer releases show it
+	Settings   []job.Option // the options that do not bear on where it fits, such as --mail-type
+	Throttle   int          // how many tasks of its array may run at once; 0 for no limit
+
 	Command, WorkDir string
 	StdOut, StdErr   string // older releases leave some of their patterns in
 }
@@ -67,6 +72,15 @@ type Queued struct {
 	Start      time.Time // for a job that waits, backfill's estimate, or zero
 	Request    string    // the same text for like requests
 	Name       string
+
+	Submit, End      time.Time // End is an estimate until the job has ended
+	Elapsed          time.Duration
+	Limit            job.Minutes
+	ExitCode, Signal int
+	Nodes            string
+	Comment, WorkDir string
+	Command          string // the script's path, and in 22.05 its arguments; "" for --wrap and standard input
+	StdOut, StdErr   string // patterns, but 22.05 fills in its own default
 }
 
 // Family returns the id of the job's array or heterogeneous job, or else its own, and the index of an array's task.

@@ -140,3 +140,24 @@ func FuzzWindow(f *testing.F) {
 		}
 	})
 }
+
+func TestAnIdThatWasUsedAgainMeansTheNewestJob(t *testing.T) {
+	run := func(id, user, line string, submit int64) Run {
+		return Run{ID: id, User: user, SubmitLine: line, Submit: time.Unix(submit, 0)}
+	}
+	for want, runs := range map[string][]Run{
+		"4":       {run("2_7", "bob", "a", 1), run("4", "ann", "b", 2)},
+		"4_1":     {run("4", "ann", "a", 1), run("4_1", "ann", "a", 2)},
+		"4_2":     {run("4_9", "ann", "a", 1), run("4_2", "ann", "b", 2)},
+		"4_1 4_2": {run("4_1", "ann", "a", 1), run("4_2", "ann", "a", 1), run("4_2", "ann", "a", 9)},
+		"4+0 4+1": {run("4+0", "ann", "a", 1), run("4+1", "ann", "b", 1)},
+	} {
+		var ids []string
+		for _, j := range newestSubmission(Group(runs)) {
+			ids = append(ids, j.ID)
+		}
+		if got := strings.Join(ids, " "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

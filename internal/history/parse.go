@@ -119,6 +119,8 @@ func (r *row) set(field, text string) (err error) {
 		r.StdOut = text
 	case "StdErr":
 		r.StdErr = text
+	case "SLUID":
+		r.SLUID = text
 	case "State":
 		state, by, _ := strings.Cut(text, " by ")
 		r.State, r.CancelledBy = State(state), by

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gsub/internal/query"
 	"gsub/internal/slurm"
@@ -30,28 +32,54 @@ const (
 // Reader runs Slurm's commands from PATH or, failing that, from Dir.
 type Reader struct{ Dir string }
 
-// Jobs reads jobs with their runs and steps. An array's or a heterogeneous job's id gives all its members.
+// Jobs reads a job with its runs and steps. An array's or a heterogeneous job's id gives all its members.
 // A job that is unknown, or hidden by PrivateData, gives none and no error.
-func (r Reader) Jobs(ctx context.Context, ids ...string) ([]Job, error) {
-	for _, id := range ids {
-		if id == "" || count(id[:1]) == 0 || strings.Trim(id, "0123456789_+") != "" {
-			return nil, fmt.Errorf("%q is not a job id such as 1234 or 1234_5", id)
-		}
+func (r Reader) Jobs(ctx context.Context, id string) ([]Job, error) {
+	if id == "" || count(id[:1]) == 0 || strings.Trim(id, "0123456789_+") != "" {
+		return nil, fmt.Errorf("%q is not a job id such as 1234 or 1234_5", id)
 	}
-	fields := stepFields
-	err := r.run(ctx, "sacct", []string{"--helpformat"}, func(output io.Reader) error {
-		known, err := io.ReadAll(io.LimitReader(output, maxCell))
-		if slices.Contains(strings.Fields(string(known)), "StdOut") {
-			fields += ",StdOut,StdErr"
-		}
-		return err
-	})
-	if err != nil || len(ids) == 0 {
+	fields, err := r.allFields(ctx)
+	if err != nil {
 		return nil, err
 	}
 	var runs []Run
-	err = r.sacct(ctx, fields, func(run *Run) error { runs = append(runs, *run); return nil }, "--jobs="+strings.Join(ids, ","))
-	return Group(runs), err
+	err = r.sacct(ctx, fields, func(run *Run) error { runs = append(runs, *run); return nil }, "--jobs="+id)
+	return newestSubmission(Group(runs)), err
+}
+
+// allFields adds those that only newer releases have: an unknown field fails the whole call.
+func (r Reader) allFields(ctx context.Context) (string, error) {
+	fields := stepFields
+	err := r.eachLine(ctx, "sacct", []string{"--helpformat"}, func(line string) {
+		for name := range strings.FieldsSeq(line) {
+			if name == "StdOut" || name == "StdErr" || name == "SLUID" {
+				fields += "," + name
+			}
+		}
+	})
+	return fields, err
+}
+
+// CancelledUnstarted reads a user's jobs that were cancelled in a window while they were held, or waited for
+// another job. Runs leaves those out.
+func (r Reader) CancelledUnstarted(ctx context.Context, w Window) (runs []Run, err error) {
+	keep := func(run *Run) error {
+		if run.Eligible.IsZero() {
+			runs = append(runs, *run)
+		}
+		return nil
+	}
+	err = r.sacct(ctx, runFields, keep, "--user="+w.User, "--allocations", "--state=CANCELLED",
+		"--starttime="+sacctTime(w.Since), "--endtime="+sacctTime(w.Until))
+	return runs, err
+}
+
+// Recent reads the caller's own jobs since a time, in one call and with little but their ids, names and states.
+func (r Reader) Recent(ctx context.Context, since time.Time) (runs []Run, err error) {
+	keep := func(run *Run) error { runs = append(runs, *run); return nil }
+	err = r.sacct(ctx, "JobID,JobIDRaw,State,Submit,End,JobName", keep,
+		"--user="+strconv.Itoa(os.Getuid()), "--allocations", "--starttime="+sacctTime(since))
+	return runs, err
 }
 
 // AddSteps gives their steps to runs that were read without them.

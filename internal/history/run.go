@@ -68,7 +68,8 @@ type Run struct {
 	Constraint, Reservation string
 	SubmitLine              string // free text, with gsub's additions, and without quotes or #SBATCH lines
 	WorkDir                 string
-	StdOut, StdErr          string // patterns; only from Reader.Jobs, and only where sacct has them
+	StdOut, StdErr          string // patterns; only with steps, and only where sacct has them
+	SLUID                   string // what %S stands for; likewise
 	Steps                   []Step
 }
 
@@ -105,7 +106,8 @@ func (r *Run) Interrupted() bool {
 // A salloc with no command needs a true path there.
 func (r *Run) ThroughGsub() bool {
 	program, _, _ := strings.Cut(r.SubmitLine, " ")
-	return program == "gsub/sbatch" || program == "gsub/srun" || program == "gsub/salloc" || strings.HasSuffix(program, "/./salloc")
+	marks := []string{"gsub/sbatch", "gsub/./sbatch", "gsub/srun", "gsub/salloc"}
+	return slices.Contains(marks, program) || strings.HasSuffix(program, "/./salloc")
 }
 
 // GPUReading is what a run's steps say of its GPUs.
@@ -153,22 +155,66 @@ func (j *Job) Restarts() (count int, lost time.Duration) {
 	return count, lost
 }
 
+// Family returns the id of the run's array or heterogeneous job, or else its own.
+func (r *Run) Family() string {
+	if end := strings.IndexAny(r.ID, "_+"); end >= 0 {
+		return r.ID[:end]
+	}
+	return r.ID
+}
+
+// IsTask reports whether the run belongs to an array.
+func (r *Run) IsTask() bool { return strings.Contains(r.ID, "_") }
+
+// sameSubmission tells the runs of one call of sbatch from those of an older job whose id Slurm has used again.
+func (r *Run) sameSubmission(other *Run) bool {
+	linesDiffer := r.SubmitLine != "" && other.SubmitLine != "" && r.SubmitLine != other.SubmitLine
+	isPart := strings.Contains(r.ID, "+")
+	return r.Family() == other.Family() && r.User == other.User && r.IsTask() == other.IsTask() && (isPart || !linesDiffer)
+}
+
+// Submitted is when the job first joined the queue.
+func (j *Job) Submitted() time.Time {
+	if len(j.Earlier) > 0 {
+		return j.Earlier[0].Submit
+	}
+	return j.Submit
+}
+
 // Group joins runs into jobs, in the order of their first runs. Where Slurm has reused an id, the newest job stands.
 func Group(runs []Run) []Job {
 	const requeueWithin = 24 * time.Hour // the controller forgets an ended job long before
-	slices.SortStableFunc(runs, func(a, b Run) int { return a.Submit.Compare(b.Submit) })
-	var jobs []Job
+	order := make([]*Run, len(runs))
+	for i := range runs {
+		order[i] = &runs[i]
+	}
+	slices.SortStableFunc(order, func(a, b *Run) int { return a.Submit.Compare(b.Submit) })
+	jobs := make([]Job, 0, len(runs))
 	index := map[string]int{}
-	for _, run := range runs {
+	for _, run := range order {
 		i, known := index[run.ID]
-		switch {
-		case !known:
-			index[run.ID], jobs = len(jobs), append(jobs, Job{Run: run})
-		case run.User != jobs[i].User || !jobs[i].End.IsZero() && run.Submit.Sub(jobs[i].End) > requeueWithin:
-			jobs[i] = Job{Run: run}
-		default:
-			jobs[i] = Job{Run: run, Earlier: append(jobs[i].Earlier, jobs[i].Run)}
+		if !known {
+			index[run.ID] = len(jobs)
+			jobs = append(jobs, Job{Run: *run})
+			continue
+		}
+		before := &jobs[i]
+		longAfter := !before.End.IsZero() && run.Submit.Sub(before.End) > requeueWithin
+		if longAfter || !run.sameSubmission(&before.Run) {
+			*before = Job{Run: *run}
+		} else {
+			*before = Job{Run: *run, Earlier: append(before.Earlier, before.Run)}
 		}
 	}
 	return jobs
+}
+
+// newestSubmission keeps the jobs that were submitted together with the newest. For an id that Slurm has used again,
+// sacct also gives older jobs, and the tasks of older arrays that had it as their raw id.
+func newestSubmission(jobs []Job) []Job {
+	if len(jobs) == 0 {
+		return nil
+	}
+	newest := slices.MaxFunc(jobs, func(a, b Job) int { return a.Submitted().Compare(b.Submitted()) })
+	return slices.DeleteFunc(jobs, func(j Job) bool { return !j.sameSubmission(&newest.Run) })
 }

@@ -69,8 +69,16 @@ func (r Reader) Store(ctx context.Context, user string) (store Store, err error)
 	return store, err
 }
 
-// SampleInterval asks the controller how often a task's use is sampled. It is 0 if it never is.
-func (r Reader) SampleInterval(ctx context.Context) (time.Duration, error) {
+// Controller is what slurm.conf says of how jobs are measured and remembered.
+type Controller struct {
+	SampleInterval time.Duration // between samples of a task's use; 0 if none are taken
+	OverMemoryKill bool          // Slurm itself kills a step whose sample is past its memory
+	MinJobAge      time.Duration // for which an ended job is remembered at least; 0 for ever
+}
+
+// Controller asks the controller for its settings.
+func (r Reader) Controller(ctx context.Context) (Controller, error) {
+	var c Controller
 	seconds, gathers := 30, false
 	err := r.eachLine(ctx, "scontrol", []string{"show", "config"}, func(line string) {
 		switch key, value := setting(line); key {
@@ -82,12 +90,22 @@ func (r Reader) SampleInterval(ctx context.Context) (time.Duration, error) {
 					seconds = count(item)
 				}
 			}
+		case "JobAcctGatherParams":
+			c.OverMemoryKill = strings.Contains(strings.ToLower(value), "overmemorykill")
+		case "MinJobAge":
+			c.MinJobAge = time.Duration(count(strings.TrimSuffix(value, " sec"))) * time.Second
 		}
 	})
-	if err != nil || !gathers {
-		return 0, err
+	if err == nil && gathers {
+		c.SampleInterval = time.Duration(seconds) * time.Second
 	}
-	return time.Duration(seconds) * time.Second, nil
+	return c, err
+}
+
+// SampleInterval asks the controller how often a task's use is sampled. It is 0 if it never is.
+func (r Reader) SampleInterval(ctx context.Context) (time.Duration, error) {
+	c, err := r.Controller(ctx)
+	return c.SampleInterval, err
 }
 
 // Outage is a time in which a node took no new jobs. End is zero while it lasts.

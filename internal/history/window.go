@@ -11,6 +11,7 @@ type Window struct {
 	Since, Until time.Time
 	User         string // "" for everyone
 	Steps        bool   // several times slower; without it a run has no exit code and no use
+	Logs         bool   // with Steps, also the names of the logs, where sacct has them
 	// AfterPage, if set, is called once every run that began before until has been handed over.
 	// No page crosses a midnight in Since's time zone.
 	AfterPage func(until time.Time) error
@@ -29,6 +30,12 @@ func (r Reader) Runs(ctx context.Context, w Window, each func(*Run) error) error
 	}
 	if !w.Steps {
 		fields, selection = runFields, append(selection, "--allocations")
+	}
+	if w.Logs {
+		var err error
+		if fields, err = r.allFields(ctx); err != nil {
+			return err
+		}
 	}
 	var carried map[runKey]bool
 	for from, span := w.Since, 24*time.Hour; from.Before(w.Until); {

@@ -53,7 +53,9 @@ var (
 	OvercommitHangs            = Quirk{2411, 0, "run: -O -c2 -n2 never starts"}
 	TasksPerGPUBreaksSteps     = Quirk{2311, 2505, "run: srun fails in a job with --ntasks-per-gpu and -c; NEWS has it mended in 25.05.1"}
 	AccountListsNeedAccounting = Quirk{2302, 0, "run: AllowAccounts and DenyAccounts are ignored unless associations are enforced"}
-	SacctFoldsExitCodes        = Quirk{0, 2511, "run on 22.05 and 24.11: sacct shows exit code 137 as 9"}
+	SacctFoldsExitCodes        = Quirk{0, 2505, "run on 22.05 and 24.11: sacct shows exit code 137 as 9"}
+	MissesGPUUse               = Quirk{0, 2405, "source: 23.02.0 to .5 gather wrongly under cgroups; 23.11 and 24.05.0 record only a step's last GPU"}
+	HidesScriptArguments       = Quirk{2302, 0, "run on 24.11 and 26.05, absent in 22.05: a job's Command is its script alone"}
 	MakesLogFolders            = Quirk{2302, 0, "run: slurmstepd creates the folder of --output"}
 )
 
@@ -61,7 +63,7 @@ var (
 var (
 	LinearByDefault        = Quirk{0, 2302, "the manual gives select/linear as SelectType's default"}
 	RestrictedCores        = Quirk{2405, 0, "RestrictedCoresPerGPU exists"}
-	RequeueDelay           = Quirk{2605, 0, "SchedulerParameters=requeue_delay shortens the two minutes for which a requeued job is held"}
+	RequeueDelay           = Quirk{2511, 0, "SchedulerParameters=requeue_delay shortens the two minutes for which a requeued job is held"}
 	RateLimit              = Quirk{2302, 0, "SlurmctldParameters=rl_enable exists"}
 	CgroupsDisabled        = Quirk{2405, 0, "run: slurmd takes CgroupPlugin=disabled, and wants to be told"}
 	MisreportsPrivateData  = Quirk{2605, 0, "run: sacctmgr show config gives slurm.conf's PrivateData in place of slurmdbd.conf's"}

@@ -67,6 +67,8 @@ func parseJob(text string) *cluster.Job {
 		Command: pathField(" Command="+free[:min(len(free), maxPath)], "Command"),
 		WorkDir: pathField(free, "WorkDir"), StdOut: pathField(free, "StdOut"), StdErr: pathField(free, "StdErr"),
 	}
+	j.Submit, j.SubmitLine = moment(r.raw("SubmitTime")), submitLine(free)
+	j.Settings, j.Throttle = jobSettings(r, pathField(free, "StdIn")), r.number("ArrayTaskThrottle")
 	j.User, _, _ = strings.Cut(r.raw("UserId"), "(")
 	if !strings.HasPrefix(r.raw("Nice"), "-") {
 		j.Nice = r.number("Nice")
@@ -75,10 +77,14 @@ func parseJob(text string) *cluster.Job {
 	j.CPUs, j.GPUs = held.number("cpu"), held.number("gres/gpu")
 	j.Memory, _ = job.ParseHumanSize(held.raw("mem"))
 	j.Start, j.End = moment(r.raw("StartTime")), moment(r.raw("EndTime"))
-	code, signal, _ := strings.Cut(r.raw("ExitCode"), ":")
-	j.ExitCode, _ = strconv.Atoi(code)
-	j.Signal, _ = strconv.Atoi(signal)
+	j.ExitCode, j.Signal = exitStatus(r.raw("ExitCode"))
 	return j
+}
+
+// submitLine reads the field that comes before WorkDir, where the release has it.
+func submitLine(freeText string) string {
+	_, line, _ := strings.Cut(freeText, " SubmitLine=")
+	return line[:max(0, strings.LastIndex(line, " WorkDir="))]
 }
 
 const maxPath = 4096

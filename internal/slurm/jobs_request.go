@@ -62,6 +62,26 @@ func jobOptions(r *record) []job.Option {
 	return options
 }
 
+// jobSettings turns the rest of a record back into options, where it differs from the defaults.
+func jobSettings(r *record, stdin string) []job.Option {
+	var options []job.Option
+	add := func(name, value, unset string) {
+		if value != "" && value != unset {
+			options = append(options, job.Option{Name: name, Value: value, HasValue: true})
+		}
+	}
+	add("input", stdin, "/dev/null")
+	add("licenses", r.text("Licenses"), "")
+	add("mail-type", r.text("MailType"), "NONE")
+	add("mail-user", r.text("MailUser"), "")
+	add("nice", r.raw("Nice"), "0")
+	add("tmp", wholeMiB(r.raw("MinTmpDiskNode")), wholeMiB("0"))
+	if r.raw("Requeue") == "0" {
+		options = append(options, job.Option{Name: "no-requeue"})
+	}
+	return options
+}
+
 // wholeMiB rewrites a size such as 1.50G, which sbatch would refuse.
 func wholeMiB(text string) string {
 	if size, err := job.ParseHumanSize(text); err == nil {

@@ -26,7 +26,7 @@ func TestFreeTextChangesNoFieldOfAJob(t *testing.T) {
 }
 
 func FuzzQueued(f *testing.F) {
-	f.Add(strings.Repeat("5_2"+cellEnd, 21) + "b\nc")
+	f.Add(strings.Repeat("5_2"+cellEnd, 33) + "b\nc")
 	f.Fuzz(func(t *testing.T, row string) {
 		if q, ok := parseQueued(row); ok && !strings.HasSuffix(row, cellEnd+q.Name) {
 			t.Errorf("%q gives the name %q", row, q.Name)
