@@ -24,7 +24,10 @@ func (r *Rule) Additions(f *Facts) []job.Option {
 		before := f.Request.Options[option.Name].Value
 		if i := slices.IndexFunc(added, func(o job.Option) bool { return o.Name == option.Name }); i >= 0 {
 			added[i].Value = appendValue(option, added[i].Value)
-		} else if option.Value = appendValue(option, before); option.Value != before {
+			continue
+		}
+		option.Value = appendValue(option, before)
+		if option.Value != before {
 			added = append(added, option)
 		}
 	}
@@ -65,9 +68,11 @@ func appendValue(option job.Option, before string) string {
 	if before == "" {
 		return option.Value
 	}
-	if option.Name == "exclude" && strings.Contains(before, "/") || option.Name == "licenses" && strings.Contains(before, "|") ||
-		option.Name == "gres" && strings.EqualFold(before, "none") {
-		return before // a file of hosts, a choice of licences and a refusal of all GRES take no further item
+	isFileOfHosts := option.Name == "exclude" && strings.Contains(before, "/")
+	isChoiceOfLicences := option.Name == "licenses" && strings.Contains(before, "|")
+	refusesAllGRES := option.Name == "gres" && strings.EqualFold(before, "none")
+	if isFileOfHosts || isChoiceOfLicences || refusesAllGRES {
+		return before // these take no further item
 	}
 	if option.Name == "exclude" {
 		return before + "," + option.Value
@@ -86,13 +91,14 @@ func appendValue(option job.Option, before string) string {
 // Slurm reads & and | from left to right with no precedence, and allows no nested parentheses, so it goes last.
 // A constraint with counts comes back as it is: beside one, Slurm ignores a further feature or refuses the job.
 func AndFeature(constraint, feature string) string {
+	hasChoice := strings.Contains(constraint, "|")
+	listed := strings.Split(strings.ReplaceAll(constraint, ",", "&"), "&")
 	switch {
 	case constraint == "":
 		return feature
-	case strings.Contains(constraint, "*"),
-		!strings.Contains(constraint, "|") && slices.Contains(strings.Split(strings.ReplaceAll(constraint, ",", "&"), "&"), feature):
+	case strings.Contains(constraint, "*"), !hasChoice && slices.Contains(listed, feature):
 		return constraint
-	case strings.Contains(constraint, "|") && !strings.ContainsAny(constraint, "()[]"):
+	case hasChoice && !strings.ContainsAny(constraint, "()[]"):
 		return "(" + constraint + ")&" + feature
 	default:
 		return constraint + "&" + feature

@@ -16,17 +16,30 @@ func (m Matcher) String() string {
 }
 
 func (t *Term) describe() string {
+	if t.Key.IsOfNode() {
+		return "nodes that have " + t.describeValue()
+	}
+	return t.describeValue()
+}
+
+func (t *Term) describeValue() string {
 	switch {
+	case t.Key == NodeGPUs && t.limits(false) == "0":
+		return "no GPUs"
 	case t.Key.Numeric():
 		return t.limits(false) + t.Key.noun(t.plainAmount())
+	case t.Key == Interactive && t.Accepts("true"):
+		return "srun or salloc"
+	case t.Key == Interactive:
+		return "sbatch"
 	case t.Key == Given:
 		return either(dashed(t.Names))
 	case t.Key == Absent:
 		return "no " + either(dashed(t.Names))
 	}
-	text := "the " + t.noun()
+	text := "the " + t.Noun()
 	if len(t.Wanted()) == 0 {
-		text = "any " + t.noun()
+		text = "any " + t.Noun()
 	} else {
 		text += " " + either(quoted(t.Wanted()))
 	}
@@ -48,6 +61,10 @@ func (t *Term) plainAmount() float64 {
 	return last.Min
 }
 
+// Limits describes a term of numbers without its noun: "at most 16".
+func (t *Term) Limits() string { return t.limits(false) }
+
+// limits writes sizes to the MiB if exact, and otherwise rounds them.
 func (t *Term) limits(exact bool) string {
 	limits := make([]string, len(t.Ranges))
 	for i, r := range t.Ranges {
@@ -56,11 +73,13 @@ func (t *Term) limits(exact bool) string {
 	return either(limits)
 }
 
-// noun names what a term of patterns is about.
-func (t *Term) noun() string {
+// Noun names what a term of patterns is about.
+func (t *Term) Noun() string {
 	switch t.Key {
 	case GPUType:
 		return "GPU type"
+	case NodeFeature:
+		return "feature"
 	case QOS:
 		return "QOS"
 	case Dir:

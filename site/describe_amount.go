@@ -38,7 +38,7 @@ func (k Key) amount(x float64, exact bool) string {
 // noun is what follows an amount in a message.
 func (k Key) noun(x float64) string {
 	noun := [...]string{
-		GPUs: " GPUs", GPUsPerNode: " GPUs on each node",
+		GPUs: " GPUs", GPUsPerNode: " GPUs on each node", NodeGPUs: " GPUs",
 		CPUs: " CPUs", CPUsPerNode: " CPUs on each node", CPUsPerGPU: " CPUs for each GPU",
 		Nodes: " nodes", Tasks: " tasks",
 		Memory: " of memory", MemoryPerNode: " of memory on each node",

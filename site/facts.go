@@ -2,6 +2,7 @@ package site
 
 import (
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"gsub/internal/job"
@@ -31,13 +32,22 @@ type Facts struct {
 
 	GPUType, Account, QOS, User, Dir string
 	Groups                           []string
+
+	// NodeGPUs and NodeFeatures are those of the node. OnNode makes both known.
+	NodeGPUs     Amount
+	NodeFeatures []string
+}
+
+// OnNode states the kind of node that the job gets.
+func (f *Facts) OnNode(gpus int, features []string) {
+	f.NodeGPUs, f.NodeFeatures = Known(gpus), features
 }
 
 // Amount returns the fact that a key of numbers stands for, so that it can be read or set.
 // It is nil for any other key.
 func (f *Facts) Amount(key Key) *Amount {
 	amounts := [...]*Amount{
-		GPUs: &f.GPUs, GPUsPerNode: &f.GPUsPerNode,
+		GPUs: &f.GPUs, GPUsPerNode: &f.GPUsPerNode, NodeGPUs: &f.NodeGPUs,
 		CPUs: &f.CPUs, CPUsPerNode: &f.CPUsPerNode, CPUsPerGPU: &f.CPUsPerGPU,
 		Nodes: &f.Nodes, Tasks: &f.Tasks,
 		Memory: &f.Memory, MemoryPerNode: &f.MemoryPerNode, MemoryPerCPU: &f.MemoryPerCPU, MemoryPerGPU: &f.MemoryPerGPU,
@@ -54,6 +64,10 @@ func (f *Facts) word(t *Term) (word string, known bool) {
 	switch t.Key {
 	case GPUType:
 		return f.GPUType, f.GPUType != "" || f.GPUs == Known(0)
+	case Interactive:
+		if f.Request != nil {
+			word = strconv.FormatBool(f.Request.Command != job.Sbatch)
+		}
 	case Account:
 		word = strings.ToLower(f.Account)
 	case QOS:

@@ -7,6 +7,7 @@ type Key int
 const (
 	GPUs Key = iota
 	GPUsPerNode
+	NodeGPUs // those that the node has, whether or not the job asks for them
 	CPUs
 	CPUsPerNode
 	CPUsPerGPU
@@ -19,6 +20,8 @@ const (
 	Time
 	PartitionName
 	GPUType
+	NodeFeature
+	Interactive // its term has one name: "true" or "false"
 	Account
 	QOS
 	User
@@ -33,9 +36,9 @@ const (
 // keyNames spells the keys as the file does, in their order.
 func keyNames() []string {
 	return []string{
-		"gpus", "gpus_per_node", "cpus", "cpus_per_node", "cpus_per_gpu", "nodes", "tasks",
+		"gpus", "gpus_per_node", "node_gpus", "cpus", "cpus_per_node", "cpus_per_gpu", "nodes", "tasks",
 		"mem", "mem_per_node", "mem_per_cpu", "mem_per_gpu", "time",
-		"partition", "gpu_type", "account", "qos", "user", "group", "dir", "job_name",
+		"partition", "gpu_type", "node_feature", "interactive", "account", "qos", "user", "group", "dir", "job_name",
 		"option", "given", "absent",
 	}
 }
@@ -44,5 +47,11 @@ func (k Key) String() string { return keyNames()[k] }
 
 // Numeric reports whether the key takes ranges rather than names.
 func (k Key) Numeric() bool { return k <= Time }
+
+// MayBeZero reports whether a job can have none of it. It has at least one of everything but GPUs.
+func (k Key) MayBeZero() bool { return k == GPUs || k == GPUsPerNode || k == NodeGPUs }
+
+// IsOfNode reports whether the key is about the node that a job gets, and not about its request.
+func (k Key) IsOfNode() bool { return k == NodeGPUs || k == NodeFeature }
 
 func (k Key) isSize() bool { return k >= Memory && k <= MemoryPerGPU }

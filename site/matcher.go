@@ -74,10 +74,14 @@ func (t *Term) match(f *Facts) Verdict {
 			return verdict(t.Admits(amount.Value))
 		}
 	case t.Key == PartitionName:
-		return verdict(slices.ContainsFunc(f.Partitions, t.Accepts) || len(f.Partitions) == 0 && t.Accepts(""))
+		return verdict(slices.ContainsFunc(f.Partitions, t.Accepts) || (len(f.Partitions) == 0 && t.Accepts("")))
 	case t.Key == Group:
 		if len(f.Groups) > 0 {
-			return verdict(slices.ContainsFunc(f.Groups, t.Accepts) && !slices.ContainsFunc(f.Groups, t.excludes))
+			return verdict(t.AcceptsSet(f.Groups))
+		}
+	case t.Key == NodeFeature:
+		if f.NodeGPUs.Known {
+			return verdict(t.AcceptsSet(f.NodeFeatures))
 		}
 	case t.Key == Given || t.Key == Absent:
 		if f.Request != nil {
@@ -100,6 +104,14 @@ func (t *Term) Admits(x float64) bool {
 func (t *Term) Accepts(name string) bool {
 	wanted := t.Wanted()
 	return !t.excludes(name) && (len(wanted) == 0 || slices.ContainsFunc(wanted, func(glob string) bool { return Glob(glob, name) }))
+}
+
+// AcceptsSet is Accepts for a user's groups or a node's features: one must match, and none may be excluded.
+func (t *Term) AcceptsSet(names []string) bool {
+	if len(names) == 0 {
+		return t.Accepts("")
+	}
+	return slices.ContainsFunc(names, t.Accepts) && !slices.ContainsFunc(names, t.excludes)
 }
 
 // Wanted lists the term's globs that are not negated.

@@ -2,6 +2,7 @@ package site
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -23,6 +24,8 @@ func (r *report) matcher(table *value) Matcher {
 			continue
 		case term.Key.Numeric():
 			term.Ranges = r.ranges(term.Key, v)
+		case term.Key == Interactive:
+			term.Names = []string{strconv.FormatBool(r.flag(v))}
 		default:
 			term.Names = r.names(term.Key, v)
 		}
@@ -147,7 +150,7 @@ func (r *report) optionValue(name string, v *value) string {
 		r.wrong(v, "one line of text that is not empty")
 		return ""
 	}
-	if !ok || name != "time" && name != "time-min" {
+	if !ok || (name != "time" && name != "time-min") {
 		return text
 	}
 	limit, err := job.ParseHumanTime(text)

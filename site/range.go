@@ -18,8 +18,17 @@ type Range struct {
 }
 
 func (r Range) contains(x float64) bool {
-	return (x > r.Min || x == r.Min && !r.Above) && (x < r.Max || x == r.Max && !r.Below) &&
-		(r.Step == 0 || math.Mod(x, r.Step) == 0)
+	highEnough := x > r.Min || (x == r.Min && !r.Above)
+	lowEnough := x < r.Max || (x == r.Max && !r.Below)
+	return highEnough && lowEnough && (r.Step == 0 || math.Mod(x, r.Step) == 0)
+}
+
+func (r Range) isEmpty() bool {
+	if r.Step > 0 {
+		first := math.Ceil(r.Min/r.Step) * r.Step
+		return !r.contains(first) && !r.contains(first+r.Step)
+	}
+	return r.Min > r.Max || (r.Min == r.Max && (r.Above || r.Below))
 }
 
 // parseRange reads "a", "a..b", "a..", "..b", "<b", "<=b", ">a" or ">=a", and then maybe "step n".
@@ -64,8 +73,7 @@ func parseRange(key Key, text string) (Range, error) {
 		return r, failure
 	case stepped && r.Step == 0:
 		return r, errors.New("a step must be above 0")
-	case r.Min > r.Max || r.Min == r.Max && (r.Above || r.Below),
-		stepped && !r.contains(math.Ceil(r.Min/r.Step)*r.Step) && !r.contains(math.Ceil(r.Min/r.Step+1)*r.Step):
+	case r.isEmpty():
 		return r, fmt.Errorf("nothing is in the range %q", text)
 	}
 	return r, nil

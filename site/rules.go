@@ -80,12 +80,17 @@ func (m Matcher) asks(keys ...Key) bool {
 
 // AsksSize reports whether more CPUs or memory can make a job break the rule, or keep it.
 func (r *Rule) AsksSize() bool {
-	return slices.Concat(r.When, r.Require).asks(CPUs, CPUsPerNode, CPUsPerGPU, Memory, MemoryPerNode, MemoryPerCPU, MemoryPerGPU)
+	terms := slices.Concat(r.When, r.Require)
+	return terms.asks(CPUs, CPUsPerNode, CPUsPerGPU) || terms.asks(Memory, MemoryPerNode, MemoryPerCPU, MemoryPerGPU)
 }
+
+// AsksNode reports whether the rule can tell one kind of node from another by more than its type of GPU.
+func (r *Rule) AsksNode() bool { return slices.Concat(r.When, r.Require).asks(NodeGPUs, NodeFeature) }
 
 // ShutsOut reports whether the rule denies jobs a partition for who submits them.
 func (r *Rule) ShutsOut() bool {
-	return r.Level == Deny && r.When.asks(PartitionName) && slices.Concat(r.When, r.Require).asks(User, Group, Account)
+	asksWho := slices.Concat(r.When, r.Require).asks(User, Group, Account)
+	return r.Level == Deny && r.When.asks(PartitionName) && asksWho
 }
 
 // LimitsMemory reports whether the site says how much memory the jobs that gsub sends there may have.

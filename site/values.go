@@ -47,9 +47,8 @@ func plainKey(key string) string {
 
 // isWord reports whether the text can stand in a list such as --gsub-skip's, and in a message, as it is.
 func isWord(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(c rune) bool {
-		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '-' && c != '_' && c != '.'
-	})
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+	return text != "" && strings.Trim(text, allowed) == ""
 }
 
 func (r *report) text(v *value) string {

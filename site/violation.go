@@ -40,41 +40,60 @@ func (r *Rule) violation(f *Facts) (Violation, bool) {
 				return wrongName(t, f, f.Partitions[refused], t.Wanted()), true
 			}
 		} else if t.match(f) == No {
-			return r.orElsewhere(explain(t, f, true), f), true
+			return r.orElsewhere(r.explain(t, f, true), f), true
 		}
 	}
 	return Violation{}, false
 }
 
-// offence explains a rule without Require by the term of When that the user can most easily escape.
+// offence explains a rule without Require.
 func (r *Rule) offence(f *Facts) Violation {
-	if len(r.When) == 0 {
+	t := r.Offence()
+	switch {
+	case t == nil:
 		return Violation{Message: "this site has a notice for every job"}
+	case t.Key == PartitionName:
+		return wrongName(t, f, f.Partitions[slices.IndexFunc(f.Partitions, t.Accepts)], negatedNames(t))
+	default:
+		return r.orElsewhere(r.explain(t, f, false), f)
 	}
-	ease := func(t Term) int {
-		switch {
-		case t.Key >= JobName:
-			return 6
-		case t.Key == Dir:
-			return 5
-		case t.Key.Numeric() && t.Key != GPUs:
-			return 4
-		case t.Key == GPUs && f.GPUs == Known(0):
-			return 3
-		case t.Key == User || t.Key == Group:
-			return 0
-		case t.Key == GPUs:
-			return 1
-		default:
-			return 2
+}
+
+// Offence returns the term of When that a user can most easily escape, or nil if there is none.
+// A rule without Require is explained by it.
+func (r *Rule) Offence() *Term {
+	var easiest *Term
+	for i := range r.When {
+		if t := &r.When[i]; easiest == nil || t.ease() > easiest.ease() {
+			easiest = t
 		}
 	}
-	t := slices.MaxFunc(r.When, func(a, b Term) int { return ease(a) - ease(b) })
-	if t.Key == PartitionName {
-		return wrongName(&t, f, f.Partitions[slices.IndexFunc(f.Partitions, t.Accepts)], negatedNames(&t))
-	}
-	return r.orElsewhere(explain(&t, f, false), f)
+	return easiest
 }
+
+// ease ranks a term by how readily a user can change what it is about.
+func (t *Term) ease() int {
+	switch {
+	case t.Key >= JobName:
+		return 6
+	case t.Key == Dir:
+		return 5
+	case t.Key.IsOfNode(), t.Key.Numeric() && t.Key != GPUs:
+		return 4
+	case t.Key == GPUs && t.Admits(0):
+		return 3
+	case t.Key == GPUs:
+		return 1
+	case t.Key == User || t.Key == Group:
+		return 0
+	default:
+		return 2
+	}
+}
+
+// Wording explains a term of names, or of nodes, as far as that can be done without the job.
+// The term is wanted if it is one of Require.
+func (r *Rule) Wording(t *Term, wanted bool) Violation { return r.explain(t, &Facts{}, wanted) }
 
 // orElsewhere names the other way out of a rule that holds only in some partitions.
 func (r *Rule) orElsewhere(v Violation, f *Facts) Violation {
@@ -84,9 +103,10 @@ func (r *Rule) orElsewhere(v Violation, f *Facts) Violation {
 	}
 	name := f.Partitions[slices.IndexFunc(f.Partitions, t.Accepts)]
 	v.Message += fmt.Sprintf(" in partition %q", name)
-	if v.Fix == askForAccess {
+	switch {
+	case v.Fix == askForAccess:
 		v.Fix = "choose another --partition, or " + askForAccess
-	} else {
+	case !strings.Contains(v.Fix, "--partition"):
 		v.Fix += ", or choose another --partition"
 	}
 	if option, given := f.option("partition"); given && v.Origin == (job.Origin{}) {
@@ -98,8 +118,14 @@ func (r *Rule) orElsewhere(v Violation, f *Facts) Violation {
 const askForAccess = "ask the cluster's administrators for access"
 
 // explain says how to make a term hold or, if it is not wanted, fail.
-func explain(t *Term, f *Facts, wanted bool) Violation {
+func (r *Rule) explain(t *Term, f *Facts, wanted bool) Violation {
 	switch {
+	case t.Key.IsOfNode():
+		return r.wrongNode(t, f, wanted)
+	case t.Key == Interactive && t.Accepts("true") == wanted:
+		return Violation{Message: "this job may not be a batch job", Fix: "run it with srun or salloc"}
+	case t.Key == Interactive:
+		return Violation{Message: "this job may not be interactive", Fix: "submit it with sbatch"}
 	case t.Key.Numeric():
 		return wrongAmount(t, f, wanted)
 	case t.Key == Given || t.Key == Absent:
@@ -116,6 +142,24 @@ func explain(t *Term, f *Facts, wanted bool) Violation {
 		return wrongName(t, f, word, t.Wanted())
 	}
 	return wrongName(t, f, word, negatedNames(t))
+}
+
+// wrongNode explains a kind of node that the job may not have.
+func (r *Rule) wrongNode(t *Term, f *Facts, wanted bool) Violation {
+	option, _ := f.option("nodelist", "constraint", "partition")
+	v := Violation{
+		Message: "this job may not run on " + t.describe(),
+		Fix:     "leave out the --nodelist, --constraint or --partition that keeps it from other nodes, or ask for less",
+		Origin:  option.Origin,
+	}
+	if wanted {
+		v.Message = "this job may run only on " + t.describe()
+	}
+	gpus := r.When.Term(GPUs)
+	if gpus != nil && !gpus.Admits(1) && gpus.Admits(0) {
+		v.Fix = "ask for a GPU, or " + v.Fix
+	}
+	return v
 }
 
 func negatedNames(t *Term) []string {
@@ -137,7 +181,7 @@ func removal(option job.Option) string {
 
 // wrongName explains a name that is not allowed, given the globs of those that are.
 func wrongName(t *Term, f *Facts, name string, allowed []string) Violation {
-	noun, spelling, options := t.noun(), "--"+t.Key.String()+"=", []string{t.Key.String()}
+	noun, spelling, options := t.Noun(), "--"+t.Key.String()+"=", []string{t.Key.String()}
 	switch t.Key {
 	case GPUType:
 		spelling, options = "the GPU type ", GPUs.options()

@@ -9,20 +9,18 @@ import (
 )
 
 // wrongAmount explains a number that must be inside the term's ranges or, if they are not wanted, outside them.
+// The exported script's explain.lua says the same, and a test holds the two together.
 func wrongAmount(t *Term, f *Facts, wanted bool) Violation {
 	has := f.Amount(t.Key).Value
-	allowed := func(x float64) bool { return (x >= 1 || x == 0 && t.Key <= GPUsPerNode) && t.Admits(x) == wanted }
-	target, found := 0.0, false
-	for _, x := range t.Probes(has) {
-		if allowed(x) && (!found || math.Abs(x-has) < math.Abs(target-has)) {
-			target, found = x, true
-		}
+	allowed := func(x float64) bool {
+		possible := x >= 1 || (x == 0 && t.Key.MayBeZero())
+		return possible && t.Admits(x) == wanted
 	}
+	target, found := nearestAllowed(has, t.Probes(has), allowed)
 	// 250.01G must not read as "250G, and the limit is 250G".
 	exact := t.Key.isSize() && job.MiB(has).Human() == job.MiB(target).Human()
-	own := t.Key.amount(has, exact)
 	option, _ := f.option(t.Key.options()...)
-	v := Violation{Message: "this job has " + own + t.Key.noun(has), Origin: option.Origin}
+	v := Violation{Message: "this job has " + t.Key.amount(has, exact) + t.Key.noun(has), Origin: option.Origin}
 	if t.Key == Time && job.Minutes(has) == job.Unlimited {
 		v.Message = "this job has no time limit"
 	}
@@ -42,13 +40,27 @@ func wrongAmount(t *Term, f *Facts, wanted bool) Violation {
 	case target > has && allowed(target+1):
 		bound = "at least "
 	}
-	v.Fix = "use " + bound + t.Key.amount(target, t.Key.isSize() && exact) + t.Key.noun(target) + ": " + retype(t.Key, f, target, allowed)
+	amount := t.Key.amount(target, exact) + t.Key.noun(target)
+	v.Fix = "use " + bound + amount + ": " + retype(t.Key, f, target, allowed)
 	return v
+}
+
+func nearestAllowed(to float64, amounts []float64, allowed func(float64) bool) (nearest float64, found bool) {
+	for _, x := range amounts {
+		if allowed(x) && (!found || math.Abs(x-to) < math.Abs(nearest-to)) {
+			nearest, found = x, true
+		}
+	}
+	return nearest, found
 }
 
 // retype gives the option that brings a fact to the target. Where it can, it scales the one that the user chose.
 func retype(key Key, f *Facts, target float64, allowed func(float64) bool) string {
 	has := f.Amount(key).Value
+	round := math.Floor
+	if target > has {
+		round = math.Ceil
+	}
 	for _, name := range key.options() {
 		option, given := f.option(name)
 		prefix, value := cutAmount(option)
@@ -58,19 +70,19 @@ func retype(key Key, f *Facts, target float64, allowed func(float64) bool) strin
 		if target == 0 {
 			return removal(option)
 		}
-		round := math.Floor
-		if target > has {
-			round = math.Ceil
-		}
 		for _, grain := range key.grains() {
-			if scaled := round(value*target/has/grain) * grain; scaled > 0 && allowed(has*scaled/value) && (grain == 1 || scaled >= 10*grain) {
+			scaled := round(value*target/has/grain) * grain
+			closeEnough := grain == 1 || scaled >= 10*grain
+			if scaled > 0 && closeEnough && allowed(has*scaled/value) {
 				return "--" + name + "=" + prefix + key.spell(scaled)
 			}
 		}
 	}
 	name, value := key.direct(f, target)
 	text := "--" + name + "=" + key.spell(math.Ceil(value))
-	if rival, given := f.option(rivals(name)...); given && rival.Name != name && key != Time && key != Nodes && key != Tasks {
+	rival, given := f.option(rivals(name)...)
+	excludesRivals := key != Time && key != Nodes && key != Tasks
+	if given && rival.Name != name && excludesRivals {
 		text += " in place of --" + rival.Name
 	}
 	return text
@@ -84,8 +96,9 @@ func cutAmount(option job.Option) (prefix string, amount float64) {
 	}
 	cut := strings.LastIndexAny(option.Value, ":=") + 1
 	count, err := strconv.Atoi(option.Value[cut:])
-	if err != nil || option.Name == "time" || strings.Contains(option.Value, ",") ||
-		option.Name == "gres" && !strings.HasPrefix(option.Value, job.GPU) {
+	isList := strings.Contains(option.Value, ",")
+	isOtherGRES := option.Name == "gres" && !strings.HasPrefix(option.Value, job.GPU)
+	if err != nil || option.Name == "time" || isList || isOtherGRES {
 		return "", 0
 	}
 	return option.Value[:cut], float64(count)
@@ -97,7 +110,8 @@ func (k Key) direct(f *Facts, target float64) (option string, value float64) {
 	case CPUs:
 		return "cpus-per-task", target / max(f.Tasks.Value, 1)
 	case CPUsPerNode:
-		if _, given := f.option("cpus-per-task"); given && f.Request.CPUsPerTask > 0 && math.Mod(target, float64(f.Request.CPUsPerTask)) == 0 {
+		_, given := f.option("cpus-per-task")
+		if given && f.Request.CPUsPerTask > 0 && math.Mod(target, float64(f.Request.CPUsPerTask)) == 0 {
 			return "ntasks-per-node", target / float64(f.Request.CPUsPerTask)
 		}
 		if f.Tasks.Value <= max(f.Nodes.Value, 1) {

@@ -122,6 +122,8 @@ func (c *checker) names(m site.Matcher) bool {
 				c.exists(t.Line, "partition", name, c.partitions)
 			case site.GPUType:
 				c.exists(t.Line, "GPU type", name, c.gpuTypes)
+			case site.NodeFeature:
+				c.exists(t.Line, "feature", name, c.features)
 			case site.QOS:
 				c.qosExists(t.Line, name)
 			case site.Account:

@@ -92,8 +92,17 @@ func (c *checker) misfit(m site.Matcher, p *cluster.Partition) string {
 	return ""
 }
 
-// gpusOfType counts a node's GPUs of the types that a matcher takes.
+// takesNode reports whether a matcher's terms about nodes hold for a class.
+func takesNode(m site.Matcher, class *cluster.Class) bool {
+	gpus, feature := m.Term(site.NodeGPUs), m.Term(site.NodeFeature)
+	return (gpus == nil || gpus.Admits(float64(class.GPUs()))) && (feature == nil || feature.AcceptsSet(class.Features))
+}
+
+// gpusOfType counts a node's GPUs of the types that a matcher takes, if it takes the node.
 func gpusOfType(class *cluster.Class, m site.Matcher) int {
+	if !takesNode(m, class) {
+		return 0
+	}
 	total, kind := 0, m.Term(site.GPUType)
 	for _, item := range class.GRES {
 		if item.Name == job.GPU && (kind == nil || kind.Accepts(item.Type)) {

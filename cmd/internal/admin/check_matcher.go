@@ -22,8 +22,7 @@ func samples(key site.Key, terms ...*site.Term) []float64 {
 		}
 		slices.Sort(all)
 	}
-	// A job has at least one of everything but GPUs.
-	return slices.DeleteFunc(all, func(x float64) bool { return x < 0 || x == 0 && key > site.GPUsPerNode })
+	return slices.DeleteFunc(all, func(x float64) bool { return x < 0 || (x == 0 && !key.MayBeZero()) })
 }
 
 // least is the smallest amount that a matcher admits for a key: 0 if it does not ask, +Inf if it admits none.
@@ -88,7 +87,8 @@ func contradiction(m site.Matcher) string {
 		return "it asks about the GPUs of a job that has none"
 	}
 	for _, pair := range [][2]site.Key{
-		{site.GPUsPerNode, site.GPUs}, {site.CPUsPerNode, site.CPUs}, {site.CPUsPerGPU, site.CPUs}, {site.Nodes, site.CPUs},
+		{site.GPUsPerNode, site.GPUs}, {site.GPUsPerNode, site.NodeGPUs},
+		{site.CPUsPerNode, site.CPUs}, {site.CPUsPerGPU, site.CPUs}, {site.Nodes, site.CPUs},
 		{site.MemoryPerNode, site.Memory}, {site.MemoryPerGPU, site.Memory}, {site.MemoryPerCPU, site.Memory},
 	} {
 		if least(m, pair[0]) > most(m, pair[1]) {
@@ -135,7 +135,7 @@ func implies(m site.Matcher, t *site.Term) bool {
 			return holds(own.Names, t.Names)
 		}
 		plain := len(t.Wanted()) == len(t.Names)
-		return len(own.Wanted()) > 0 && (plain || t.Key != site.Group) && !slices.ContainsFunc(own.Wanted(), func(name string) bool {
+		return len(own.Wanted()) > 0 && (plain || (t.Key != site.Group && t.Key != site.NodeFeature)) && !slices.ContainsFunc(own.Wanted(), func(name string) bool {
 			if site.IsGlob(name) {
 				return !plain || !slices.Contains(t.Names, name) && !slices.Contains(t.Names, "*")
 			}
