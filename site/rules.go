@@ -18,6 +18,7 @@ type Rules struct {
 	Sbatch        string // the real sbatch, as an absolute path
 	NoRouting     bool
 	NoFilling     bool   // follows NoRouting unless stated, since filling without routing strands GPUs
+	NoOverflow    bool   // CPU jobs stay off the GPU nodes that no partition lends
 	CPUFeature    string // keeps CPU jobs off GPU nodes in place of --exclude
 	BorrowerNice  int    // for jobs that may run in a leftover partition
 	CacheLifetime time.Duration
