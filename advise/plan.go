@@ -90,7 +90,7 @@ type planner struct {
 // Decide routes and fills the request, and judges the result.
 func Decide(in Input) Plan {
 	p := &planner{subject: subject{Job: view.New(in.Request, in.Cluster, in.Rules)}}
-	p.Borrow, p.Skip, p.Body = in.Borrow, in.Skip, script.Scan(in.Request.Script)
+	p.Borrow, p.Skip, p.Body = in.Borrow, in.Skip, script.Read(in.Request.Script, script.Setting{})
 	p.Unchanged = p.beyondJudgement()
 	compared := p.Unchanged == ""
 	var ofRules []check.Finding

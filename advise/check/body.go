@@ -32,7 +32,7 @@ type allocation struct {
 
 // work is the script's commands, beside what they will have to run on.
 type work struct {
-	script.Trace
+	script.Body
 	allocation
 }
 
@@ -41,7 +41,7 @@ func workOf(j *Job) *work {
 	if j.work != nil {
 		return j.work
 	}
-	j.work = &work{Trace: script.Trace{Partial: true, Reaches: true}}
+	j.work = &work{Body: script.Body{Partial: true, Reaches: true}}
 	denies := false
 	for _, level := range j.Rules.Levels {
 		denies = denies || level == site.Deny
@@ -55,7 +55,7 @@ func workOf(j *Job) *work {
 				j.work.allocation = j.work.agreeing(a)
 			}
 		}
-		j.work.Trace = script.Follow(j.Request.Script, slurmVariables(j, j.work.allocation))
+		j.work.Body = script.Read(j.Request.Script, script.Setting{Slurm: slurmVariables(j, j.work.allocation)})
 	}
 	return j.work
 }

@@ -10,7 +10,6 @@ import (
 	"gsub/internal/job"
 	"gsub/internal/layout"
 	"gsub/internal/phrase"
-	"gsub/internal/script"
 	"gsub/site"
 )
 
@@ -75,12 +74,6 @@ func gpuProgramNoGPUCheck() Check {
 
 func gpuProgramNoGPU(j *Job) []Finding {
 	program := j.Body.GPUProgram
-	if program.Name == "" && !j.Final.WantsGPU() {
-		w := workOf(j)
-		if i := slices.IndexFunc(w.Runs, func(run script.Run) bool { return run.Sure && run.GPU == script.NeedsGPU }); i >= 0 && !w.OtherDevice {
-			program = script.Command{Name: w.Runs[i].Name, Line: w.Runs[i].Line}
-		}
-	}
 	otherAccelerator := func(item job.GRES) bool {
 		return slices.Contains([]string{"dcu", "tpu", "npu", "ipu", "hpu", "xpu", "gaudi", "fpga", "mic", "neuron", "ve", "mlu", "apu"},
 			strings.ToLower(item.Name))

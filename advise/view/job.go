@@ -67,7 +67,7 @@ func (j *Job) RunsShell() bool {
 
 // UsesOnlyFirstNode reports whether the script does real work, and starts none on other nodes.
 func (j *Job) UsesOnlyFirstNode() bool {
-	return !j.Body.Launcher && j.Request.Script.Text != "" && !script.OnlyTrivia(j.Request.Script.Text)
+	return !j.Body.Launcher && j.Request.Script.Text != "" && !j.Body.OnlyTrivia
 }
 
 // Splits reports whether a script that uses only its first node could have had all its tasks on one, and here cannot.

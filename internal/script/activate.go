@@ -14,10 +14,9 @@ import (
 //   - use a variable or hold a stray word, which could make sbatch refuse a script that ran, or
 //   - belong to a heterogeneous job, where their place matters.
 func (f *fixer) activate() {
-	seen := read(f.text, isShellScript(f.text))
-	strays := findIgnored(f.text, seen.remarks)
+	strays := findIgnored(f.text, parse(f.text, interpreter(f.text)).remarks)
 	strays = slices.DeleteFunc(strays, func(s stray) bool { return s.spelling == disabled })
-	if len(strays) == 0 || seen.work > maxWork || isHeterogeneous(f.text) {
+	if len(strays) == 0 || len(f.text) > maxScript || isHeterogeneous(f.text) {
 		return
 	}
 	head := readHeader(f.text)

@@ -66,11 +66,18 @@ func startsWithOption(rest string) bool {
 	return (dashes == 1 || dashes == 2) && name != "" && isLetter(name[0])
 }
 
+// directiveWord is a word of a directive, with its quotes.
+type directiveWord struct {
+	raw    string
+	offset int
+}
+
 // directiveWords splits the text after a prefix roughly as sbatch does, but keeps
 // the quotes. It reports whether they are all closed.
-func directiveWords(rest string) (words []word, closed bool) {
+func directiveWords(rest string) (words []directiveWord, closed bool) {
+	const most = 256
 	at := 0
-	for len(words) < maxWords {
+	for len(words) < most {
 		at = len(rest) - len(strings.TrimLeft(rest[at:], asciiSpace))
 		start := at
 		for ; at < len(rest) && rest[at] != '#' && (rest[at] > ' ' || !unicode.IsSpace(rune(rest[at]))); at++ {
@@ -79,14 +86,14 @@ func directiveWords(rest string) (words []word, closed bool) {
 				at = min(at+1, len(rest)-1)
 			case '"', '\'':
 				if at = closingQuote(rest, at+1, rest[at:at+1]); at == len(rest) {
-					return append(words, word{raw: rest[start:], offset: start}), false
+					return append(words, directiveWord{raw: rest[start:], offset: start}), false
 				}
 			}
 		}
 		if at == start {
 			break
 		}
-		words = append(words, word{raw: rest[start:at], offset: start})
+		words = append(words, directiveWord{raw: rest[start:at], offset: start})
 	}
 	return words, true
 }

@@ -29,11 +29,15 @@ func FuzzScan(f *testing.F) {
 
 func checkScan(t *testing.T, text string) {
 	body, lines := scanText(text), lineOf(text, len(text))
-	if p := body.GPUProgram; p != (Command{}) && (!body.HintsAtGPU || p.Line < 1 || p.Line > lines) {
+	if p := body.GPUProgram; p.Name != "" && (!body.HintsAtGPU || p.Line < 1 || p.Line > lines) {
 		t.Errorf("got %+v in %d lines", body, lines)
 	}
-	for _, run := range Follow(job.Script{Text: text}, map[string]string{"SLURM_NTASKS": "4", "SLURM_CPUS_PER_TASK": ""}).Runs {
-		if run.Line < 1 || run.Line > lines || strings.ContainsAny(run.Name, stopgaps) {
+	setting := Setting{
+		Slurm: map[string]string{"SLURM_NTASKS": "4", "SLURM_CPUS_PER_TASK": ""},
+		Dir:   "/job", Args: []string{"a"}, ArgsKnown: true, Files: folder{"x": text},
+	}
+	for _, run := range Read(job.Script{Text: text}, setting).Runs {
+		if run.Line < 1 || run.Line > lines || strings.ContainsAny(run.Name, placeholders) {
 			t.Errorf("got %+v in %d lines", run, lines)
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"gsub/internal/job"
 )
 
 func TestIgnored(t *testing.T) {
@@ -51,7 +49,7 @@ func TestNotIgnored(t *testing.T) {
 			t.Errorf("%q: got %v", text, got)
 		}
 	}
-	if got := Scan(job.Script{Text: "true\n#SBATCH -G1", Wrapped: true}).Ignored; got != nil {
+	if got := follow("true\n#SBATCH -G1").Ignored; got != nil {
 		t.Errorf("--wrap: got %v", got)
 	}
 }

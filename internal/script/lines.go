@@ -68,7 +68,8 @@ func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }
 // among reports whether word is one of the list's words, which single spaces separate.
 func among(word, list string) bool {
 	return word != "" && anyMention(list, word, func(before, after string) bool {
-		return (before == "" || before[len(before)-1] == ' ') && (after == "" || after[0] == ' ')
+		isWhole := (before == "" || before[len(before)-1] == ' ') && (after == "" || after[0] == ' ')
+		return isWhole && !strings.Contains(word, " ")
 	})
 }
 

@@ -37,6 +37,14 @@ func standsAlone(before, after string) bool {
 // mentionsSbatch does not count gsub, which clears the variables that trip a child job.
 func mentionsSbatch(code string) bool { return anyMention(code, "sbatch", standsAlone) }
 
+func mentionsSrun(code string) bool { return anyMention(code, "srun", standsAlone) }
+
+func mentionsMemoryPerCPU(code string) bool { return strings.Contains(code, "--mem-per-c") }
+
+func usesTasksPerNode(code string) bool {
+	return anyMention(code, "SLURM_TASKS_PER_NODE", doesMoreThanPrint)
+}
+
 func mentionsNoGRES(code string) bool {
 	none := func(_, after string) bool {
 		return hasAnyPrefix(strings.TrimLeft(after, valueGlue), "none", "NONE", "None", "gpu:0")
@@ -48,15 +56,15 @@ func mentionsNoGRES(code string) bool {
 func setsStepSize(code string) bool {
 	assigns := func(before, after string) bool {
 		rest := strings.TrimLeft(after, `"'] :`)
-		return standsAlone(before, after) && (strings.HasSuffix(before, "setenv ") ||
-			!strings.HasSuffix(before, "$") && strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "=="))
+		hasEquals := strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "==") && !strings.HasSuffix(before, "$")
+		return standsAlone(before, after) && (hasEquals || strings.HasSuffix(before, "setenv "))
 	}
-	return strings.Contains(code, "_PER_") && slices.ContainsFunc(
-		[]string{"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_NODE"},
-		func(name string) bool { return anyMention(code, name, assigns) })
+	names := []string{
+		"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_NODE",
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return anyMention(code, name, assigns) })
 }
 
-// mentionsMPILauncher is for text that was not parsed.
 func mentionsMPILauncher(code string) bool { return containsAny(code, "mpirun", "mpiexec") }
 
 // mentionsNodeList looks for a use of the job's host names other than printing them.
@@ -75,30 +83,46 @@ func doesMoreThanPrint(before, after string) bool {
 
 func mentionsCUDA(code string) bool {
 	return anyMention(code, "cuda", func(before, after string) bool {
-		name := strings.TrimRight(before, valueGlue)
-		return hasAnySuffix(before, "torch.", "numba.", "import py", "numba import ") ||
-			strings.HasSuffix(before, ".") && strings.HasPrefix(after, "(") ||
-			hasAnySuffix(name, "device", "DEVICE", ".to") || hasAnyPrefix(after, ":0", ":1")
+		isLibrary := hasAnySuffix(before, "torch.", "numba.", "import py", "numba import ")
+		isMethod := strings.HasSuffix(before, ".") && strings.HasPrefix(after, "(")
+		isDevice := hasAnySuffix(strings.TrimRight(before, valueGlue), "device", "DEVICE", ".to")
+		return isLibrary || isMethod || isDevice || hasAnyPrefix(after, ":0", ":1")
 	})
 }
 
 // mentionsGPUProgram is for text that was not parsed, such as Python, which may start a program or load a library.
 func mentionsGPUProgram(code string) bool {
-	return containsAny(code, "torchrun", "torch.distributed", "accelerate launch", "deepspeed", "vllm", "nvidia-smi", "cupy", "using CUDA", "CUDA_VISIBLE_DEVICES")
+	for i := range programs {
+		row := &programs[i]
+		if row.gpu != NeedsGPU && row.gpu != probe {
+			continue
+		}
+		isCalled := func(_, after string) bool {
+			verb := leadingName(strings.TrimLeft(after, valueGlue))
+			return row.verbs == "" || among(verb, row.verbs)
+		}
+		for name := range strings.FieldsSeq(row.names) {
+			if anyMention(code, name, isCalled) {
+				return true
+			}
+		}
+	}
+	return containsAny(code, "torch.distributed", "cupy", "using CUDA", "CUDA_VISIBLE_DEVICES")
 }
 
 // mentionsOtherDevice reports whether torchrun and its like may be driving CPUs or another make of accelerator.
 func mentionsOtherDevice(code string) bool {
+	isWholeWord := func(before, after string) bool {
+		return (before == "" || !isLetter(before[len(before)-1])) && (after == "" || !isLetter(after[0]))
+	}
 	for _, name := range [...]string{"xpu", "hpu", "tpu", "npu", "XPU", "HPU", "TPU", "NPU"} {
-		if anyMention(code, name, func(before, after string) bool {
-			return (before == "" || !isLetter(before[len(before)-1])) && (after == "" || !isLetter(after[0]))
-		}) {
+		if anyMention(code, name, isWholeWord) {
 			return true
 		}
 	}
-	return containsAny(code, "hl-smi", "habana", "HABANA", "gaudi", "neuron-", "neuronx", "neuron_parallel", "NEURON_", "ASCEND_",
-		"PJRT_DEVICE", "ZE_AFFINITY_MASK", "gloo", "VLLM_CPU_", "USE_CPU") ||
-		anyMention(code, "cpu", func(before, _ string) bool {
-			return hasAnySuffix(strings.TrimRight(before, valueGlue), "device", "DEVICE", "accelerator", "ACCELERATOR")
-		})
+	isDevice := func(before, _ string) bool {
+		return hasAnySuffix(strings.TrimRight(before, valueGlue), "device", "DEVICE", "accelerator", "ACCELERATOR")
+	}
+	return anyMention(code, "cpu", isDevice) || containsAny(code, "hl-smi", "habana", "HABANA", "gaudi", "neuron-", "neuronx",
+		"neuron_parallel", "NEURON_", "ASCEND_", "PJRT_DEVICE", "ZE_AFFINITY_MASK", "gloo", "VLLM_CPU_", "USE_CPU")
 }

@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// Run is a command that does work, with its variables expanded.
+// Run is a command that does work, with what the table says of it.
 type Run struct {
-	Name string
-	Line int
-	Sure bool // it stands under no condition
+	Place
+	Name string // without its folder: "torchrun", "accelerate launch"
+	Sure bool   // it stands under no condition
 	Kind Kind
 	GPU  Need
 
@@ -34,157 +34,211 @@ type Run struct {
 
 // Devices is a choice of GPUs by number.
 type Devices struct {
+	Place
 	Text     string // as it was made: CUDA_VISIBLE_DEVICES=0,1
 	Numbers  []int
-	Line     int
 	Relative bool // the numbers count within the job's own GPUs
 	Replaced bool // srun sets the variable anew before the command starts
 }
 
-// Step is the srun or mpirun that starts a command. The zero Step is none.
-type Step struct {
-	Launcher                                      string
-	Tasks, TasksPerNode, Nodes, CPUs, GPUsPerTask Count
-	Under                                         string // a launcher with no counts of its own, which starts this one in each task
-	devices                                       string // the choice of GPUs that it inherits
-	Unread                                        bool   // it has options whose effect gsub does not know
+// overrides are variables, set earlier in the script, that change what launchers and containers do.
+type overrides struct {
+	counts     bool // those from which launchers take their counts
+	passesGPUs bool // APPTAINER_NV and its kin
 }
 
-// Container is the Apptainer or Singularity call around a command. The zero Container is none.
-type Container struct {
-	Name      string
-	LacksGPUs bool
-	Misplaced string // --nv or --rocm, where it comes after the image
+func (o *overrides) note(c Command) {
+	names := make([]string, 0, len(c.Assigns))
+	for _, a := range c.Assigns {
+		names = append(names, a.Name)
+	}
+	if among(c.name(), "unset read export") {
+		names = append(names, textsOf(c.Args())...)
+	}
+	for _, name := range names {
+		isSlurmCount := strings.HasPrefix(name, "SLURM_") &&
+			containsAny(name, "TASKS", "NPROCS", "NODES", "GPU", "TRES", "JOB_NAME")
+		isDriverSwitch := hasAnyPrefix(name, "APPTAINER_", "SINGULARITY_") && hasAnySuffix(name, "_NV", "_ROCM", "_NVCCLI")
+		o.counts = o.counts || isSlurmCount || strings.HasPrefix(name, "PET_")
+		o.passesGPUs = o.passesGPUs || isDriverSwitch
+	}
 }
 
-func stepOf(name string, own, command []word) Step {
-	s := Step{Launcher: name, Unread: mayHideOptions(own) || !among(name, "srun mpirun mpiexec mpiexec.hydra orterun")}
-	if name == "srun" {
-		s.Tasks, s.TasksPerNode = find(own, "--ntasks -n"), find(own, "--ntasks-per-node --tasks-per-node")
-		s.Nodes, s.CPUs, s.GPUsPerTask = find(own, "--nodes -N"), find(own, "--cpus-per-task -c"), find(own, "--gpus-per-task")
-		s.Unread = s.Unread || slices.ContainsFunc(own, func(w word) bool {
-			return hasAnyPrefix(w.raw, "-w", "-r", "-O", "--nodelist", "--relative", "--overcommit", "--multi-prog", "--het", "--gpu-bind",
-				"--tres", "--ntasks-per-gpu", "--ntasks-per-socket", "--ntasks-per-core")
-		})
-	} else {
-		s.Tasks, s.TasksPerNode = find(own, "-np -n --np --n -c"), find(own, "-ppn --ppn -N -npernode --npernode -perhost")
-		s.Unread = s.Unread || slices.ContainsFunc(own, func(w word) bool {
-			return containsAny(strings.ToLower(w.raw), "oversubscribe", "ppr:", "pe=", "-host", "machinefile", "rankfile", "pernode", "persocket", "-app") &&
-				w.raw != s.TasksPerNode.Name || among(w.raw, "-H -f -configfile")
-		})
+// findRuns picks out the commands that do work.
+func (b *Body) findRuns() {
+	var earlier overrides
+	b.Partial = b.Cut
+	for i, c := range b.Commands {
+		earlier.note(c)
+		b.Partial = b.Partial || c.Background
+		if c.name() == "source" && c.plainSh && !c.IsFunction && b.Source.Line == 0 && !c.inContainer() {
+			b.Source = Run{Place: c.Place, Name: "source", Sure: c.Sure}
+		}
+		if b.isRun(i) {
+			b.Runs = append(b.Runs, runOf(c, earlier))
+		}
 	}
-	s.Unread = s.Unread || slices.ContainsFunc(command, func(w word) bool { return w.raw == ":" })
-	return s
 }
 
-func containerOf(name string, r runner, own, command []word) Container {
-	c := Container{Name: name + " " + verbOf(own)}
-	// The runner's own words run on past the image, for as long as they look like options.
-	r.operands = 0
-	before, _ := r.split(own)
-	if len(before) == len(own) || find(before, gpuSwitches).Given || mayHideOptions(before) || slices.ContainsFunc(own, func(w word) bool {
-		return containsAny(w.raw, "instance://", "nvidia", "libcuda", "/dev/kfd", "--device", "--cdi") && !hasAnySuffix(w.raw, ".sif", ".simg") &&
-			!strings.HasPrefix(w.raw, "docker://")
-	}) || len(command) > 0 && isHidden(own[len(before)].raw) && hasAnySuffix(command[0].raw, ".sif", ".simg", ".img", unknown) {
-		return c
+// isRun reports whether a command does work that no later one in the list stands for.
+func (b *Body) isRun(i int) bool {
+	c := b.Commands[i]
+	if c.Followed {
+		// A script that shows no work of its own is taken for a program like any other.
+		return c.call.role == works && !slices.ContainsFunc(b.innerOf(i), Command.doesWork)
 	}
-	if late := find(slices.Concat(own[len(before):], command), gpuSwitches); late.Given {
-		c.Misplaced = late.Name
-	}
-	c.LacksGPUs = true
-	return c
+	return c.doesWork()
 }
 
-// describe fills in what the table says of a command.
-func (r *Run) describe(c call, args []word) {
-	r.Name, r.Kind, r.GPU, r.Total = c.title, c.kind, c.need(args), c.total
-	if strings.ContainsAny(r.Name, stopgaps) || r.Name == "" {
-		r.Name = "the program"
+func (b *Body) innerOf(i int) []Command { return b.Commands[i+1 : i+1+b.Commands[i].inner] }
+
+// doesWork reports whether the command may take a share of the job's CPUs or GPUs.
+func (c Command) doesWork() bool {
+	if among(c.name(), "source . eval") {
+		return !c.Followed && !c.setsUpEnvironment()
 	}
-	if r.Threads = find(c.args, c.threads); c.serial && !r.Threads.Given && !c.open {
+	return len(c.Program) > 0 && !c.IsFunction && c.call.doesWork() && c.call.gpu != probe && !onlyInforms(c.Args())
+}
+
+func runOf(c Command, earlier overrides) Run {
+	run := Run{Place: c.Place, Name: c.call.title, Sure: c.Sure, Kind: c.call.kind, Total: c.call.total}
+	if !isKnown(run.Name) || run.Name == "" {
+		run.Name = "the program"
+	}
+	run.GPU = c.call.need(c.Args())
+	run.takeRunners(c.Runners, earlier)
+	run.countThreads(c)
+	run.countWorkers(c.call)
+	run.findFixedRank(c.call)
+	run.findDevices(c)
+	if earlier.counts && run.Kind > Hybrid {
+		run.Kind = UnknownKind
+	}
+	return run
+}
+
+func (r *Run) takeRunners(runners []Runner, earlier overrides) {
+	for _, runner := range runners {
+		switch {
+		case runner.row.startsTasks:
+			step, isNested := stepOf(runner), r.Step.Launcher != ""
+			if isNested && r.SameInEachTask && !step.Unread && !r.Step.hasCounts() {
+				step.Under = r.Step.Launcher
+			}
+			step.Unread = step.Unread || isNested || earlier.counts
+			r.Step, r.SameInEachTask = step, !runner.perTask
+		case runner.row.isContainer:
+			r.Container = containerOf(runner)
+			r.Container.LacksGPUs = r.Container.LacksGPUs && !earlier.passesGPUs
+		}
+	}
+}
+
+func (r *Run) countThreads(c Command) {
+	r.Threads = c.call.find(c.call.threads)
+	if c.call.serial && !r.Threads.Given && !c.call.open {
 		r.Threads.N = 1
 	}
-	r.countWorkers(c)
-	// Only a static rendezvous, which is the default, goes by the rank.
-	backend := find(c.args, "--rdzv-backend")
-	if rank := find(c.args, c.rank); (backend.value == "static" || !backend.Given && !c.open) && !c.has("--standalone") &&
-		(rank.Given && rank.value != "" && strings.Trim(rank.value, "0123456789") == "" || !rank.Given && !c.open && r.Nodes.Given && c.rank != "") {
-		r.FixedRank = rank
-		r.FixedRank.Given = true
+	if a, ok := firstNamed(c.inherited, threadVariables); ok {
+		r.ThreadVariable = Count{Name: a.Name, Given: true, N: number(a.Value.Text), value: a.Value.Text}
+		r.ThreadLine = a.Place.Line
 	}
-	if chosen := find(c.args, c.devices); chosen.Given {
-		r.Devices = Devices{Text: chosen.Name + " " + chosen.value, Line: r.Line, Numbers: numbers(strings.TrimPrefix(chosen.value, "localhost:"))}
+	for _, arg := range c.Args() {
+		r.Largest = max(r.Largest, number(arg.Text[strings.IndexByte(arg.Text, '=')+1:]))
 	}
-	for i, arg := range args {
-		name, value, attached := strings.Cut(arg.raw, "=")
-		if !attached {
-			name, value = textAt(args, max(0, i-1)), arg.raw
-		}
-		r.Largest = max(r.Largest, number(value))
-		index, isCUDA := strings.CutPrefix(value, "cuda:")
-		r.ByLocalID = r.ByLocalID || index == localID && (isCUDA || containsAny(strings.ToLower(name), "gpu", "device"))
-		if isCUDA && !r.Devices.isChosen() && containsAny(name, "device", "-x") {
-			r.Devices = Devices{Text: value, Numbers: numbers(index), Line: r.Line, Relative: true}
-		}
-	}
-	if c.program == (program{}) && namesCUDA(args) {
-		r.GPU = NeedsGPU
-	}
-}
-
-// namesCUDA reports whether any program is told to run on a GPU, unless it may pass that on to jobs of its own.
-func namesCUDA(args []word) bool {
-	device := find(args, "--device --accelerator").value
-	return (device == "cuda" || device == "gpu" || strings.HasPrefix(device, "cuda:")) && !slices.ContainsFunc(args, func(w word) bool {
-		return containsAny(strings.ToLower(w.raw), "submit", "multirun", "slurm", "sbatch", "launch", "setup.py", "build", "dry")
-	})
 }
 
 func (r *Run) countWorkers(c call) {
-	r.Nodes = find(c.args, c.nodes)
-	least, most, ranged := strings.Cut(r.Nodes.value, ":")
-	if r.MostNodes = r.Nodes.N; ranged {
+	r.Nodes = c.find(c.nodes)
+	r.MostNodes = r.Nodes.N
+	if least, most, isRange := strings.Cut(r.Nodes.value, ":"); isRange {
 		r.Nodes.N, r.MostNodes = number(least), number(most)
 	}
-	if c.kind != GPUSplitter {
-		if r.Workers = find(c.args, c.workers); c.lone && !c.open {
-			if !r.Workers.Given {
-				r.Workers.N = 1
-			}
-			if !r.Nodes.Given {
-				r.Nodes.N, r.MostNodes = 1, 1
-			}
-		}
+	if c.kind == GPUSplitter {
+		r.Workers = productOfFactors(c)
 		return
 	}
+	r.Workers = c.find(c.workers)
+	if c.oneByDefault && !c.open && !r.Workers.Given {
+		r.Workers.N = 1
+	}
+	if c.oneByDefault && !c.open && !r.Nodes.Given {
+		r.Nodes.N, r.MostNodes = 1, 1
+	}
+}
+
+// productOfFactors counts a GPUSplitter's workers, under the name of the first factor that is given.
+func productOfFactors(c call) Count {
+	var workers Count
 	product := 1
 	for spellings := range strings.SplitSeq(c.workers, ",") {
-		factor := find(c.args, spellings)
+		factor := c.find(spellings)
 		if factor.Given {
-			product = min(product*factor.N, 1<<20)
+			product = min(product*factor.N, maxCount)
 		}
-		if r.Workers.Name == "" || factor.Given && !r.Workers.Given {
-			r.Workers = factor
+		if workers.Name == "" || (factor.Given && !workers.Given) {
+			workers = factor
 		}
 	}
 	// These place some of the workers elsewhere, or share GPUs between the factors.
-	if r.Workers.N = product; c.open || slices.ContainsFunc(c.args, func(w word) bool {
-		return containsAny(plainOption(w.raw), "size-local", "-dpl", "parallel-rank", "dp-attention", "context-parallel", "executor-backend")
-	}) {
-		r.Workers.N = 0
+	placesWorkers := anyText(c.args, func(arg string) bool {
+		return containsAny(plainOption(arg),
+			"size-local", "-dpl", "parallel-rank", "dp-attention", "context-parallel", "executor-backend")
+	})
+	workers.N = product
+	if c.open || placesWorkers {
+		workers.N = 0
+	}
+	return workers
+}
+
+func (r *Run) findFixedRank(c call) {
+	// Only a static rendezvous, which is the default, goes by the rank.
+	backend, rank := c.find("--rdzv-backend"), c.find(c.rank)
+	isStatic := (backend.value == "static" || (!backend.Given && !c.open)) && !c.has("--standalone")
+	isNumber := rank.Given && len(numbers(rank.value)) == 1
+	isLeftAtZero := c.rank != "" && !rank.Given && !c.open && r.Nodes.Given
+	if isStatic && (isNumber || isLeftAtZero) {
+		r.FixedRank = rank
+		r.FixedRank.Given = true
 	}
 }
 
-func (d Devices) isChosen() bool { return d.Text != "" }
-
-// numbers reads a list such as 0,2,3, or returns nil.
-func numbers(list string) []int {
-	var all []int
-	for item := range strings.SplitSeq(list, ",") {
-		if item != "0" && number(item) == 0 {
-			return nil
+// findDevices looks for a choice of GPUs in the program's own option, its other arguments and its variables.
+func (r *Run) findDevices(c Command) {
+	if chosen := c.call.find(c.call.devices); chosen.Given {
+		list := strings.TrimPrefix(chosen.value, "localhost:")
+		r.Devices = Devices{Place: r.Place, Text: chosen.Name + " " + chosen.value, Numbers: numbers(list)}
+	}
+	args := c.Args()
+	for i, arg := range args {
+		name, value, attached := strings.Cut(arg.Text, "=")
+		if !attached {
+			name, value = textAt(args, max(0, i-1)), arg.Text
 		}
-		all = append(all, number(item))
+		index, isCUDA := strings.CutPrefix(value, "cuda:")
+		if index == localID && (isCUDA || containsAny(strings.ToLower(name), "gpu", "device")) {
+			r.ByLocalID = true
+		}
+		if isCUDA && r.Devices.Text == "" && containsAny(name, "device", "-x") {
+			r.Devices = Devices{Place: r.Place, Text: value, Numbers: numbers(index), Relative: true}
+		}
 	}
-	return all
+
+	visible, isSet := firstNamed(c.inherited, deviceVariables)
+	if !isSet {
+		return
+	}
+	value := visible.Value.Text
+	r.ByLocalID = r.ByLocalID || value == localID
+	if r.Devices.Text == "" || r.Devices.Relative {
+		r.Devices = Devices{
+			Place: visible.Place, Text: visible.Name + "=" + value, Numbers: numbers(value), Replaced: value == r.Step.devices,
+		}
+	}
+	if hidesGPUs(value) {
+		r.GPU, r.Kind = MayUseGPU, UnknownKind
+	}
 }
+
+func hidesGPUs(devices string) bool { return devices == "" || among(devices, "-1 none NoDevFiles") }

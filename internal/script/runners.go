@@ -5,131 +5,109 @@ import (
 	"strings"
 )
 
-// runner describes a program that runs the rest of its command line.
-//
-// An option that is not listed is taken to have a value. If that is wrong a
-// program is missed, whereas the opposite guess would take the environment in
-// "conda run -n vllm" for a program.
-type runner struct {
-	verbs    string // if set, one of them must come before the command
-	flags    string // options with no value
-	pairs    string // options with two
-	operands int    // words between the options and the command
-	longDash bool   // one dash can start a long option, so -np is not -n with the value p
-}
-
-func runnerNamed(name string) (runner, bool) {
-	switch name {
-	case "srun":
-		return runner{flags: "-l -u -v -vv -K -k -O -Q -s -X -E -I --label --unbuffered --verbose --quiet --exclusive --exact --overlap " +
-			"--overcommit --oversubscribe --pty --kill-on-bad-exit --no-kill --preserve-env --whole --mpi-combine --spread-job --contiguous " +
-			"--container-writable --container-remap-root --no-container-remap-root --container-mount-home --no-container-mount-home"}, true
-	case "mpirun", "mpiexec", "mpiexec.hydra", "mpiexec_mpt", "orterun", "ibrun", "aprun":
-		return runner{
-			flags: "-v -q -l --verbose --oversubscribe --allow-run-as-root --report-bindings --tag-output --use-hwthread-cpus --display-map -genvall",
-			pairs: "-mca --mca -gmca --gmca --prtemca -genv -env", longDash: true,
-		}, true
-	case "env":
-		return runner{flags: "- -i -v --ignore-environment"}, true
-	case "time":
-		return runner{flags: "-p -v -a --verbose --portability --append"}, true
-	case "exec", "nohup", "setsid", "command", "eval", "stdbuf", "nice", "unbuffer":
-		return runner{flags: "-c -l -p -f -w -v -V"}, true
-	case "timeout":
-		return runner{flags: "-v --verbose --foreground --preserve-status", operands: 1}, true
-	case "taskset":
-		return runner{flags: "-a -c --cpu-list", operands: 1}, true
-	case "numactl":
-		return runner{flags: "-l -a --localalloc --all"}, true
-	case "watch":
-		return runner{flags: "-d -t"}, true
-	case "conda", "mamba", "micromamba":
-		return runner{verbs: "run", flags: "-v --no-capture-output --live-stream"}, true
-	case "uv", "poetry", "pixi", "pipenv", "pdm":
-		return runner{verbs: "run", flags: "-q -v --quiet --frozen --locked --no-sync --no-dev --no-project --active --offline --isolated --all-extras"}, true
-	case "apptainer", "singularity":
-		return runner{verbs: "exec run", operands: 1, flags: "-e -c -C -f -w -q -s -d -u -i -p --nv --nvccli --rocm --cleanenv --contain --containall " +
-			"--compat --fakeroot --writable --writable-tmpfs --no-home --no-init --no-eval --userns --quiet --silent --debug --ipc --pid"}, true
+// unwrap looks past a command's runners to its program.
+func (r *reader) unwrap(c *Command) {
+	for len(c.Program) > 0 && !r.isSpent() {
+		row := programNamed(c.name())
+		if row.role != wrapper {
+			return
+		}
+		options, command, wraps := row.split(c.Args())
+		hasOwnCommand := row.startsTasks || row.isContainer // in an image, or in the file of --multi-prog
+		if !wraps || !runsInThisJob(c.name(), options) || (len(command) == 0 && (!hasOwnCommand || len(options) == 0)) {
+			return
+		}
+		runner := Runner{Name: c.name(), Options: options, Place: c.Place, row: row, command: command}
+		if chosen, ok := firstNamed(r.inheritedBy(*c), deviceVariables); ok && runner.Name == "srun" {
+			runner.devices = chosen.Value.Text
+		}
+		r.words += len(c.Runners)
+		c.Runners = append(slices.Clip(c.Runners), runner)
+		c.ownRunners++
+		c.Assigns = append(c.Assigns, runner.assignments()...)
+		c.Program = command
+		if len(command) == 0 {
+			c.Program = []Word{{Text: unknown, Line: c.Line}}
+		}
 	}
-	return runner{}, false
 }
 
-// split separates the runner's own words from the command, which may be empty.
-func (r runner) split(args []word) (own, command []word) {
-	verbs, operands := r.verbs, r.operands
+// split separates a runner's own words from the command, which may be empty.
+// It reports false for a subcommand that runs nothing, such as conda activate.
+func (p *program) split(args []Word) (own, command []Word, wraps bool) {
+	needsVerb, operands := p.verbs != "", p.operands
 	for i := 0; i < len(args); i++ {
-		arg := strings.TrimLeft(args[i].raw, `"'`)
+		arg := args[i].Text
 		switch {
 		case strings.HasPrefix(arg, "-"):
-			i += r.values(arg)
-		case verbs != "":
-			if !among(arg, verbs) {
-				return nil, nil
-			}
-			verbs = ""
-		case strings.HasPrefix(arg, "$") && containsAny(strings.ToUpper(arg), "ARGS", "OPT", "FLAGS") && !strings.Contains(arg, "/"):
+			i += p.valuesOf(arg)
+		case needsVerb && !among(arg, p.verbs):
+			return nil, nil, false
+		case needsVerb:
+			needsVerb = false
+		case arg == unknownOptions, p.takesVariables && isAssignment(arg):
 		case operands > 0:
 			operands--
 		default:
-			return args[:i], args[i:]
+			return args[:i], args[i:], true
 		}
 	}
-	return args, nil
+	return args, nil, !needsVerb
 }
 
-// values says how many further words belong to an option.
-func (r runner) values(option string) int {
+// valuesOf says how many further words belong to a runner's option.
+//
+// An option that is not listed is taken to have a value. If that is wrong a program is
+// missed, whereas the opposite guess would take the environment in "conda run -n vllm" for one.
+func (p *program) valuesOf(option string) int {
+	isShort := len(option) > 2 && option[1] != '-' && (!p.longDash || isDigit(option[2]))
 	switch {
-	case option == "--" || strings.Contains(option, "=") || among(option, r.flags):
+	case option == "--" || strings.Contains(option, "=") || among(option, p.flags):
 		return 0
-	case among(option, r.pairs):
+	case among(option, p.pairs):
 		return 2
-	case len(option) > 2 && option[1] != '-' && (!r.longDash || isDigit(option[2])):
+	case isShort: // with its value, as in -n4
 		return 0
 	}
 	return 1
 }
 
-// runnerOptions takes note of a runner's own words, and reports whether its command runs in this job.
-func (p *parser) runnerOptions(name string, own []word) bool {
-	for i, w := range own {
-		switch {
-		case w.raw == "--help" || w.raw == "--version" || name == "srun" && strings.HasPrefix(w.raw, "--jobid"):
-			return false
-		case name == "command" && (w.raw == "-v" || w.raw == "-V"):
-			p.top().afterTest = true
-			return false
-		case name == "srun":
-			p.seen.hint = p.seen.hint || optionWantsGPU(w.text(), textAt(own, i+1))
+func isAssignment(text string) bool {
+	name := leadingName(text)
+	return name != "" && strings.HasPrefix(text[len(name):], "=")
+}
+
+func runsInThisJob(name string, options []Word) bool {
+	id := find(options, "--jobid")
+	inOtherJob := name == "srun" && id.Given && !isHidden(id.value)
+	onlyLooksUp := name == "command" && find(options, "-v -V").Given
+	onlyInforms := anyText(options, func(option string) bool { return among(option, "--help --version") })
+	return !inOtherJob && !onlyLooksUp && !onlyInforms
+}
+
+// assignments lists what a runner sets for its command. What it may set in other ways is unknown.
+func (r Runner) assignments() []Assignment {
+	var list []Assignment
+	add := func(name string, value Word) {
+		list = append(list, Assignment{Name: name, Value: value, Exported: true, Place: r.Place})
+	}
+	for _, option := range r.Options {
+		if r.row.takesVariables && isAssignment(option.Text) {
+			name, value, _ := strings.Cut(option.Text, "=")
+			option.Text = value
+			add(name, option)
+		} else if containsAny(option.Text, "_NUM_THREADS", "_VISIBLE_DEVICES", "--cleanenv") {
+			add("OMP_NUM_THREADS", Word{Text: unknown})
+			add("CUDA_VISIBLE_DEVICES", Word{Text: unknown})
 		}
 	}
-	p.seen.taskPerCPU = p.seen.taskPerCPU || countsCPUs(name, own)
-	return true
+	return list
 }
 
-// countsCPUs reports whether a launcher is left to work out its number of tasks from the job's CPUs.
-func countsCPUs(name string, own []word) bool {
-	has := func(prefixes ...string) bool {
-		return slices.ContainsFunc(own, func(w word) bool { return hasAnyPrefix(w.raw, prefixes...) })
-	}
-	if name == "srun" {
-		return has("-c", "--cpus-per-task") && !has("-n", "--ntasks")
-	}
-	return isLauncher(name) && !has("-n", "--np", "--n=", "-N", "-ppn")
-}
+// own returns the runners that stand in the command itself.
+func (c Command) own() []Runner { return c.Runners[len(c.Runners)-c.ownRunners:] }
 
-func verbOf(own []word) string {
-	for _, w := range own {
-		if w.raw == "run" {
-			return w.raw
-		}
-	}
-	return "exec"
-}
-
-func textAt(words []word, i int) string {
-	if i < len(words) {
-		return words[i].text()
-	}
-	return ""
+// leavesDir reports whether a runner starts the program in another folder.
+func (c Command) leavesDir() bool {
+	return slices.ContainsFunc(c.own(), func(r Runner) bool { return find(r.Options, r.row.chdir).Given })
 }

@@ -6,15 +6,13 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"gsub/internal/job"
 )
 
-// BenchmarkShapes reports what a submission pays for a 2 MB script, as a
+// BenchmarkShapes reports what a submission pays for a script just within the limit on size, as a
 // multiple of splitting the same amount of ordinary shell into fields.
 func BenchmarkShapes(b *testing.B) {
 	const ordinary = "python step.py --input \"$DATA/part 1\" --seed 7 > out.log 2>&1 # a step\n"
-	fill := func(unit string) string { return strings.Repeat(unit, 2<<20/len(unit)) }
+	fill := func(unit string) string { return strings.Repeat(unit, (maxScript-100)/len(unit)) }
 	baseline := fill(ordinary)
 	for _, shape := range []struct{ name, start, unit string }{
 		{"ordinary", "", ordinary},
@@ -26,6 +24,7 @@ func BenchmarkShapes(b *testing.B) {
 		{"blank lines", "", "\n"},
 		{"nesting", "", "$("},
 		{"tiny commands", "", "a;"},
+		{"chain", "", "a&&"},
 		{"runners", "", "env "},
 		{"GPU programs", "", "srun -n 1 torchrun x.py\n"},
 		{"bash -c", "", "bash -c \"a \\\"b\\\"\"\n"},
@@ -43,7 +42,6 @@ func BenchmarkShapes(b *testing.B) {
 			split := time.Since(start)
 			for b.Loop() {
 				scanText(text)
-				Follow(job.Script{Text: text}, nil)
 				Flaws(text)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(split), "x-fields")
@@ -61,7 +59,6 @@ func BenchmarkGrowth(b *testing.B) {
 		b.Run(strconv.Itoa(lines), func(b *testing.B) {
 			for b.Loop() {
 				scanText(text.String())
-				Follow(job.Script{Text: text.String()}, nil)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*lines), "ns/line")
 		})

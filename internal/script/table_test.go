@@ -9,7 +9,7 @@ import (
 	"gsub/internal/job"
 )
 
-func follow(body string) Trace { return Follow(job.Script{Text: body, Wrapped: true}, nil) }
+func follow(body string) Body { return Read(job.Script{Text: body, Wrapped: true}, Setting{}) }
 
 // Each line asks for 12 threads, as the program's manual writes it.
 func threadedCommands() []string {
@@ -102,7 +102,7 @@ func TestStagesThatUseNoGPU(t *testing.T) {
 		"singularity exec --nv i.sif dorado demux a": false, "apptainer exec --nv i.sif bash -c '" + stage + "; ./fold'": true,
 		"apptainer exec --nv i.sif " + stage + "\ntorchrun x": true, "python run_alphafold.py --json_path=a": true, "apptainer run --nv i.sif": true,
 	} {
-		if got := scanText(bash + body + "\n"); got.HintsAtGPU != hints || !hints && got.GPUProgram != (Command{}) {
+		if got := scanText(bash + body + "\n"); got.HintsAtGPU != hints || !hints && got.GPUProgram.Name != "" {
 			t.Errorf("%s: got %+v", body, got)
 		}
 	}
@@ -151,7 +151,7 @@ func TestWriteLaunch(t *testing.T) {
 	for _, line := range threadedCommands() {
 		bare := strings.Join(slices.DeleteFunc(strings.Fields(line), func(w string) bool { return strings.ContainsAny(w[:1], "-+1") }), " ")
 		text := WriteLaunch(bare, cpus).Text
-		if runs := Follow(job.Script{Text: text, Wrapped: true}, map[string]string{"SLURM_CPUS_PER_TASK": "6"}).Runs; runs[0].Threads.N != 6 {
+		if runs := Read(job.Script{Text: text, Wrapped: true}, Setting{Slurm: map[string]string{"SLURM_CPUS_PER_TASK": "6"}}).Runs; runs[0].Threads.N != 6 {
 			t.Errorf("%s became %s", bare, text)
 		}
 	}

@@ -1,125 +1,195 @@
 package script
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 )
 
-const (
-	threadVariables = "OMP_NUM_THREADS MKL_NUM_THREADS OPENBLAS_NUM_THREADS JULIA_NUM_THREADS"
-	deviceVariables = "CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES"
-)
+// arguments is the name under which $1, $2 and so on are kept, as an array.
+const arguments = "@"
 
-// variable is a shell variable as far as it is known.
+// variable is a shell variable, as far as it is known.
 type variable struct {
-	value    string
-	line     int // of its assignment; 0 for one of Slurm's
+	value    string   // for an array, its first element
+	elements []string // nil unless it is an array whose length is known
 	exported bool
-	shifting bool // a function sets it, and may be called at any time
+	place    Place // of its assignment; zero unless the script set it
 }
 
-func (t *tracer) value(p *parser, name string) string {
-	v, known := t.variables[name]
-	// A function sees the values of the time when it is called.
-	if known && v.value != unknown && (v.line == 0 || !p.top().inFunction) {
-		return v.value
+func array(elements []string) variable {
+	v := variable{elements: append([]string{}, elements...)}
+	if len(elements) > 0 {
+		v.value = elements[0]
 	}
-	if holdsOptions(name) {
-		return unknownOptions
-	}
-	return unknown
+	return v
 }
 
-func holdsOptions(name string) bool {
-	return containsAny(strings.ToUpper(name), "ARG", "OPT", "FLAG", "PARAM", "EXTRA", "THREAD")
+func (v variable) equal(other variable) bool {
+	return v.value == other.value && slices.Equal(v.elements, other.elements)
 }
 
-// assigned reads NAME=value, NAME+=value, NAME[i]=value or NAME=(...).
-func (t *tracer) assigned(p *parser, w word) (name, value string, ok bool) {
-	name = leadingName(w.raw)
-	switch rest := w.raw[len(name):]; {
-	case name == "" || !hasAnyPrefix(rest, "=", "+=", "[") || !strings.Contains(rest, "="):
-		return "", "", false
-	case rest[0] == '[' || len(w.raw) > maxUnquoted || strings.HasPrefix(p.text[w.offset+len(w.raw):], "("):
-		return name, unknown, true
-	case rest[0] == '+':
-		return name, t.expand(p, "${"+name+"}"+rest[2:], false)[0], true
-	default:
-		return name, t.expand(p, rest[1:], false)[0], true
-	}
+// variables are those of one shell.
+type variables struct {
+	byName map[string]variable
+	env    func(string) (string, bool)
+	// A module or an environment may have changed the inherited variables that locate programs,
+	// and a file that was not read may have changed any.
+	toolsChanged, anyChanged bool
+	changes                  []change
 }
 
-// set records an assignment. One that may or may not happen leaves the value unknown.
-func (t *tracer) set(p *parser, name, value string, export bool) {
-	old, had := t.variables[name]
-	v := variable{value, t.lineAt(p), export || old.exported, old.shifting || p.top().inFunction}
-	if v.shifting || len(p.blocks) > 1 || p.guarded() {
-		v.value = unknown
-		// In a loop, commands that were read earlier see the new value too.
-		t.Partial = t.Partial || had && number(old.value) > 0
-	}
-	t.variables[name] = v
-	t.notice(name)
+// change is what a variable held before an assignment.
+type change struct {
+	name   string
+	before variable
 }
 
-// notice takes note of variables that change what launchers and containers do.
-func (t *tracer) notice(name string) {
-	t.resized = t.resized || strings.HasPrefix(name, "PET_") ||
-		strings.HasPrefix(name, "SLURM_") && containsAny(name, "TASKS", "NPROCS", "NODES", "GPU", "TRES", "JOB_NAME")
-	t.passesGPUs = t.passesGPUs || hasAnyPrefix(name, "APPTAINER_", "SINGULARITY_") && hasAnySuffix(name, "_NV", "_ROCM", "_NVCCLI")
-}
-
-// forgetAll makes unknown every variable whose name is in the text.
-func (t *tracer) forgetAll(p *parser, text string) {
-	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 'z' || !isNameByte(byte(r)) }) {
-		if _, had := t.variables[name]; had || p.top().inFunction {
-			t.set(p, name, unknown, false)
+func startingVariables(setting Setting) *variables {
+	v := &variables{byName: map[string]variable{}, env: setting.Env}
+	for name, value := range setting.Slurm {
+		if value == "" {
+			value = unset
 		}
-		t.notice(name)
+		v.byName[name] = variable{value: value, exported: true}
+	}
+	v.setRanks("0", "0")
+	if setting.Dir != "" {
+		v.byName["PWD"] = variable{value: setting.Dir, exported: true}
+	}
+	if setting.ArgsKnown {
+		v.byName[arguments] = array(setting.Args)
+	}
+	return v
+}
+
+func (v *variables) setRanks(rank, local string) {
+	v.byName["SLURM_NODEID"] = variable{value: rank, exported: true}
+	v.byName["SLURM_PROCID"] = variable{value: rank, exported: true}
+	v.byName["SLURM_LOCALID"] = variable{value: local, exported: true}
+}
+
+func (v *variables) get(name string) variable {
+	if found, ok := v.byName[name]; ok {
+		return found
+	}
+	if v.env == nil || isSetOnTheNode(name) {
+		return variable{value: unknown}
+	}
+	value, inherited := v.env(name)
+	if !inherited {
+		return variable{value: unknown} // a profile or the site's prolog may set it
+	}
+	mayHaveChanged := v.anyChanged || (v.toolsChanged && locatesTools(name))
+	if mayHaveChanged && !among(name, "HOME USER LOGNAME SLURM_SUBMIT_DIR") {
+		value = guess(value)
+	}
+	return variable{value: value, exported: true}
+}
+
+// isSetOnTheNode reports whether a job gets its own value, whatever the submitter had.
+func isSetOnTheNode(name string) bool {
+	isSlurms := strings.HasPrefix(name, "SLURM") && name != "SLURM_SUBMIT_DIR"
+	return isSlurms || strings.HasSuffix(name, "_VISIBLE_DEVICES") ||
+		among(name, "PWD OLDPWD HOSTNAME HOST TMPDIR XDG_RUNTIME_DIR SHLVL _")
+}
+
+func locatesTools(name string) bool {
+	return containsAny(name, "PATH", "CONDA", "MAMBA", "VIRTUAL_ENV", "HOME", "ROOT", "PREFIX", "DIR", "BIN", "VERSION")
+}
+
+// guess makes a value unknown. If it looks like a path, that is kept as the likely one.
+func guess(value string) string {
+	isPath := strings.Contains(value, "/") || hasScriptSuffix(value)
+	if !isPath || strings.ContainsAny(value, " \t\n") {
+		return unknown
+	}
+	return guessed + strings.TrimPrefix(value, guessed)
+}
+
+func (v *variables) put(name string, value variable) {
+	v.changes = append(v.changes, change{name, v.get(name)})
+	v.byName[name] = value
+}
+
+// assign keeps a variable exported, if it was.
+func (v *variables) assign(name string, value variable) {
+	value.exported = value.exported || v.get(name).exported
+	v.put(name, value)
+}
+
+func (v *variables) forget(name string, place Place) {
+	v.assign(name, variable{value: unknown, place: place})
+}
+
+// forgetAll follows a sourced file or an eval that was not read, which may set anything.
+func (v *variables) forgetAll() {
+	v.anyChanged = true
+	for name, old := range v.byName {
+		if old.place.Line > 0 && name != "PWD" {
+			v.assign(name, variable{value: guess(old.value), place: old.place})
+		}
 	}
 }
 
-// forgetOwn follows a sourced file or an eval, which may set anything.
-func (t *tracer) forgetOwn(p *parser) {
-	p.spend(len(t.variables))
-	for name, v := range t.variables {
-		if v.line > 0 {
-			v.value = unknown
-			t.variables[name] = v
-		}
+// changeTools follows a module or an environment.
+func (v *variables) changeTools() {
+	v.toolsChanged = true
+	if path, isSet := v.byName["PATH"]; isSet {
+		v.assign("PATH", variable{value: unknown + ":" + path.value, place: path.place})
 	}
 }
 
-// declare follows export and its kin.
-func (t *tracer) declare(p *parser, verb string, args []word) {
-	export, plain := verb == "export", true
-	for _, arg := range args {
-		name, value, ok := t.assigned(p, arg)
-		switch v, had := t.variables[arg.raw]; {
-		case strings.HasPrefix(arg.raw, "-"):
-			export, plain = export || arg.raw == "-x", plain && among(arg.raw, "-x -r")
-		case ok && plain:
-			t.set(p, name, value, export)
-		case had && plain:
-			v.exported = v.exported || export
-			t.variables[arg.raw] = v
-		case arg.quoted || !plain:
-			t.forgetAll(p, cmp.Or(name, arg.raw))
-		}
+// mark names the present moment, for undo and doubt.
+func (v *variables) mark() int { return len(v.changes) }
+
+// undo takes back all changes since a mark.
+func (v *variables) undo(mark int) {
+	for _, c := range slices.Backward(v.changes[mark:]) {
+		v.byName[c.name] = c.before
 	}
+	v.changes = v.changes[:mark]
 }
 
-// inherited returns the first of the named variables that a command gets from the script.
-func (t *tracer) inherited(p *parser, own map[string]variable, names string) (Count, int) {
-	for name := range strings.FieldsSeq(names) {
-		v, found := own[name]
-		if !found {
-			v = t.variables[name]
-			v.value = t.value(p, name)
-		}
-		if v.exported {
-			return Count{Name: name, Given: true, N: number(v.value), value: v.value}, v.line
+// doubt makes unknown what has changed since a mark. It reports whether any of that was known at the mark.
+func (v *variables) doubt(mark int) (wasKnown bool) {
+	if mark == len(v.changes) {
+		return false
+	}
+	seen := map[string]bool{}
+	firsts := slices.DeleteFunc(v.changes[mark:], func(c change) bool {
+		repeated := seen[c.name]
+		seen[c.name] = true
+		return repeated
+	})
+	v.changes = v.changes[:mark+len(firsts)]
+	for _, c := range firsts {
+		now := v.byName[c.name]
+		if !now.equal(c.before) {
+			v.byName[c.name] = variable{value: unknown, exported: now.exported, place: now.place}
+			wasKnown = wasKnown || c.before.value != unknown || c.before.elements != nil
 		}
 	}
-	return Count{}, 0
+	return wasKnown
+}
+
+// forChild returns what a child shell inherits.
+func (v *variables) forChild() *variables {
+	child := &variables{byName: map[string]variable{}, env: v.env, toolsChanged: v.toolsChanged, anyChanged: v.anyChanged}
+	for name, value := range v.byName {
+		if value.exported && value.elements == nil {
+			child.byName[name] = value
+		}
+	}
+	return child
+}
+
+// enterStep gives a shell under srun or mpirun a rank of its own. A resized step has its own counts too.
+func (v *variables) enterStep(resized bool) {
+	for name, value := range v.byName {
+		isCount := strings.HasPrefix(name, "SLURM_") && !among(name, "SLURM_NNODES SLURM_JOB_NUM_NODES")
+		if resized && isCount && value.place.Line == 0 {
+			delete(v.byName, name)
+		}
+	}
+	v.setRanks(unknown, localID)
 }

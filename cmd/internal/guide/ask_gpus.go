@@ -95,7 +95,7 @@ func (g *Guide) askGPUs() error {
 	g.standing[threadsID] = true
 	defer delete(g.standing, threadsID)
 	var actions []action
-	usual, hinted := 0, script.Scan(g.scriptOf(g.draft.text())).HintsAtGPU
+	usual, hinted := 0, script.Read(g.scriptOf(g.draft.text()), script.Setting{}).HintsAtGPU
 	if trial := g.fairlySized(g.draft); g.request(g.draft).WantsGPU() && g.runs(trial) {
 		hinted = false
 		actions = append(actions, action{"as it is", g.gpuWords(), func() error { return g.take(g.draft, trial) }})

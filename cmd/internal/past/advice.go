@@ -92,7 +92,7 @@ func (s *Site) adviseCPUs(e *Ending, g *Group, mayLower bool) int {
 	}
 	stated := s.stated(j)
 	statedTasks, cpus := max(stated.Tasks, stated.TasksPerNode*asked.Nodes, asked.Nodes), asked.CPUs
-	unlaunched := launched == 0 && statedTasks > 1 && !script.Scan(stated.Script).Launcher
+	unlaunched := launched == 0 && statedTasks > 1 && !script.Read(stated.Script, script.Setting{}).Launcher
 	switch {
 	case unlaunched:
 		e.note(true, "had %d tasks, and no srun started any: a program with threads needs one task, and --cpus-per-task", statedTasks)

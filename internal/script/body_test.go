@@ -1,7 +1,6 @@
 package script
 
 import (
-	"reflect"
 	"strings"
 	"testing"
 
@@ -10,11 +9,19 @@ import (
 
 const bash = "#!/bin/bash\n"
 
-func scanText(text string) Body { return Scan(job.Script{Text: text}) }
+func scanText(text string) Body { return Read(job.Script{Text: text}, Setting{}) }
+
+// sighting is a GPU program's name and line.
+type sighting struct {
+	name string
+	line int
+}
+
+func sightingIn(b Body) sighting { return sighting{b.GPUProgram.Name, b.GPUProgram.Line} }
 
 // gpuBodies each run a GPU program. Lines count from the start of the body.
-func gpuBodies() map[string]Command {
-	return map[string]Command{
+func gpuBodies() map[string]sighting {
+	return map[string]sighting{
 		"torchrun --nproc_per_node=4 train.py":                                  {"torchrun", 1},
 		"module load cuda\nsource .venv/bin/activate\n\nnvidia-smi\ntorchrun x": {"nvidia-smi", 4},
 		"/opt/x/bin/torchrun train.py":                                          {"torchrun", 1},
@@ -47,6 +54,12 @@ func gpuBodies() map[string]Command {
 		"for s in 1 2; do\n torchrun x\ndone":    {"torchrun", 2},
 		"while read -r s; do torchrun x; done":   {"torchrun", 1},
 
+		"python x.py --device cuda": {"x.py", 1},
+		"gmx mdrun -nb gpu":         {"gmx mdrun", 1},
+		"export LAUNCHER=\"torchrun --nnodes 2\"\nsrun $LAUNCHER x": {"torchrun", 2},
+		"CMD=\"dorado basecaller x\"; $CMD":                         {"dorado", 1},
+		"train() {\n torchrun x\n}\ntrain":                          {"torchrun", 2},
+
 		// What comes before must not throw the scan off.
 		"# it's a comment\necho a#b ${#A[@]} $# # don't\ntorchrun x":         {"torchrun", 3},
 		"echo 'a\nb' \"c\nd\" $'\\''\ntorchrun x":                            {"torchrun", 4},
@@ -55,7 +68,7 @@ func gpuBodies() map[string]Command {
 		"x=$(cat <<\\E\n)\nE\n)\ntorchrun x":                                 {"torchrun", 5},
 		"if [[ $a =~ (x|y) && -f b ]]; then :; fi\ntorchrun x":               {"torchrun", 2},
 		"x=$(case $1 in a|b) echo;; (*) ;; esac)\ntorchrun x":                {"torchrun", 2},
-		"log() { echo \"${1:-it's}\"; }\nfunction f {\n:\n}\ntorchrun x":     {"torchrun", 5},
+		"log() { echo \"${1:-a b}\"; }\nfunction f {\n:\n}\ntorchrun x":      {"torchrun", 5},
 		"A=()\nfor ((i=0; i<2; i++)); do torchrun x --input output_0; done":  {"torchrun", 2},
 		"nvidia-smi || true\n[ -d a ] || exit\ndiff <(ls) <(ls)\ntorchrun x": {"torchrun", 4},
 	}
@@ -63,11 +76,11 @@ func gpuBodies() map[string]Command {
 
 func TestGPUProgram(t *testing.T) {
 	for body, want := range gpuBodies() {
-		if got := Scan(job.Script{Text: body, Wrapped: true}); got.GPUProgram != want || !got.HintsAtGPU {
+		if got := follow(body); sightingIn(got) != want || !got.HintsAtGPU {
 			t.Errorf("--wrap %q: got %+v, want %v", body, got, want)
 		}
-		want.Line++
-		if got := scanText(bash + body + "\n").GPUProgram; got != want {
+		want.line++
+		if got := sightingIn(scanText(bash + body + "\n")); got != want {
 			t.Errorf("%q: got %v, want %v", body, got, want)
 		}
 	}
@@ -75,17 +88,17 @@ func TestGPUProgram(t *testing.T) {
 
 func TestHintsThatAreNoProof(t *testing.T) {
 	for _, body := range []string{
-		"export CUDA_VISIBLE_DEVICES=0,1", "CUDA_VISIBLE_DEVICES=$i python x.py", "python x.py --device cuda", "python x.py --device=cuda:1",
-		"python x.py --use-gpu", "python x.py --gpu 0", "./sim --num_gpus=2", "python x.py trainer.accelerator=gpu", "gmx mdrun -nb gpu",
+		"export CUDA_VISIBLE_DEVICES=0,1", "CUDA_VISIBLE_DEVICES=$i python x.py",
+		"python x.py --use-gpu", "python x.py --gpu 0", "./sim --num_gpus=2", "./sim -nb gpu", "python x.py trainer.accelerator=gpu",
 		"srun --gres=gpu:1 ./a", "srun -G1 ./a", "srun --gpus-per-task 1 ./a", "python <<E\nimport torch\ntorch.cuda.init()\nE",
 		"if [ $BIG = 1 ]; then torchrun x; else python x; fi", "[[ -n $BIG ]] && { cd a; torchrun x; }", "test -f done || torchrun x",
 		"case $1 in\n big) torchrun x;;\nesac", "train() {\n torchrun x\n}", "torchrun x || python x", "exit 0\ntorchrun x",
-		"export LAUNCHER=\"torchrun --nnodes 2\"\nsrun $LAUNCHER x",
+		"if a; then L=torchrun; fi\nsrun $L x", "if a; then C=\"dorado basecaller x\"; fi\n$C",
 		"hl-smi\ndeepspeed x", "xpu-smi discovery\ntorchrun x", "export NEURON_RT_NUM_CORES=2\ntorchrun x", "PJRT_DEVICE=TPU torchrun x",
 		"torchrun x --backend gloo", "torchrun x --device cpu", "CUDA_VISIBLE_DEVICES= torchrun x",
 		"torchrun x\necho 'never closed",
 	} {
-		if got := scanText(bash + body + "\n"); got.GPUProgram != (Command{}) || !got.HintsAtGPU {
+		if got := scanText(bash + body + "\n"); got.GPUProgram.Name != "" || !got.HintsAtGPU {
 			t.Errorf("%q: got %+v, want a hint alone", body, got)
 		}
 	}
@@ -111,7 +124,7 @@ func TestNoSignOfGPU(t *testing.T) {
 		"export CUDA_VISIBLE_DEVICES=", `export CUDA_VISIBLE_DEVICES=""`, "CUDA_VISIBLE_DEVICES=-1 python x", "echo $CUDA_VISIBLE_DEVICES",
 		"python x --no-cuda", "python x --gpus 0", "python x --gpu=-1", "python x --use_gpu False", "srun --gres=none ./a", "srun -G0 ./a",
 	} {
-		if got := scanText(bash + body + "\n"); got.GPUProgram != (Command{}) || got.HintsAtGPU {
+		if got := scanText(bash + body + "\n"); got.GPUProgram.Name != "" || got.HintsAtGPU {
 			t.Errorf("%q: got %+v, want no sign of a GPU", body, got)
 		}
 	}
@@ -119,7 +132,7 @@ func TestNoSignOfGPU(t *testing.T) {
 
 func TestInterpreters(t *testing.T) {
 	for first, isShell := range map[string]bool{
-		"#!/bin/sh": true, "#! /bin/bash -l": true, "#!/usr/bin/env -S A=1 zsh -e": true, "#!/bin/tcsh": true,
+		"#!/bin/sh": true, "#! /bin/bash -l": true, "#!/usr/bin/env -S A=1 zsh -e": true, "#!/bin/tcsh": false,
 		"\ufeff#!/bin/bash\r": true, "# no interpreter": true,
 		"#!/usr/bin/env python3": false, "#!/usr/bin/perl -w": false, "#!/usr/bin/env Rscript": false,
 	} {
@@ -196,19 +209,21 @@ func TestSigns(t *testing.T) {
 	}
 }
 
-func TestLongScripts(t *testing.T) {
-	steps := strings.Repeat("python step.py\n", maxWork)
-	for name, c := range map[string]struct {
-		body string
-		want Body
-	}{
-		"program first": {"torchrun x\n{\n" + steps + "}\n", Body{GPUProgram: Command{"torchrun", 2}, HintsAtGPU: true, Launcher: true}},
-		"program last":  {steps + "torchrun x\nsbatch y\n", Body{HintsAtGPU: true, Launcher: true, CallsSbatch: true}},
-		"no program":    {steps, Body{Launcher: true}},
-		"here-document": {"cat <<E\n" + steps + "E\ntorchrun x\n", Body{GPUProgram: Command{"torchrun", maxWork + 4}, HintsAtGPU: true}},
+func TestUnreadScripts(t *testing.T) {
+	const start = "true\n#SBATCH -c2\n"
+	const end = "torchrun x\nsbatch y\n"
+	for text, why := range map[string]string{
+		"#!/bin/tcsh\n" + start + "if ( -e a ) then\nendif\n" + end:           "written for tcsh",
+		bash + start + "if a; then\n" + end:                                   "at line 4",
+		bash + start + strings.Repeat("python step.py\n", maxScript/10) + end: "larger than 256 KiB",
+		bash + start + strings.Repeat("a b c d e f\n", maxWords/5) + end:      "30,000 words",
+		bash + start + strings.Repeat("$(", 50_000) + "\n" + end:              "cannot parse",
 	} {
-		if got := scanText(bash + c.body); !reflect.DeepEqual(got, c.want) {
-			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		got := scanText(text)
+		isUnknown := got.Cut && got.Launcher && len(got.Commands) == 0 && got.GPUProgram.Name == ""
+		isSearched := got.HintsAtGPU && got.CallsSbatch && len(got.Ignored) == 1
+		if !strings.Contains(got.Unread, why) || !isUnknown || !isSearched {
+			t.Errorf("%.60q: got %+v, want it unread for %q", text, got, why)
 		}
 	}
 }

@@ -1,0 +1,179 @@
+package script
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// Files reads the files that a job sources or runs.
+type Files interface {
+	// ReadFile returns the text of a regular file. For a binary, or a file of more than
+	// limit bytes, it returns the first bytes and an error. It must not wait for long.
+	ReadFile(path string, limit int) (string, error)
+}
+
+// The limits on what is followed. Past any of them a file is unread.
+const (
+	maxFileDepth = 4
+	maxFiles     = 32
+	maxFileSize  = 1 << 20
+	maxAllFiles  = 2 << 20 // bytes in all
+)
+
+// files is what the reader has seen of other files than the job's script.
+type files struct {
+	read      map[string]*source // by absolute path
+	written   map[string]bool    // the names, without their folders, of files that the job writes
+	bytes     int
+	shellCode []string
+	otherCode []string
+	unread    string // why the first file that was not read was not
+}
+
+// calledFile is a shell script that a command starts. Its source is nil for any other file.
+type calledFile struct {
+	*source
+	name  string // for messages
+	typed string // as the command has it
+	sure  bool   // it is the very text that the job will run
+}
+
+// locate returns the absolute path of a name in a folder, or "". The path is only likely unless it is sure.
+func locate(dir, name string) (file string, sure bool) {
+	file = name
+	if !path.IsAbs(strings.TrimPrefix(name, guessed)) {
+		file = dir + "/" + name
+	}
+	sure = isKnown(file)
+	file = strings.ReplaceAll(file, guessed, "")
+	if !isKnown(file) || !path.IsAbs(file) || name == "" || (dir == "" && !path.IsAbs(name)) {
+		return "", false
+	}
+	return path.Clean(file), sure
+}
+
+// dirOf returns a command's folder. Where that is unknown, the job has most likely a copy of the one that it starts in.
+func (r *reader) dirOf(c Command) string {
+	dir := r.variables.get("PWD").value
+	if c.leavesDir() || strings.Contains(dir, unknown) {
+		return guess(r.setting.Dir)
+	}
+	return dir
+}
+
+func (r *reader) exists(file string) bool {
+	r.words++
+	text, err := r.setting.Files.ReadFile(file, maxFileSize)
+	return err == nil || text != ""
+}
+
+// open reads a file that a command starts with a shell or, if that is "", by the file's own #! line or suffix.
+// It keeps the code of any language for searching, and notes a file that could not be read.
+func (r *reader) open(c Command, name Word, shell string) calledFile {
+	if r.setting.Files == nil || r.isSpent() {
+		return calledFile{}
+	}
+	file, sure := locate(r.dirOf(c), name.Text)
+	if file == "" || name.Pattern {
+		r.files.giveUp(cmp.Or(name.Typed, "a script"), "its name is known only when the job runs")
+		return calledFile{}
+	}
+	shown := strings.TrimPrefix(file, r.setting.Dir+"/")
+	s, seen := r.files.read[file]
+	if !seen {
+		s = r.load(file, shown, shell)
+	}
+	if s == nil || s.tree == nil {
+		return calledFile{}
+	}
+	if r.fileDepth == maxFileDepth {
+		r.files.giveUp(shown, fmt.Sprintf("it is more than %d scripts deep", maxFileDepth))
+		return calledFile{}
+	}
+	run := *s
+	run.shell = cmp.Or(shell, s.shell)
+	return calledFile{source: &run, name: shown, typed: name.Text, sure: sure && !r.files.written[baseName(file)]}
+}
+
+func (r *reader) load(file, shown, shell string) *source {
+	f := &r.files
+	r.words++
+	text, err := r.setting.Files.ReadFile(file, maxFileSize)
+	var pathError *fs.PathError
+	switch {
+	case errors.Is(err, fs.ErrNotExist), isBinary(text):
+		return nil
+	case errors.As(err, &pathError):
+		f.giveUp(shown, pathError.Err.Error())
+		return nil
+	case err != nil:
+		f.giveUp(shown, err.Error())
+		return nil
+	case len(f.read) == maxFiles || f.bytes+len(text) > maxAllFiles:
+		f.giveUp(shown, fmt.Sprintf("it is past the limit of %d files and %d MiB in all", maxFiles, maxAllFiles>>20))
+		return nil
+	}
+
+	text = strings.TrimPrefix(text, byteOrderMark)
+	s := parse(text, cmp.Or(shell, interpreter(text), languageOf(file)))
+	if f.read == nil {
+		f.read = map[string]*source{}
+	}
+	f.read[file] = s
+	f.bytes += len(text)
+	if s.tree != nil {
+		f.shellCode = append(f.shellCode, s.code)
+	} else {
+		f.otherCode = append(f.otherCode, s.code)
+	}
+	if s.unread != "" {
+		f.giveUp(shown, s.unread)
+	}
+	return s
+}
+
+// isBinary looks only at the start, since an installer is a script with an archive after it.
+func isBinary(text string) bool {
+	return !strings.HasPrefix(text, "#!") && strings.Contains(text[:min(len(text), 512)], "\x00")
+}
+
+// languageOf names the language of a file that has no #! line, or returns "" for a shell's.
+func languageOf(file string) string {
+	switch name := baseName(file); {
+	case strings.HasSuffix(name, ".csh"):
+		return "csh"
+	case hasShellSuffix(name):
+		return ""
+	case hasScriptSuffix(name) || strings.HasSuffix(name, "file"): // Makefile, Snakefile
+		return "other"
+	}
+	return ""
+}
+
+func (f *files) giveUp(name, why string) {
+	f.unread = cmp.Or(f.unread, fmt.Sprintf("the job runs %s, which gsub did not read: %s", name, why))
+}
+
+// noteWrites keeps the names of the files that a command makes or changes. What is there now may be an old copy.
+func (f *files) noteWrites(c Command) {
+	note := func(w Word) {
+		if f.written == nil {
+			f.written = map[string]bool{}
+		}
+		f.written[baseName(w.Text)] = true
+	}
+	for _, redirect := range c.Redirects {
+		if strings.Contains(redirect.Op, ">") {
+			note(redirect.Target)
+		}
+	}
+	if among(c.name(), "cp mv ln sed tee rsync wget curl") {
+		for _, arg := range c.Args() {
+			note(arg)
+		}
+	}
+}

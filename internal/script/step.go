@@ -1,0 +1,52 @@
+package script
+
+import "strings"
+
+// Step is the srun or mpirun that starts a command. The zero Step is none.
+type Step struct {
+	Launcher                                      string
+	Tasks, TasksPerNode, Nodes, CPUs, GPUsPerTask Count
+	// Under is a launcher with no counts of its own, which starts this one in each task.
+	Under string
+	// Unread is set where it has options whose effect gsub does not know.
+	Unread bool
+
+	devices string // the choice of GPUs that it inherits
+}
+
+func stepOf(r Runner) Step {
+	s := Step{Launcher: r.Name, devices: r.devices}
+	s.Tasks, s.TasksPerNode = find(r.Options, r.row.tasks), find(r.Options, r.row.tasksPerNode)
+	placesTasks := func(option string) bool {
+		places := containsAny(strings.ToLower(option),
+			"oversubscribe", "ppr:", "pe=", "-host", "machinefile", "rankfile", "pernode", "persocket", "-app")
+		return (places && option != s.TasksPerNode.Name) || among(option, "-H -f -configfile")
+	}
+	if r.Name == "srun" {
+		s.Nodes, s.CPUs = find(r.Options, "--nodes -N"), find(r.Options, "--cpus-per-task -c")
+		s.GPUsPerTask = find(r.Options, "--gpus-per-task")
+		placesTasks = func(option string) bool {
+			return hasAnyPrefix(option, "-w", "-r", "-O", "--nodelist", "--relative", "--overcommit", "--multi-prog", "--het",
+				"--gpu-bind", "--tres", "--ntasks-per-gpu", "--ntasks-per-socket", "--ntasks-per-core")
+		}
+	}
+	hasSeveralParts := anyText(r.command, func(word string) bool { return word == ":" })
+	s.Unread = r.row.tasks == "" || mayHideOptions(r.Options) || anyText(r.Options, placesTasks) || hasSeveralParts
+	return s
+}
+
+// hasCounts reports whether the step may be of another size than its job.
+func (s Step) hasCounts() bool {
+	return s.Unread || s.Tasks.Given || s.TasksPerNode.Given || s.Nodes.Given || s.CPUs.Given || s.GPUsPerTask.Given
+}
+
+// countsCPUs reports whether a launcher is left to work out its number of tasks from the job's CPUs.
+func (r Runner) countsCPUs() bool {
+	has := func(prefixes ...string) bool {
+		return anyText(r.Options, func(option string) bool { return hasAnyPrefix(option, prefixes...) })
+	}
+	if r.Name == "srun" {
+		return has("-c", "--cpus-per-task") && !has("-n", "--ntasks")
+	}
+	return r.row.startsTasks && !has("-n", "--np", "--n=", "-N", "-ppn")
+}
