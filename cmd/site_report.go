@@ -74,7 +74,8 @@ func runReport(ctx context.Context, process *app.Process, flags reportFlags) err
 	defer stop()
 	errs := process.Stderr
 	errs.Progress("gsub: reading " + window.Since.Format(time.DateOnly))
-	r, err := report.Build(ctx, report.Source{Reader: history.Reader{Dir: w.Slurm().Dir}, Window: window, Cluster: snapshot, Rules: rules,
+	r, err := report.Build(ctx, report.Source{Reader: history.Reader{Dir: w.Slurm().Dir}, Slurm: w.Slurm(),
+		Window: window, Cluster: snapshot, Rules: rules,
 		Progress: func(reached time.Time, jobs int) {
 			done := 100 * reached.Sub(window.Since).Seconds() / window.Until.Sub(window.Since).Seconds()
 			errs.Progress(fmt.Sprintf("gsub: reading %s, %.0f%% done, %d jobs", reached.Format(time.DateOnly), done, jobs))
@@ -91,7 +92,15 @@ func runReport(ctx context.Context, process *app.Process, flags reportFlags) err
 		report.Print(process.Stdout, r)
 	}
 	if flags.html != "" {
-		err = errors.Join(err, rewrite.OrCreate(flags.html, r.HTML()))
+		err = errors.Join(err, writePage(flags.html, r))
 	}
 	return err
+}
+
+func writePage(path string, r *report.Report) error {
+	page, err := r.HTML()
+	if err != nil {
+		return err
+	}
+	return rewrite.OrCreate(path, page)
 }

@@ -38,7 +38,12 @@ type siteReport struct {
 		ID             string
 		Refused, Users int
 	}
-	Notes []string
+	Notes     []string
+	Estimated bool
+	WorstJobs []struct {
+		JobID string `json:"job_id"`
+	} `json:"worst_jobs"`
+	Cure *struct{ Cause string }
 }
 
 type strandedPart struct {

@@ -111,6 +111,8 @@ func (r *row) set(field, text string) (err error) {
 		r.Constraint = text
 	case "Reservation":
 		r.Reservation = text
+	case "Reason":
+		r.Reason = text
 	case "SubmitLine":
 		r.SubmitLine = text
 	case "WorkDir":

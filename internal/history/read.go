@@ -25,7 +25,7 @@ var (
 
 const (
 	runFields = "JobID,JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,ElapsedRaw,TimelimitRaw,NodeList," +
-		"ReqTRES,AllocTRES,Constraints,Reservation,JobName,WorkDir,SubmitLine"
+		"ReqTRES,AllocTRES,Constraints,Reservation,Reason,JobName,WorkDir,SubmitLine"
 	stepFields = runFields + ",ExitCode,NTasks,TotalCPU,MaxRSS,TRESUsageInTot"
 )
 

@@ -66,6 +66,7 @@ type Run struct {
 	Limit                   job.Minutes // 0 if it is the partition's
 	Requested               Resources
 	Constraint, Reservation string
+	Reason                  string // the last that it waited for, but for Priority and Resources; None until it starts
 	SubmitLine              string // free text, with gsub's additions, and without quotes or #SBATCH lines
 	WorkDir                 string
 	StdOut, StdErr          string // patterns; only with steps, and only where sacct has them

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"gsub/internal/history"
 	"gsub/internal/layout"
 	"gsub/internal/query"
+	"gsub/internal/slurm"
 	"gsub/site"
 )
 
@@ -27,6 +29,7 @@ const (
 // Source is what a report is made from.
 type Source struct {
 	Reader  history.Reader
+	Slurm   slurm.Commands
 	Window  history.Window
 	Cluster *cluster.Snapshot
 	Rules   *site.Rules // with no Path, none are tried
@@ -63,7 +66,10 @@ func Build(ctx context.Context, src Source) (*Report, error) {
 		return nil, errors.New("PrivateData=jobs in slurmdbd.conf hides other users' jobs from you" + remedy)
 	}
 	outages, outagesErr := src.Reader.Outages(quick, s.Name, src.Window)
-	for _, outage := range outages {
+	maintenance, maintenanceErr := src.Reader.Maintenance(quick, s.Name, src.Window)
+	hardware, hardwareErr := src.Reader.HardwareSince(quick, s.Name, src.Window.Since)
+	t.pendingReasons, _ = src.Slurm.PendingReasons(quick) // a job that the user may not see counts as waiting for a GPU
+	for _, outage := range slices.Concat(outages, maintenance) {
 		if n := t.nodes[outage.Node]; n != nil {
 			t.schedule(event{outage: n}, outage.Start, outage.End)
 		}
@@ -76,7 +82,10 @@ func Build(ctx context.Context, src Source) (*Report, error) {
 			"hides them" + remedy)
 	}
 	t.sum()
-	t.Cure, t.Notes = cure(t.layout, t.ByCause[0]), t.notes(s, store, outagesErr)
+	t.HardwareChanges = hardwareChanges(hardware)
+	t.Estimated = len(t.HardwareChanges) > 0 || t.goneRuns > 0
+	t.Cure = cure(t.layout, t.ByCause[0])
+	t.Notes = t.notes(s, store, cmp.Or(outagesErr, hardwareErr), maintenanceErr)
 	return &t.Report, nil
 }
 
@@ -125,7 +134,9 @@ func (t *tally) read(ctx context.Context, src Source) error {
 			}
 		}
 		if next.run == nil || len(stepless) == runsInStepCall {
-			if err, stepless = t.placeWithSteps(ctx, src.Reader, stepless), nil; err != nil {
+			err = t.placeWithSteps(ctx, src.Reader, stepless)
+			stepless = nil
+			if err != nil {
 				stop()
 			}
 		}

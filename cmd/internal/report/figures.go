@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"strconv"
-	"time"
 )
 
 // amount keeps two figures of a small number, so that a short report does not read as zeros.
@@ -37,17 +36,6 @@ func percent(part, total float64) string {
 		return fmt.Sprintf("%.0f%%", 100*part/total)
 	}
 	return fmt.Sprintf("%.1f%%", 100*part/total)
-}
-
-func duration(seconds float64) string {
-	switch d := time.Duration(seconds) * time.Second; {
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%.0f s", seconds)
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0f min", d.Minutes())
-	default:
-		return fmt.Sprintf("%.1f h", d.Hours())
-	}
 }
 
 // periods joins the days of a long report, so that there are no more than most.

@@ -1,10 +1,6 @@
 package report
 
-import (
-	"github.com/charmbracelet/lipgloss"
-
-	"gsub/cmd/internal/ui"
-)
+import "gsub/cmd/internal/ui"
 
 // Print shows the report to a person.
 func Print(s ui.Screen, r *Report) {
@@ -12,10 +8,12 @@ func Print(s ui.Screen, r *Report) {
 	s.Prose("", r.Headline())
 	for _, section := range r.Sections() {
 		s.Line("\n%s", s.Paint(ui.Bold, section.Title))
-		printFigures(s, section.Table)
+		if len(section.Rows) > 0 {
+			printTable(s, section)
+		}
 		for _, item := range section.Items {
 			indent := "  "
-			for _, line := range ui.Fold(item.Text, ui.TextWidth-4) {
+			for _, line := range ui.Fold(item.Text, s.Width()-4) {
 				s.Line("%s%s", indent, line)
 				indent = "    "
 			}
@@ -26,26 +24,15 @@ func Print(s ui.Screen, r *Report) {
 	}
 }
 
-// printFigures prints a heading and rows, each a label and then numbers.
-func printFigures(s ui.Screen, table [][]string) {
-	const widestLabel = 56
-	var widths []int
-	cell := func(t ui.Tone, text string) ui.Painted { return s.Paint(t, ui.Shorten(text, widestLabel)) }
-	for _, row := range table {
-		for i, text := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], lipgloss.Width(string(cell(ui.Plain, text))))
-		}
+func printTable(s ui.Screen, section Section) {
+	const widest = 56
+	var columns []ui.Column
+	for i, title := range section.Heading {
+		columns = append(columns, ui.Column{Title: title, Right: i > 0, Widest: widest})
 	}
-	t := ui.Faint
-	for _, row := range table {
-		line := ui.Pad(cell(t, row[0]), widths[0])
-		for i, text := range row[1:] {
-			line += ui.Pad("", 2+widths[i+1]-len(text)) + cell(t, text)
-		}
-		s.Line("  %s", line)
-		t = ui.Plain
+	var rows [][]ui.Cell
+	for _, row := range section.Rows {
+		rows = append(rows, ui.Cells(row...))
 	}
+	s.Table("  ", columns, rows)
 }

@@ -27,7 +27,7 @@ type waitKind struct {
 	need                layout.Need
 }
 
-// queue holds the GPU jobs that wait at the moment that the replay has reached.
+// queue allocations the GPU jobs that wait at the moment that the replay has reached.
 type queue struct {
 	kinds            map[waitKind]*wait
 	waiting          []*wait // the oldest first
@@ -66,8 +66,10 @@ func (r *replay) waitOf(run *history.Run) *wait {
 		w = &wait{waitKind: kind}
 		named := strings.Split(kind.partitions, ",")
 		for _, c := range r.classes {
-			if slices.ContainsFunc(c.partitions, func(name string) bool { return slices.Contains(named, name) }) &&
-				(kind.gpuType == "" || slices.Contains(c.GPUTypes(), kind.gpuType)) && kind.need.GPUs <= c.GPUs() && kind.need.CPUs <= c.CPUs {
+			inPartition := slices.ContainsFunc(c.partitions, func(name string) bool { return slices.Contains(named, name) })
+			hasType := kind.gpuType == "" || slices.Contains(c.GPUTypes(), kind.gpuType)
+			isLargeEnough := kind.need.GPUs <= c.GPUs() && kind.need.CPUs <= c.CPUs
+			if inPartition && hasType && isLargeEnough {
 				w.classes = append(w.classes, c)
 			}
 		}
@@ -84,7 +86,8 @@ func (q *queue) change(w *wait, sign int, now int64) {
 		c.waited, c.waitedFrom = c.waitedBy(now), now
 		c.waiting += sign
 	}
-	if w.jobs += sign; w.jobs == 0 {
+	w.jobs += sign
+	if w.jobs == 0 {
 		q.waiting = slices.DeleteFunc(q.waiting, func(other *wait) bool { return other == w })
 	} else if w.jobs == 1 && sign > 0 {
 		q.waiting = append(q.waiting, w)
@@ -111,37 +114,40 @@ func (r *replay) blocked() (gpus int) {
 	for _, c := range r.classes {
 		for _, n := range c.nodes {
 			if c.waiting > 0 && n.outages == 0 && n.idle.GPUs > 0 {
-				idle[c] = append(idle[c], n.unheld())
+				idle[c] = append(idle[c], n.unused())
 			}
 		}
 	}
 	unplaced := make([]int, len(r.queue.waiting))
-	for _, inFull := range [...]bool{true, false} {
-		for i, w := range r.queue.waiting {
-			if inFull {
-				unplaced[i] = w.jobs * w.nodes
-			}
-			for _, c := range w.classes {
-				need, rooms := w.need, idle[c]
-				if c.need.Memory == 0 {
-					need.Memory = 0
-				}
-				for j := 0; j < len(rooms) && unplaced[i] > 0; j++ {
-					room := &rooms[j]
-					usable := room.GPUs
-					if usable < need.GPUs {
-						continue
-					} else if inFull {
-						usable -= layout.Stranded(*room, need).GPUs()
-					}
-					jobs := min(unplaced[i], usable/need.GPUs)
-					room.GPUs, room.CPUs, room.Memory = room.GPUs-jobs*need.GPUs, room.CPUs-jobs*need.CPUs, room.Memory-job.MiB(jobs)*need.Memory
-					if unplaced[i] -= jobs; !inFull {
-						gpus += jobs * need.GPUs
-					}
-				}
-			}
-		}
+	for i, w := range r.queue.waiting {
+		unplaced[i] = w.jobs*w.nodes - w.takeGPUs(idle, w.jobs*w.nodes, true)
+	}
+	for i, w := range r.queue.waiting {
+		gpus += w.need.GPUs * w.takeGPUs(idle, unplaced[i], false)
 	}
 	return gpus
+}
+
+// takeGPUs places up to so many of these jobs on idle GPUs, and returns how many found some.
+// With inFull, a job must also find its CPUs and memory.
+func (w *wait) takeGPUs(idle map[*class][]cluster.Idle, most int, inFull bool) (placed int) {
+	for _, c := range w.classes {
+		need := w.need
+		if c.need.Memory == 0 {
+			need.Memory = 0
+		}
+		for i := 0; i < len(idle[c]) && placed < most; i++ {
+			room := &idle[c][i]
+			usable := room.GPUs
+			if inFull {
+				usable -= layout.Stranded(*room, need).GPUs()
+			}
+			jobs := min(most-placed, usable/need.GPUs)
+			room.GPUs -= jobs * need.GPUs
+			room.CPUs -= jobs * need.CPUs
+			room.Memory -= job.MiB(jobs) * need.Memory
+			placed += jobs
+		}
+	}
+	return placed
 }

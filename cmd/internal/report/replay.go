@@ -22,29 +22,28 @@ type replay struct {
 	reached int64 // the end of the last page
 	queue   queue
 
-	givesWay map[string]bool // by partition
+	preemptible map[string]bool // by partition
 
-	byCause  map[Cause]float64
-	byUser   map[string]float64
+	ledger   ledger
 	overfull float64 // stranded hours on nodes that held more than they have
 	goneRuns int     // runs on nodes that the cluster no longer has
 }
 
-// event is the start (sign 1) or the end (-1) of a hold, a wait or an outage.
+// event is the start (sign 1) or the end (-1) of an allocation, a wait or an outage.
 type event struct {
-	at     int64
-	sign   int
-	hold   *hold
-	wait   *wait
-	outage *node
+	at         int64
+	sign       int
+	allocation *allocation
+	wait       *wait
+	outage     *node
 }
 
 func newReplay(l layout.Layout, w history.Window) *replay {
-	r := &replay{layout: l, reached: w.Since.Unix(), nodes: map[string]*node{}, byCause: map[Cause]float64{}, byUser: map[string]float64{}}
+	r := &replay{layout: l, reached: w.Since.Unix(), nodes: map[string]*node{}, ledger: newLedger()}
 	r.Report = Report{Version: 1, Cluster: l.Name, Since: w.Since, Until: w.Until, Days: []Day{{Date: w.Since.Format(time.DateOnly)}}}
-	r.queue.kinds, r.givesWay = map[waitKind]*wait{}, map[string]bool{}
+	r.queue.kinds, r.preemptible = map[waitKind]*wait{}, map[string]bool{}
 	for _, p := range l.Select(l.GivesWay) {
-		r.givesWay[p.Name] = true
+		r.preemptible[p.Name] = true
 	}
 	for i := range l.Classes {
 		var gpuClass *class
@@ -54,7 +53,8 @@ func newReplay(l layout.Layout, w history.Window) *replay {
 		}
 		hosts, _ := job.ParseHosts(l.Classes[i].Nodes)
 		for name := range hosts.All() {
-			if r.nodes[name] = nil; gpuClass != nil {
+			r.nodes[name] = nil
+			if gpuClass != nil {
 				idle := cluster.Idle{GPUs: gpuClass.GPUs(), CPUs: gpuClass.CPUs, Memory: gpuClass.Memory}
 				r.nodes[name] = &node{class: gpuClass, idle: idle, since: w.Since.Unix()}
 				gpuClass.nodes = append(gpuClass.nodes, r.nodes[name])
@@ -116,11 +116,11 @@ func (r *replay) advance(until time.Time) {
 		e.at = max(e.at, r.reached)
 		r.sampleUpTo(e.at, end)
 		switch {
-		case e.hold != nil:
-			r.settle(e.hold.node, e.at)
-			e.hold.node.take(e.hold, e.sign)
+		case e.allocation != nil:
+			r.addHoursUpTo(e.allocation.node, e.at)
+			e.allocation.node.take(e.allocation, e.sign)
 		case e.outage != nil:
-			r.settle(e.outage, e.at)
+			r.addHoursUpTo(e.outage, e.at)
 			e.outage.outages += e.sign
 		default:
 			r.queue.change(e.wait, e.sign, e.at)
@@ -130,7 +130,7 @@ func (r *replay) advance(until time.Time) {
 	r.sampleUpTo(end, end)
 	for _, c := range r.classes {
 		for _, n := range c.nodes {
-			r.settle(n, end)
+			r.addHoursUpTo(n, end)
 		}
 	}
 	if date := until.Format(time.DateOnly); date != r.today().Date && until.Before(r.Until) {

@@ -43,6 +43,10 @@ func memory(size job.MiB) edit {
 
 func in(partition string) edit { return func(r *history.Run) { r.Partition = partition } }
 
+func askedNoGPU(r *history.Run) { r.Requested.GPUs = 0 }
+
+func because(reason string) edit { return func(r *history.Run) { r.Reason = reason } }
+
 func waitedFrom(hours float64) edit { return func(r *history.Run) { r.Eligible = at(hours) } }
 
 func batchOn(node string, cpus int) edit {
@@ -138,9 +142,18 @@ func TestStranding(t *testing.T) {
 		"it needs more than one core": {"",
 			runs{ran("ann", "g1", 26, 0, 1, 4), ran("ann", "g2", 26, 0, 1, 4), ran("bob", "g1", 16, 2, 4, 5, waitedFrom(1))},
 			"allocated=2 blocked=6"},
-		"an even split is assumed":   {"", runs{ran("ann", "g[1-2]", 62, 0, 1, 2)}, "stranded=6 assumed=6 cpu-jobs=6 ann=6"},
-		"the first node settles two": {"", runs{ran("ann", "g[1-2]", 40, 0, 1, 2, batchOn("g1", 32))}, "stranded=4 cpu-jobs=4 ann=4"},
-		"a whole node for one GPU":   {"", runs{ran("ann", "g1", 32, 4, 1, 2, func(r *history.Run) { r.Requested.GPUs = 1 })}, "allocated=4 unasked=3"},
+		"an even split is assumed":    {"", runs{ran("ann", "g[1-2]", 62, 0, 1, 2)}, "stranded=6 assumed=6 cpu-jobs=6 ann=6"},
+		"the first node settles two":  {"", runs{ran("ann", "g[1-2]", 40, 0, 1, 2, batchOn("g1", 32))}, "stranded=4 cpu-jobs=4 ann=4"},
+		"a whole node for one GPU":    {"", runs{ran("ann", "g1", 32, 4, 1, 2, func(r *history.Run) { r.Requested.GPUs = 1 })}, "allocated=4 unasked=3"},
+		"a whole node for a CPU job":  {"", runs{ran("ann", "g1", 32, 4, 1, 2, askedNoGPU)}, "stranded=4 cpu-jobs=4 ann=4"},
+		"whole nodes of both kinds":   {"", runs{ran("ann", "c1,g1", 48, 4, 1, 2, askedNoGPU, batchOn("c1", 16))}, "stranded=4 cpu-jobs=4 ann=4"},
+		"it used the GPUs unasked":    {"", runs{ran("ann", "g1", 32, 4, 1, 2, askedNoGPU, gpuUse(50))}, "allocated=4 unasked=4"},
+		"a whole node that gives way": {preempts, runs{ran("ann", "g1", 32, 4, 1, 2, askedNoGPU, in("low"))}, ""},
+		"it waits on a limit": {"", runs{ran("ann", "g1", 32, 0, 1, 4), ran("bob", "g2", 1, 1, 4, 5, waitedFrom(1), because("AssocGrpGRES"))},
+			"allocated=1 stranded=12 cpu-jobs=12 ann=12"},
+		"it waited on a dependency before": {"",
+			runs{ran("ann", "g[1-2]", 64, 0, 1, 4), ran("bob", "g1", 1, 1, 4, 5, waitedFrom(3), because("Dependency"))},
+			"allocated=1 stranded=24 waiting=8 blocked=1 cpu-jobs=24 ann=24"},
 		"shards": {"NodeName=g1 Gres=gpu:a100:4,shard:8",
 			runs{ran("ann", "g1", 32, 0, 1, 2, func(r *history.Run) { r.Allocated.GPUParts = 3 })},
 			"allocated=2 stranded=2 gpu-jobs=2 ann=2"},
@@ -152,6 +165,39 @@ func TestStranding(t *testing.T) {
 		if got := brief(r); got != c.want || r.GPUHours.Total != 8*48 {
 			t.Errorf("%s: got %q of %g, want %q", name, got, r.GPUHours.Total, c.want)
 		}
+	}
+}
+
+func TestHoursByAccountPartitionAndJob(t *testing.T) {
+	var runs []*history.Run
+	for i := range maxWorstJobs + 2 { // each strands for longer than the last
+		from := float64(2 * i)
+		runs = append(runs, ran("ann", "g1", 32, 0, from, from+float64(i+1)/8, func(r *history.Run) { r.ID, r.Account = fmt.Sprint(i), "bio" }))
+	}
+	r := begin(t, "", "").play(append(runs, ran("bob", "g2", 2, 2, 1, 4, in("gpu"), func(r *history.Run) { r.Account = "ml" }))...)
+	if !slices.Equal(r.ByAccount, []GroupHours{{"bio", 0, 39}, {"ml", 6, 0}}) ||
+		!slices.Equal(r.ByPartition, []GroupHours{{"all", 0, 39}, {"gpu", 6, 0}}) {
+		t.Errorf("got %v and %v", r.ByAccount, r.ByPartition)
+	}
+	worst, last := *r.WorstJobs[0], r.WorstJobs[len(r.WorstJobs)-1]
+	if worst != (JobHours{"11", "ann", "bio", "all", CPUJobs, 6}) || last.JobID != "2" {
+		t.Errorf("the worst jobs run from %+v to %+v", worst, last)
+	}
+}
+
+func TestHardwareChanges(t *testing.T) {
+	record := func(hours float64, nodes, cpus, gpus int, gib job.MiB) history.Hardware {
+		return history.Hardware{Since: at(hours), Resources: history.Resources{Nodes: nodes, CPUs: cpus, GPUs: gpus, Memory: gib * job.GiB}}
+	}
+	var got []string
+	for _, change := range hardwareChanges([]history.Hardware{
+		record(0, 2, 64, 8, 256), record(1, 2, 64, 8, 256), record(2, 2, 64, 8, 512), record(3, 1, 32, 4, 512),
+	}) {
+		got = append(got, fmt.Sprint(change.At.UTC().Hour(), ": ", change.What))
+	}
+	want := []string{"2: memory from 256G to 512G", "3: nodes from 2 to 1, GPUs from 8 to 4, CPUs from 64 to 32"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

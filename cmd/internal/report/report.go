@@ -7,22 +7,29 @@ import (
 
 // Report is also the JSON. Hours are not rounded.
 type Report struct {
-	Version  int       `json:"version"`
-	Cluster  string    `json:"cluster"`
-	Since    time.Time `json:"since"`
-	Until    time.Time `json:"until"`
+	Version int       `json:"version"`
+	Cluster string    `json:"cluster"`
+	Since   time.Time `json:"since"`
+	Until   time.Time `json:"until"`
+	// Estimated is set where the nodes of that time were not today's.
+	Estimated       bool             `json:"estimated"`
+	HardwareChanges []HardwareChange `json:"hardware_changes"`
+
 	GPUHours struct {
 		Hours
 		// Unused is nil where use is not measured. It is a part of Measured, the allocated hours that could be judged.
 		Unused   *float64 `json:"unused"`
 		Measured float64  `json:"use_measured"`
-		// Unasked came with whole nodes, beyond the GPUs that their jobs asked for.
+		// Unasked came with whole nodes, beyond the GPUs that GPU jobs asked for.
 		Unasked float64 `json:"allocated_unasked"`
 		// Blocked is stranded for the needs of the jobs that waited, where Stranded is for the least need.
 		Blocked float64 `json:"stranded_for_waiting_jobs"`
 	} `json:"gpu_hours"`
 	ByCause      []CauseHours `json:"stranded_by_cause"`
 	ByUser       []UserHours  `json:"stranded_by_user"`
+	ByAccount    []GroupHours `json:"by_account"`
+	ByPartition  []GroupHours `json:"by_partition"`
+	WorstJobs    []*JobHours  `json:"worst_jobs"`
 	UnusedByUser []UserHours  `json:"unused_by_user"`
 	Classes      []ClassHours `json:"node_classes"`
 	Days         []Day        `json:"days"`
@@ -76,6 +83,29 @@ type CauseHours struct {
 type UserHours struct {
 	User     string  `json:"user"`
 	GPUHours float64 `json:"gpu_hours"`
+}
+
+// GroupHours is for the jobs of one account or partition.
+type GroupHours struct {
+	Name      string  `json:"name"`
+	Allocated float64 `json:"allocated"`
+	Stranded  float64 `json:"stranded"`
+}
+
+// JobHours is what one run of a job stranded.
+type JobHours struct {
+	JobID     string  `json:"job_id"`
+	User      string  `json:"user"`
+	Account   string  `json:"account"`
+	Partition string  `json:"partition"`
+	Cause     Cause   `json:"cause"`
+	GPUHours  float64 `json:"gpu_hours"`
+}
+
+// HardwareChange is a change in the cluster's totals, within the period or after it.
+type HardwareChange struct {
+	At   time.Time `json:"at"`
+	What string    `json:"what"`
 }
 
 // ClassHours is for like nodes.

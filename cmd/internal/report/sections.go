@@ -10,13 +10,18 @@ import (
 	"gsub/internal/phrase"
 )
 
-const maxUsers = 10
+const (
+	// maxRows is how many users, accounts or partitions a table lists. The JSON has them all.
+	maxRows     = 10
+	causesTitle = "Stranded by cause"
+)
 
 // Section is a part of the report, as both the terminal and the page show it. Nothing in it is escaped.
 type Section struct {
-	Title string
-	Table [][]string // the first row is the heading; the first column is text, and the others are numbers
-	Items []Item
+	Title   string
+	Heading []string
+	Rows    [][]string // the first column is text, and the others are figures
+	Items   []Item
 }
 
 // Item is a paragraph, with any lines to show under it as they are.
@@ -25,7 +30,7 @@ type Item struct {
 	Lines []string
 }
 
-func (s *Section) row(cells ...string) { s.Table = append(s.Table, cells) }
+func (s *Section) row(cells ...string) { s.Rows = append(s.Rows, cells) }
 
 func (s *Section) say(format string, args ...any) *Item {
 	s.Items = append(s.Items, Item{Text: fmt.Sprintf(format, args...)})
@@ -38,8 +43,15 @@ func (r *Report) Title() string {
 	return fmt.Sprintf("GPUs of %s, %s to %s", r.Cluster, r.Since.Format(layout), r.Until.Format(layout+" MST"))
 }
 
-// Headline is the report in two sentences.
+// Headline is the report in a few sentences.
 func (r *Report) Headline() string {
+	if r.Estimated {
+		return "These are estimates, since the hardware has changed. " + r.finding()
+	}
+	return r.finding()
+}
+
+func (r *Report) finding() string {
 	h := r.GPUHours
 	if h.Stranded == 0 {
 		return fmt.Sprintf("None of %s GPU-hours was stranded: no idle GPU lacked a core or memory.", amount(h.Total))
@@ -65,9 +77,22 @@ func (r *Report) Sections() (sections []Section) {
 	for _, note := range r.Notes {
 		limits.say("%s", note)
 	}
-	for _, s := range []Section{r.totals(), r.causes(), r.cure(), users("Stranded by user", r.ByUser, r.GPUHours.Stranded), r.classes(), r.days(),
-		users("Held but never used, by user", r.UnusedByUser, r.GPUHours.Allocated), r.jobs(), r.rules(), limits} {
-		if len(s.Table) > 1 || len(s.Items) > 0 {
+	for _, s := range []Section{
+		r.totals(),
+		r.causes(),
+		users("Stranded by user", r.ByUser, r.GPUHours.Stranded),
+		groups("account", r.ByAccount),
+		groups("partition", r.ByPartition),
+		r.worstJobs(),
+		r.classes(),
+		r.days(),
+		users("Held but never used, by user", r.UnusedByUser, r.GPUHours.Allocated),
+		r.jobs(),
+		r.rules(),
+		r.cure(),
+		limits,
+	} {
+		if len(s.Rows) > 0 || len(s.Items) > 0 {
 			sections = append(sections, s)
 		}
 	}
@@ -76,7 +101,7 @@ func (r *Report) Sections() (sections []Section) {
 
 func (r *Report) totals() Section {
 	h, s := r.GPUHours, Section{Title: "GPU-hours"}
-	s.row("", "GPU-hours", "of all")
+	s.Heading = []string{"", "GPU-hours", "of all"}
 	row := func(name string, hours float64) { s.row(name, amount(hours), percent(hours, h.Total)) }
 	row("in all", h.Total)
 	row("allocated", h.Allocated)
@@ -95,8 +120,8 @@ func (r *Report) totals() Section {
 }
 
 func (r *Report) causes() Section {
-	s := Section{Title: "Stranded by cause"}
-	s.row("cause", "GPU-hours", "share")
+	s := Section{Title: causesTitle}
+	s.Heading = []string{"cause", "GPU-hours", "share"}
 	for _, c := range r.ByCause {
 		if r.GPUHours.Stranded > 0 {
 			s.row(fmt.Sprintf("%s (%s)", c.Cause.words(), c.Cause), amount(c.GPUHours), percent(c.GPUHours, r.GPUHours.Stranded))
@@ -122,7 +147,7 @@ func (r *Report) cure() Section {
 		audit = "That is from 'gsub site audit', which gives all its points in the order in which to apply them."
 	}
 	if r.Cure.Cause == CPUJobs {
-		rule = "gsub routes CPU jobs away from these nodes, and a rule can refuse those that insist"
+		rule = "gsub routes CPU jobs away from these nodes, and a rule that requires node_gpus = 0 refuses those that insist"
 	}
 	s.say("%s %s; 'gsub site report --rules FILE' shows whom it would touch.", audit, rule)
 	return s
@@ -130,24 +155,49 @@ func (r *Report) cure() Section {
 
 func users(title string, all []UserHours, total float64) Section {
 	s := Section{Title: title}
-	s.row("user", "GPU-hours", "share")
+	s.Heading = []string{"user", "GPU-hours", "share"}
 	var rest float64
 	for i, u := range all {
-		if i < maxUsers {
+		if i < maxRows {
 			s.row(u.User, amount(u.GPUHours), percent(u.GPUHours, total))
 		} else {
 			rest += u.GPUHours
 		}
 	}
 	if rest > 0 {
-		s.row(phrase.Count(len(all)-maxUsers, "other"), amount(rest), percent(rest, total))
+		s.row(phrase.Count(len(all)-maxRows, "other"), amount(rest), percent(rest, total))
+	}
+	return s
+}
+
+func groups(kind string, all []GroupHours) Section {
+	s := Section{Title: "By " + kind, Heading: []string{kind, "allocated", "stranded"}}
+	var rest GroupHours
+	for i, group := range all {
+		if i < maxRows {
+			s.row(group.Name, amount(group.Allocated), amount(group.Stranded))
+		} else {
+			rest.Allocated += group.Allocated
+			rest.Stranded += group.Stranded
+		}
+	}
+	if len(all) > maxRows {
+		s.row(phrase.Count(len(all)-maxRows, "other"), amount(rest.Allocated), amount(rest.Stranded))
+	}
+	return s
+}
+
+func (r *Report) worstJobs() Section {
+	s := Section{Title: "The jobs that stranded most", Heading: []string{"job", "user", "partition", "cause", "GPU-hours"}}
+	for _, j := range r.WorstJobs {
+		s.row(j.JobID, j.User, j.Partition, string(j.Cause), amount(j.GPUHours))
 	}
 	return s
 }
 
 func (r *Report) classes() Section {
 	s := Section{Title: "By class of node"}
-	s.row("nodes", "GPU-hours", "allocated", "stranded", "of all")
+	s.Heading = []string{"nodes", "GPU-hours", "allocated", "stranded", "of all"}
 	for _, c := range r.Classes {
 		s.row(c.Nodes+", "+c.GPUs, amount(c.Hours.Total), amount(c.Hours.Allocated), amount(c.Hours.Stranded),
 			percent(c.Hours.Stranded, c.Hours.Total))
@@ -158,7 +208,8 @@ func (r *Report) classes() Section {
 func (r *Report) days() Section {
 	periods, days := r.periods(32)
 	s := Section{Title: "By day"}
-	if s.row("from", "allocated", "stranded", "of all", "jobs", "through gsub"); days > 1 {
+	s.Heading = []string{"from", "allocated", "stranded", "of all", "jobs", "through gsub"}
+	if days > 1 {
 		s.Title = fmt.Sprintf("By %d days", days)
 	}
 	for _, p := range periods {
@@ -169,15 +220,19 @@ func (r *Report) days() Section {
 }
 
 func (r *Report) jobs() Section {
-	s := Section{Title: "Jobs and their waits"}
-	s.row("", "started", "mean", "median", "95%", "still waiting")
-	for i, w := range [...]Waits{r.Waits.GPU, r.Waits.CPU} {
-		times := []string{duration(w.Mean), duration(float64(w.Median)), duration(float64(w.P95))}
-		if w.Started == 0 {
-			times = []string{"-", "-", "-"}
+	s := Section{Title: "Jobs, and their waits in hours"}
+	s.Heading = []string{"", "started", "mean", "median", "95%", "still waiting"}
+	row := func(name string, w Waits) {
+		wait := func(seconds float64) string {
+			if w.Started == 0 {
+				return "-"
+			}
+			return amount(seconds / secondsInHour)
 		}
-		s.row([...]string{"GPU jobs", "CPU jobs"}[i], whole(w.Started), times[0], times[1], times[2], whole(w.StillWaiting))
+		s.row(name, whole(w.Started), wait(w.Mean), wait(float64(w.Median)), wait(float64(w.P95)), whole(w.StillWaiting))
 	}
+	row("GPU jobs", r.Waits.GPU)
+	row("CPU jobs", r.Waits.CPU)
 	s.say("%s of %s jobs (%s) went through gsub.", whole(r.Jobs.ThroughGsub), whole(r.Jobs.Total),
 		percent(float64(r.Jobs.ThroughGsub), float64(r.Jobs.Total)))
 	if lost := r.Restarts; lost.Interrupted > 0 {
@@ -190,7 +245,7 @@ func (r *Report) jobs() Section {
 
 func (r *Report) rules() Section {
 	s := Section{Title: "What " + filepath.Base(r.RulesFile) + " would have done"}
-	s.row("rule", "changed", "warned", "refused", "users")
+	s.Heading = []string{"rule", "changed", "warned", "refused", "users"}
 	doubted := map[string][]string{}
 	for _, rule := range r.Rules {
 		s.row(rule.ID, whole(rule.Changed), whole(rule.Warned), whole(rule.Refused), whole(rule.Users))

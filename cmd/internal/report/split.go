@@ -9,11 +9,11 @@ import (
 )
 
 // split divides a run among its nodes. Accounting has the total, and in the batch step the first node's part.
-// The other parts are taken to be even, as far as each node has room. A nil node has no GPU, and gets no hold.
-func split(run *history.Run, nodes []*node, names []string) []*hold {
-	all := run.Allocated
+// The other parts are taken to be even, as far as each node has room. A nil node has no GPU, and gets no allocation.
+func split(run *history.Run, nodes []*node, names []string) []*allocation {
+	all, owner := run.Allocated, newJobHours(run)
 	if len(nodes) == 1 {
-		return []*hold{{node: nodes[0], user: run.User, cpus: all.CPUs, gpus: all.GPUs, parts: all.GPUParts, memory: all.Memory}}
+		return []*allocation{{node: nodes[0], job: owner, cpus: all.CPUs, gpus: all.GPUs, shards: all.GPUParts, memory: all.Memory}}
 	}
 	known, first := -1, history.Resources{}
 	if batch := run.Step("batch"); batch != nil && batch.Allocated.CPUs > 0 {
@@ -22,31 +22,35 @@ func split(run *history.Run, nodes []*node, names []string) []*hold {
 	divide := func(total, own, ofCPUNode int, room func(*node) int) (parts []int, sure bool) {
 		rooms := make([]int, len(nodes))
 		for i, n := range nodes {
-			if rooms[i] = ofCPUNode; n != nil {
+			rooms[i] = ofCPUNode
+			if n != nil {
 				rooms[i] = room(n)
 			}
 		}
 		if known >= 0 {
 			rooms[known], total = 0, total-own
 		}
-		if parts, sure = spread(total, rooms); known >= 0 {
+		parts, sure = spread(total, rooms)
+		if known >= 0 {
 			parts[known] = own
 		}
 		return parts, sure
 	}
 	cpus, cpusSure := divide(all.CPUs, first.CPUs, math.MaxInt32, func(n *node) int { return n.CPUs })
 	gpus, gpusSure := divide(all.GPUs, first.GPUs, 0, func(n *node) int { return n.GPUs() })
-	parts, partsSure := divide(all.GPUParts, first.GPUParts, 0, func(n *node) int { return n.parts })
+	parts, partsSure := divide(all.GPUParts, first.GPUParts, 0, func(n *node) int { return n.shards })
 	memory, memorySure := divide(int(all.Memory), int(first.Memory), math.MaxInt32, func(n *node) int { return int(n.Memory) })
-	var holds []*hold
+	var allocations []*allocation
 	for i, n := range nodes {
 		if n != nil {
-			sure := i == known || cpusSure && gpusSure && partsSure && (memorySure || cpus[i] == n.CPUs)
-			holds = append(holds, &hold{node: n, user: run.User, cpus: cpus[i], gpus: gpus[i], parts: parts[i], memory: job.MiB(memory[i]),
+			hasAllCPUs := cpus[i] == n.CPUs // then its memory cannot matter
+			isOnlySplit := cpusSure && gpusSure && partsSure && (memorySure || hasAllCPUs)
+			sure := i == known || isOnlySplit
+			allocations = append(allocations, &allocation{node: n, job: owner, cpus: cpus[i], gpus: gpus[i], shards: parts[i], memory: job.MiB(memory[i]),
 				assumed: !sure})
 		}
 	}
-	return holds
+	return allocations
 }
 
 // spread divides a total evenly within each one's room, and reports whether that is the only way to.
@@ -55,7 +59,8 @@ func spread(total int, rooms []int) (parts []int, only bool) {
 	var open []int
 	allRoom := 0
 	for i, room := range rooms {
-		if allRoom += room; room > 0 {
+		allRoom += room
+		if room > 0 {
 			open = append(open, i)
 		}
 	}

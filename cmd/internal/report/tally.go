@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"gsub/internal/history"
@@ -16,6 +17,8 @@ type tally struct {
 	*replay
 	trial    *trial        // nil without a rules file
 	interval time.Duration // between samples of a job's use; 0 if GPUs' use is not gathered
+
+	pendingReasons map[int64]string // from the controller, since accounting has none until a job starts
 
 	seen               map[int64]uint64 // the jobs' ids, 64 to an entry
 	interrupted        map[int64]bool   // the jobs whose last run was, and was not REQUEUED
@@ -44,7 +47,8 @@ func (t *tally) count(run *history.Run) placed {
 	if entry, bit := run.RawID/64, uint64(1)<<(run.RawID%64); t.seen[entry]&bit == 0 {
 		t.seen[entry] |= bit
 		for _, jobs := range [...]*Jobs{&t.Jobs, &t.today().Jobs} {
-			if jobs.Total++; run.ThroughGsub() {
+			jobs.Total++
+			if run.ThroughGsub() {
 				jobs.ThroughGsub++
 			}
 		}
@@ -56,7 +60,9 @@ func (t *tally) count(run *history.Run) placed {
 		return placed{}
 	}
 	// A job whose end slurmdbd missed would hold its nodes for ever.
-	if limit := time.Duration(run.Limit) * time.Minute; run.End.IsZero() && run.Limit > 0 && run.Limit < job.Unlimited && run.Elapsed > limit+day {
+	limit := time.Duration(run.Limit) * time.Minute
+	hasLimit := run.Limit > 0 && run.Limit < job.Unlimited
+	if run.End.IsZero() && hasLimit && run.Elapsed > limit+day {
 		run.End, t.runaways = run.Start.Add(limit), t.runaways+1
 	}
 	lower(&t.firstRun, run.Start)
@@ -98,7 +104,9 @@ func (t *tally) countWait(run *history.Run) {
 	waits, seconds := &t.Waits.CPU, &t.cpuWaits
 	if run.Requested.GPUs+run.Requested.GPUParts > 0 {
 		waits, seconds = &t.Waits.GPU, &t.gpuWaits
-		t.schedule(event{wait: t.waitOf(run)}, run.Eligible, end)
+		if !isLimit(cmp.Or(t.pendingReasons[run.RawID], run.Reason)) {
+			t.schedule(event{wait: t.waitOf(run)}, run.Eligible, end)
+		}
 	}
 	switch {
 	case end.IsZero() || !end.Before(t.Until):
@@ -108,32 +116,50 @@ func (t *tally) countWait(run *history.Run) {
 	}
 }
 
+// isLimit reports whether a job that waits for this reason would not start on an idle GPU.
+// Holds and dependencies need no entry: a job is not eligible until they are over.
+func isLimit(reason string) bool {
+	prefixes := []string{"QOS", "Assoc", "Max", "Account", "Invalid", "Partition", "JobArrayTaskLimit", "Licenses"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(reason, prefix) })
+}
+
 func (t *tally) needsSteps(p placed) bool {
-	return len(p.nodes) > 1 || t.interval > 0 && p.Allocated.GPUs > 0
+	return len(p.nodes) > 1 || (t.interval > 0 && p.Allocated.GPUs > 0)
 }
 
 // place puts a run on its nodes, and judges what it made of their GPUs.
 func (t *tally) place(p placed) {
-	if lower(&t.firstOnGPUNode, p.Start); p.Allocated.GPUs > 0 {
+	lower(&t.firstOnGPUNode, p.Start)
+	if p.Allocated.GPUs > 0 {
 		lower(&t.firstWithGPU, p.Start)
 	}
 	from, until := t.within(p.Start, p.End)
-	hours, reading, wholeNodes := float64(until-from)/secondsInHour, p.GPUReading(t.interval), true
-	for _, h := range split(p.Run, p.nodes, p.names) {
-		if wholeNodes = wholeNodes && h.cpus >= h.node.CPUs; t.givesWay[p.Partition] {
-			h.cpus, h.memory, h.assumed = 0, 0, false
+	hours, reading := float64(until-from)/secondsInHour, p.GPUReading(t.interval)
+	// With a whole node Slurm hands a CPU job the GPUs too. Unless it was seen to use them, they stood idle.
+	isCPUJob := p.Requested.GPUs+p.Requested.GPUParts == 0 && reading != history.GPUBusy
+	hasWholeNodes := true
+	for _, a := range split(p.Run, p.nodes, p.names) {
+		hasWholeNode := a.cpus >= a.node.CPUs
+		hasWholeNodes = hasWholeNodes && hasWholeNode
+		if isCPUJob && hasWholeNode && a.gpus > 0 {
+			a.gpus, a.shards = 0, 0
 		}
-		t.schedule(event{hold: h}, p.Start, p.End)
+		if t.preemptible[p.Partition] {
+			a.cpus, a.memory, a.assumed = 0, 0, false
+		}
+		t.schedule(event{allocation: a}, p.Start, p.End)
+		gpuHours := hours * float64(a.gpus)
+		t.ledger.addAllocated(a.job, gpuHours)
 		switch {
-		case h.gpus == 0:
+		case a.gpus == 0:
 		case reading == history.GPUBusy:
-			h.node.measures = true
-			t.GPUHours.Measured += hours * float64(h.gpus)
+			a.node.showsUse = true
+			t.GPUHours.Measured += gpuHours
 		case reading == history.GPUZero:
-			h.node.unused[h.user] += hours * float64(h.gpus)
+			a.node.zeroUse[a.job.User] += gpuHours
 		}
 	}
-	if wholeNodes {
+	if hasWholeNodes && !isCPUJob {
 		t.GPUHours.Unasked += hours * float64(max(0, p.Allocated.GPUs-p.Requested.GPUs))
 	}
 }
@@ -145,42 +171,27 @@ func (t *tally) sum() {
 	for _, c := range t.classes {
 		t.GPUHours.add(c.hours)
 		t.Classes = append(t.Classes, ClassHours{Nodes: c.Nodes, GPUs: gpusOf(c), Hours: c.hours})
-		if !c.measures {
+		if !c.showsUse {
 			continue
 		}
 		t.GPUHours.Unused = cmp.Or(t.GPUHours.Unused, new(float64))
-		for user, hours := range c.unused {
+		for user, hours := range c.zeroUse {
 			unused[user] += hours
 			*t.GPUHours.Unused += hours
 			t.GPUHours.Measured += hours
 		}
 	}
 	slices.SortStableFunc(t.Classes, func(a, b ClassHours) int { return cmp.Compare(b.Hours.Stranded, a.Hours.Stranded) })
-	for _, cause := range [...]Cause{CPUJobs, GPUJobs, Memory} {
-		t.ByCause = append(t.ByCause, CauseHours{cause, t.byCause[cause]})
-	}
-	slices.SortStableFunc(t.ByCause, func(a, b CauseHours) int { return cmp.Compare(b.GPUHours, a.GPUHours) })
-	t.ByUser, t.UnusedByUser = ranked(t.byUser), ranked(unused)
+	t.ledger.fillIn(&t.Report)
+	t.UnusedByUser = rankUsers(unused)
 	t.Waits.GPU.sum(t.gpuWaits)
 	t.Waits.CPU.sum(t.cpuWaits)
 	t.Rules = t.trial.results()
 }
 
-func ranked(hours map[string]float64) []UserHours {
-	users := []UserHours{}
-	for user, h := range hours {
-		if h > 0 {
-			users = append(users, UserHours{user, h})
-		}
-	}
-	slices.SortFunc(users, func(a, b UserHours) int {
-		return cmp.Or(cmp.Compare(b.GPUHours, a.GPUHours), cmp.Compare(a.User, b.User))
-	})
-	return users
-}
-
 func (w *Waits) sum(seconds []int32) {
-	if w.Started = len(seconds); w.Started == 0 {
+	w.Started = len(seconds)
+	if w.Started == 0 {
 		return
 	}
 	slices.Sort(seconds)

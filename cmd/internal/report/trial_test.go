@@ -77,17 +77,26 @@ func TestRulesAreTriedOnEachJob(t *testing.T) {
 func TestNamesStayTextInThePage(t *testing.T) {
 	r := begin(t, "", "").play(ran("<img src=x>\x1b[2J\"&", "g1", 32, 0, 1, 2))
 	r.Cluster, r.Notes = "</title><script>", []string{"100% <b>"}
-	page := r.HTML()
-	for _, want := range []string{"&lt;img src=x&gt;&lt;U+001B&gt;[2J&quot;&amp;", "&lt;/title&gt;&lt;script&gt;", "100% &lt;b&gt;"} {
+	page := pageOf(t, r)
+	for _, want := range []string{"&lt;img src=x&gt;&lt;U&#43;001B&gt;[2J&#34;&amp;", "&lt;/title&gt;&lt;script&gt;", "100% &lt;b&gt;"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %s", want)
 		}
 	}
-	for _, unwanted := range []string{"<img", "<script", "\x1b", "%!", "NaN", "//", "url("} {
-		if strings.Contains(page+begin(t, "", "").play().HTML(), unwanted) {
+	for _, unwanted := range []string{"<img", "<script", "\x1b", "%!", "NaN", "//", "url(", "ZgotmplZ"} {
+		if strings.Contains(page+pageOf(t, begin(t, "", "").play()), unwanted) {
 			t.Errorf("the page has %q", unwanted)
 		}
 	}
+}
+
+func pageOf(t *testing.T, r *Report) string {
+	t.Helper()
+	page, err := r.HTML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return page
 }
 
 func TestEachCauseHasACure(t *testing.T) {
