@@ -13,9 +13,10 @@ func newFree(process *app.Process) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "free [--json] [--snapshot FILE] [sbatch options]",
 		Short: "Show which GPUs and CPUs are free, and where",
-		Long: `Show each partition's limits, its free CPUs, its GPUs by type, and the largest
-one-node job that fits now. A GPU is stranded when it is idle, but its node has
-no core or no memory left for it. The jobs that strand GPUs are named.
+		Long: `Show the GPUs that are open to you, by type, and then each partition with its
+free CPUs and its limits. Each row has the largest one-node job that fits now.
+In a bar, # is in use, . is usable, x is down, and ! is stranded: idle on a node
+that has no core or no memory left for it. The jobs that strand GPUs are named.
 
 With sbatch options, show only the partitions where that job fits.`,
 		Example: "  gsub free\n  gsub free -G a100:2 -t 1-0",

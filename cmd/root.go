@@ -56,9 +56,26 @@ func newRoot(process *app.Process) *cobra.Command {
 		newStandIn(process, job.Salloc),
 	)
 	root.SetHelpCommand(newHelp())
+	groupVerbs(root)
 	root.PersistentFlags().BoolP("help", "h", false, "")
 	_ = root.PersistentFlags().MarkHidden("help") // at the top it is sbatch's
 	return root
+}
+
+// groupVerbs lists a user's verbs apart from an administrator's.
+func groupVerbs(root *cobra.Command) {
+	const users, administrators = "users", "administrators"
+	root.AddGroup(
+		&cobra.Group{ID: users, Title: "For users:"},
+		&cobra.Group{ID: administrators, Title: "For administrators:"},
+	)
+	for _, verb := range root.Commands() {
+		verb.GroupID = users
+		if verb.Name() == "site" || verb.Name() == "doctor" {
+			verb.GroupID = administrators
+		}
+	}
+	root.SetHelpCommandGroupID(users)
 }
 
 // newHelp fails for an unknown verb, where cobra's own succeeds.

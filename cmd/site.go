@@ -16,17 +16,22 @@ import (
 func newSite(process *app.Process) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "site",
-		Short: "For administrators: draft and check the rules, audit the cluster, and report on its past",
+		Short: "Measure the cluster, audit its settings, and write and enforce rules",
 		// Without these, cobra answers a mistyped verb with the help and a success.
 		Args: cobra.ArbitraryArgs,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return command.Help()
 			}
-			return errors.New("there is no verb 'site " + args[0] + "'" + site.Suggest(args[0], []string{"init", "check", "audit", "report", "export", "snapshot"}))
+			var verbs []string
+			for _, verb := range command.Commands() {
+				verbs = append(verbs, verb.Name())
+			}
+			return errors.New("there is no verb 'site " + args[0] + "'" + site.Suggest(args[0], verbs))
 		},
 	}
-	command.AddCommand(newSiteInit(process), newSiteCheck(process), newSiteAudit(process), newSiteReport(process), newSiteExport(process), newSiteSnapshot(process))
+	command.AddCommand(newSiteInit(process), newSiteCheck(process), newSiteAudit(process), newSiteReport(process),
+		newSiteMetrics(process), newSiteExport(process), newSiteSnapshot(process))
 	return command
 }
 

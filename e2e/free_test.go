@@ -47,7 +47,8 @@ func TestFreeCountsStrandedGPUs(t *testing.T) {
 		options    string
 		jobs       int
 		a100, v100 int
-	}{{"-c16 -a1-16", 16, 8, 8}, {"-p leftover --mem 0 -a1-2", 2, 8, 0}, {"-G v100:1 -c16 -a1-2", 2, 0, 6}, {"-w v1 -c14", 1, 0, 2}} {
+	}{{"-c16 -a1-16", 16, 8, 8}, {"-p leftover --mem 0 -a1-2", 2, 8, 0}, {"-G v100:1 -c16 -a1-2", 2, 0, 6}, {"-w v1 -c14", 1, 0, 2},
+		{"-w v1 --exclusive", 1, 0, 4}, {"-w v1 --exclusive -G1", 1, 0, 0}} {
 		r.sleeper(t, "sbatch", c.options)
 		r.awaitRunning(t, c.jobs)
 		if gpus := r.free(t)["all"].GPUs; gpus[0].Stranded != c.a100 || gpus[1].Stranded != c.v100 {
@@ -97,7 +98,7 @@ func TestFreeAndExcludeStaySmallOnABigCluster(t *testing.T) {
 	for _, layout := range []string{"large", "condo"} {
 		r := rigOf(t, lab.Config{Layout: layout, NoNodes: true})
 		table := r.MustRun(t, r.gsub, "free")
-		if strings.Count(table, "\n") > 60 || regexp.MustCompile(`.{81}|\x1b`).MatchString(table) {
+		if strings.Count(table, "\n") > 24 || regexp.MustCompile(`.{81}|\x1b`).MatchString(table) {
 			t.Errorf("on %s:\n%s", layout, table)
 		}
 		if layout == "large" {

@@ -19,8 +19,7 @@ func TestSiteReportOnWholeNodesLimitsMaintenanceAndNewHardware(t *testing.T) {
 	r.MustRun(t, "sacctmgr", "-i", "modify", "qos", "normal", "set", "MaxTRESPerUser=gres/gpu=4")
 	report := func() siteReport { return r.siteReport(t, labtest.Options{}, "--since", "1h") }
 	labtest.WaitFor(t, "the controller to know the limit", func() bool {
-		return strings.Contains(r.MustRun(t, "scontrol", "show", "assoc_mgr", "flags=qos"), "gres/gpu=4") ||
-			strings.Contains(r.MustRun(t, "scontrol", "show", "assoc_mgr", "flags=qos"), "MaxTRESPU=gres/gpu=4")
+		return strings.Contains(r.MustRun(t, "scontrol", "show", "assoc_mgr", "flags=qos"), "gres/gpu=4")
 	})
 
 	// The whole node comes with four GPUs, so the limit holds the GPU job back, while other GPUs are free.

@@ -52,6 +52,23 @@ func Count(s *cluster.Snapshot, rules *site.Rules, r *job.Request) []Availabilit
 	return all
 }
 
+// EachGPUOnce counts the GPUs of these partitions, which may share nodes.
+func EachGPUOnce(all []Availability) []GPUCount {
+	var total Availability
+	counted := map[*cluster.Class]bool{}
+	for _, a := range all {
+		total.Fit = a.Fit
+		for _, class := range a.Fit.Demand.Classes {
+			for i := 0; i < len(class.Use) && !counted[class]; i++ {
+				total.count(class, &class.Use[i])
+			}
+			counted[class] = true
+		}
+	}
+	slices.SortFunc(total.GPUs, func(a, b GPUCount) int { return cmp.Compare(a.Type, b.Type) })
+	return total.GPUs
+}
+
 func (a *Availability) count(class *cluster.Class, use *cluster.Use) {
 	p := a.Fit.Partition
 	limit := min(class.CPUs, cmp.Or(p.MaxCPUsPerNode, fit.Unbounded))

@@ -15,6 +15,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/layout"
 	"gsub/site"
 )
 
@@ -22,6 +23,7 @@ import (
 type Report struct {
 	Version    int               `json:"version"`
 	Cluster    string            `json:"cluster"`
+	GPUs       []gpuReport       `json:"gpus"` // each GPU once, of the partitions that are open to you
 	Partitions []partitionReport `json:"partitions"`
 	Unfit      []unfitReport     `json:"unfit,omitempty"`
 	Stranded   Stranded          `json:"stranded"`
@@ -76,7 +78,7 @@ type unfitReport struct {
 
 // Build reads the cluster, and counts what is free for the job in args, or for any job.
 func Build(ctx context.Context, w *app.Setup, args []string, snapshotFile string) (*Report, error) {
-	s, err := w.BusyCluster(ctx, snapshotFile)
+	s, running, err := Look(ctx, w, snapshotFile)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +90,7 @@ func Build(ctx context.Context, w *app.Setup, args []string, snapshotFile string
 	isJob := len(r.Without("partition").Options) > 0
 	report := &Report{Version: ui.JSONVersion, Cluster: s.Name, Partitions: []partitionReport{}}
 	stranded := map[*cluster.Use]int{}
+	var open []vacancy.Availability // where the user may ask for GPUs
 	for _, a := range vacancy.Count(s, w.Rules, r) {
 		switch name := a.Fit.Partition.Name; {
 		case isJob && !a.Fit.OK():
@@ -95,14 +98,45 @@ func Build(ctx context.Context, w *app.Setup, args []string, snapshotFile string
 		case isJob && a.Leftover && r.WantsGPU() && len(r.Partitions) == 0:
 			report.Unfit = append(report.Unfit, unfitReport{name, name + " is for jobs with no GPU"})
 		default:
-			report.Partitions = append(report.Partitions, newPartitionReport(s, &a, isJob))
-			if !a.Leftover {
+			p := newPartitionReport(s, &a, isJob)
+			report.Partitions = append(report.Partitions, p)
+			if p.offersGPUs() {
+				open = append(open, a)
 				maps.Copy(stranded, a.StrandedOn)
 			}
 		}
 	}
-	report.Stranded = strandedBy(ctx, w, s, stranded, snapshotFile == "")
+	report.Stranded = strandedBy(layout.New(s, w.Rules), stranded, running)
+	report.GPUs = gpusOfAll(open, report.Partitions)
 	return report, nil
+}
+
+// gpusOfAll counts each GPU once. The largest job is that of the partition that allows most.
+func gpusOfAll(open []vacancy.Availability, partitions []partitionReport) []gpuReport {
+	gpus := []gpuReport{}
+	for _, count := range vacancy.EachGPUOnce(open) {
+		var largest *sizeReport
+		for _, p := range partitions {
+			for _, g := range p.GPUs {
+				if p.offersGPUs() && g.Type == count.Type && g.Largest.exceeds(largest) {
+					largest = g.Largest
+				}
+			}
+		}
+		gpus = append(gpus, gpuReport{count.Type, count.Total, count.InUse, count.Usable, count.Stranded, count.Down, largest})
+	}
+	return gpus
+}
+
+func (p *partitionReport) offersGPUs() bool {
+	return p.Closed == "" && !p.Leftover && p.State == cluster.PartitionUp
+}
+
+func (size *sizeReport) exceeds(other *sizeReport) bool {
+	if size == nil || other == nil {
+		return size != nil
+	}
+	return cmp.Or(size.GPUs-other.GPUs, size.CPUs-other.CPUs, cmp.Compare(size.Memory, other.Memory)) > 0
 }
 
 // requestOf reads sbatch options, and a script if one is named. Variables and defaults count only along with either.

@@ -3,6 +3,7 @@ package free
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,74 +13,145 @@ import (
 	"gsub/internal/phrase"
 )
 
-const (
-	barWidth = 16
-	// maxLabel is the longest GPU type that shares a line with its bar.
-	maxLabel = 12
-	// freeRow is a label, a bar, four counts and the largest job: 79 columns at most.
-	freeRow = "  %s %s %7s %7s %8s %6s  %s"
-)
-
-// Print shows the report to a person.
+// Print shows a person each GPU once, and then the partitions that are open to them.
 func Print(s ui.Screen, r *Report) {
 	if len(r.Partitions) == 0 {
 		s.Line("this job fits no partition")
-	} else {
-		s.Line("%s", s.Paint(ui.Faint, fmt.Sprintf(freeRow, ui.Pad("", maxLabel), ui.Pad("", barWidth), "in use", "usable", "stranded", "down", "largest job")))
-	}
-	for i := range r.Partitions {
-		printPartition(s, &r.Partitions[i])
-	}
-	if len(r.Partitions) > 0 {
-		s.Line("")
-		s.Line("%s in use  %s usable  %s stranded: an idle GPU with no core or memory left  %s down",
-			s.Paint(ui.Blue, "#"), s.Paint(ui.Green, "."), s.Paint(ui.Red, "!"), s.Paint(ui.Faint, "x"))
-		s.Line("largest job: the GPUs/CPUs/memory that one node has free now")
-		if r.Stranded.GPUs > 0 {
-			s.Line("")
-			s.Line("%s on %s", s.Paint(ui.Red, phrase.Count(r.Stranded.GPUs, "stranded GPU")), ui.Shorten(r.Stranded.Nodes, 50))
-			PrintHolders(s, r.Stranded.Holders, "these jobs take more CPUs or memory there than their GPUs' share:")
+		for _, unfit := range r.Unfit {
+			s.Prose("  ", unfit.Reason)
 		}
 		return
 	}
-	for _, unfit := range r.Unfit {
-		s.Prose("  ", unfit.Reason)
+	if len(r.GPUs) > 0 {
+		printGPUs(s, r.GPUs)
+		s.Line("")
+	}
+	printPartitions(s, r.Partitions)
+	s.Line("%s", s.Paint(ui.Faint, "largest job: what one node has free now, as [GPUs/]CPUs/memory"))
+	if r.Stranded.GPUs > 0 {
+		s.Line("")
+		s.Hanging(s.Paint(ui.Red, phrase.Count(r.Stranded.GPUs, "stranded GPU")), 2,
+			"on "+ui.Shorten(r.Stranded.Nodes, 50)+": idle, with no core or memory left", "")
+		PrintHolders(s, r.Stranded.Holders, "these jobs take more CPUs or memory there than their GPUs' share:")
 	}
 }
 
-func printPartition(s ui.Screen, p *partitionReport) {
-	facts := strings.Join(partitionFacts(p), ", ")
-	name := p.Name
-	for _, line := range ui.Fold(facts, max(40, ui.TextWidth-len(name)-2)) {
-		s.Line("%s  %s", ui.Pad(s.Paint(ui.Bold, name), len(p.Name)), line)
-		name = ""
+func printGPUs(s ui.Screen, gpus []gpuReport) {
+	const widestBar, otherColumns = 16, 48
+	typeWidth := 0
+	for _, g := range gpus {
+		typeWidth = max(typeWidth, len(g.Type))
 	}
-	// A leftover partition's GPUs are not its to give.
-	for _, g := range p.GPUs {
-		if !p.Leftover {
-			printRow(s, cmp.Or(g.Type, "GPUs"), [4]int{g.InUse, g.Usable, g.Stranded, g.Down}, true, g.Largest)
+	barWidth := min(widestBar, ui.TextWidth-otherColumns-typeWidth)
+	var rows [][]ui.Cell
+	for _, g := range gpus {
+		row := ui.Cells(cmp.Or(g.Type, "untyped"), bar(g, barWidth),
+			strconv.Itoa(g.InUse), strconv.Itoa(g.Usable), strconv.Itoa(g.Stranded), strconv.Itoa(g.Down), g.Largest.String())
+		row[0].Tone, row[1].Tone = ui.Bold, ui.Blue
+		if g.Stranded > 0 {
+			row[1].Tone, row[4].Tone = ui.Red, ui.Red
+		}
+		rows = append(rows, row)
+	}
+	s.Table("", []ui.Column{
+		{Title: "GPU"}, {}, {Title: "in use", Right: true}, {Title: "usable", Right: true},
+		{Title: "stranded", Right: true}, {Title: "down", Right: true}, {Title: "largest job"},
+	}, rows)
+}
+
+// bar draws GPUs in use (#), usable (.), stranded (!) and down (x). A count that is not zero gets at least one cell.
+func bar(g gpuReport, width int) string {
+	const marks = "#.!x"
+	counts := []int{g.InUse, g.Usable, g.Stranded, g.Down}
+	if g.Total == 0 || width < len(marks) {
+		return ""
+	}
+	cells, used := make([]int, len(counts)), 0
+	for i, n := range counts {
+		if n > 0 {
+			cells[i] = max(1, (n*width+g.Total/2)/g.Total)
+		}
+		used += cells[i]
+	}
+	cells[slices.Index(counts, slices.Max(counts))] += width - used
+	var text strings.Builder
+	for i, n := range cells {
+		text.WriteString(strings.Repeat(marks[i:i+1], max(0, n)))
+	}
+	return text.String()
+}
+
+func (size *sizeReport) String() string {
+	if size == nil {
+		return "-"
+	}
+	text := strconv.Itoa(size.CPUs)
+	if size.GPUs > 0 {
+		text = strconv.Itoa(size.GPUs) + "/" + text
+	}
+	switch {
+	case size.Memory >= job.GiB:
+		return fmt.Sprintf("%s/%dG", text, size.Memory/job.GiB)
+	case size.Memory > 0:
+		return text + "/" + size.Memory.String()
+	default:
+		return text
+	}
+}
+
+func printPartitions(s ui.Screen, partitions []partitionReport) {
+	const otherColumns = 32
+	var closed []string
+	var rows [][]ui.Cell
+	nameWidth := len("partition")
+	for _, p := range partitions {
+		nameWidth = max(nameWidth, len(p.Name))
+	}
+	for _, p := range partitions {
+		if p.Closed != "" {
+			closed = append(closed, p.Name)
+			continue
+		}
+		row := ui.Cells(p.Name, usableGPUs(p), strconv.Itoa(p.FreeCPUs), p.Largest.String())
+		row[0].Tone = ui.Bold
+		for _, line := range ui.Fold(strings.Join(termsOf(p), ", "), max(20, s.Width()-otherColumns-nameWidth)) {
+			rows = append(rows, append(row, ui.Cell{Text: line}))
+			row = make([]ui.Cell, len(row))
 		}
 	}
-	label := "CPUs"
-	if p.Leftover {
-		label = "spare CPUs"
+	if len(rows) > 0 {
+		s.Table("", []ui.Column{
+			{Title: "free in"}, {Title: "GPUs", Right: true}, {Title: "CPUs", Right: true}, {Title: "largest job"}, {Title: "terms"},
+		}, rows)
 	}
-	printRow(s, label, [4]int{p.CPUs - p.FreeCPUs - p.DownCPUs, p.FreeCPUs, 0, p.DownCPUs}, false, p.Largest)
+	if len(closed) > 0 {
+		s.Prose("", "closed to you: "+phrase.SomeOf(closed, "and"))
+	}
 }
 
-func partitionFacts(p *partitionReport) []string {
-	var facts []string
+// usableGPUs is blank for a partition that has none to give, as one that lends spare cores has not.
+func usableGPUs(p partitionReport) string {
+	if len(p.GPUs) == 0 || p.Leftover {
+		return ""
+	}
+	usable := 0
+	for _, g := range p.GPUs {
+		usable += g.Usable
+	}
+	return strconv.Itoa(usable)
+}
+
+func termsOf(p partitionReport) (terms []string) {
 	add := func(when bool, text string) {
 		if when {
-			facts = append(facts, text)
+			terms = append(terms, text)
 		}
 	}
-	add(p.Default, "default")
-	add(p.State != cluster.PartitionUp, strings.ToUpper(string(p.State)))
-	add(p.Closed != "", "closed to you")
 	add(p.FitsNow != nil && *p.FitsNow, "the job fits now")
 	add(p.FitsNow != nil && !*p.FitsNow, "the job must wait")
-	add(true, phrase.Count(p.Nodes, "node"))
+	add(p.Default, "default")
+	add(p.State != cluster.PartitionUp, strings.ToUpper(string(p.State)))
+	add(p.Leftover, "spare cores of GPU nodes")
 	add(p.Limits.MaxMinutes == 0, "no time limit")
 	add(p.Limits.MaxMinutes > 0, "up to "+p.Limits.MaxMinutes.Human())
 	add(p.Limits.MaxNodes > 0, phrase.Count(p.Limits.MaxNodes, "node")+" a job")
@@ -87,51 +159,5 @@ func partitionFacts(p *partitionReport) []string {
 	add(p.Limits.WholeNodes, "whole nodes")
 	add(p.Limits.Preemptible, "preemptible")
 	add(p.Limits.QOS != "", "QOS "+p.Limits.QOS)
-	return facts
-}
-
-// printRow prints counts in the order in use, usable, stranded, down.
-func printRow(s ui.Screen, label string, counts [4]int, isGPU bool, largest *sizeReport) {
-	if len(label) > maxLabel {
-		s.Line("  %s", label)
-		label = ""
-	}
-	size, stranded := "-", ""
-	if largest != nil {
-		size = fmt.Sprintf("%d/%d", largest.GPUs, largest.CPUs)
-		if largest.Memory >= job.GiB {
-			size += fmt.Sprintf("/%dG", largest.Memory/job.GiB)
-		} else if largest.Memory > 0 {
-			size += "/" + largest.Memory.String()
-		}
-	}
-	if isGPU {
-		stranded = strconv.Itoa(counts[2])
-	}
-	s.Line(freeRow, ui.Pad(s.Paint(ui.Plain, label), maxLabel), bar(s, counts), strconv.Itoa(counts[0]), strconv.Itoa(counts[1]), stranded,
-		strconv.Itoa(counts[3]), size)
-}
-
-// bar gives each count its part of the width, and at least one cell if it is not zero.
-func bar(s ui.Screen, counts [4]int) ui.Painted {
-	var cells [4]int
-	total, used, largest := 0, 0, 0
-	for _, n := range counts {
-		total += n
-	}
-	if total == 0 {
-		return ui.Pad("", barWidth)
-	}
-	for i, n := range counts {
-		cells[i] = max(min(n, 1), (n*barWidth+total/2)/total)
-		if used += cells[i]; n > counts[largest] {
-			largest = i
-		}
-	}
-	cells[largest] += barWidth - used
-	var bar ui.Painted
-	for i, colour := range []ui.Tone{ui.Blue, ui.Green, ui.Red, ui.Faint} {
-		bar += s.Paint(colour, strings.Repeat("#.!x"[i:i+1], max(0, cells[i])))
-	}
-	return bar
+	return terms
 }

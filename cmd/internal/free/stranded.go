@@ -1,11 +1,9 @@
 package free
 
 import (
-	"context"
 	"slices"
 	"strconv"
 
-	"gsub/cmd/internal/app"
 	"gsub/cmd/internal/ui"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
@@ -46,31 +44,28 @@ func HoldersOf(running []cluster.Running, nodes job.Hosts) []Holder {
 }
 
 // strandedBy names the jobs beside stranded GPUs that take more than their own GPUs' part of the node.
-func strandedBy(ctx context.Context, w *app.Setup, s *cluster.Snapshot, stranded map[*cluster.Use]int, live bool) Stranded {
+func strandedBy(l layout.Layout, stranded map[*cluster.Use]int, allRunning func() []cluster.Running) Stranded {
 	var report Stranded
 	var nodes job.Hosts
 	classOf := map[string]*cluster.Class{}
-	for i := range s.Classes {
-		for j := range s.Classes[i].Use {
-			if use := &s.Classes[i].Use[j]; stranded[use] > 0 {
+	for i := range l.Classes {
+		for j := range l.Classes[i].Use {
+			if use := &l.Classes[i].Use[j]; stranded[use] > 0 {
 				hosts, _ := job.ParseHosts(use.Nodes) // the snapshot's own
 				report.GPUs, nodes = report.GPUs+stranded[use], nodes.Union(hosts)
 				for node := range hosts.All() {
-					classOf[node] = &s.Classes[i]
+					classOf[node] = &l.Classes[i]
 				}
 			}
 		}
 	}
 	var running []cluster.Running
-	if live && report.GPUs > 0 {
-		ctx, cancel := context.WithTimeout(ctx, 2*app.VerbPatience)
-		defer cancel()
-		running, _ = w.Slurm().Running(ctx) // the user may not be allowed to see them
+	if report.GPUs > 0 {
+		running = slices.Clone(allRunning())
 	}
-	roles := layout.New(s, w.Rules)
 	running = slices.DeleteFunc(running, func(r cluster.Running) bool {
 		for node := range r.Nodes.All() {
-			if class, in := classOf[node], s.Partition(r.Partition); class != nil && in != nil && exceeds(roles, class, in, &r) {
+			if class, in := classOf[node], l.Partition(r.Partition); class != nil && in != nil && exceeds(l, class, in, &r) {
 				return false
 			}
 		}
@@ -85,11 +80,13 @@ func strandedBy(ctx context.Context, w *app.Setup, s *cluster.Snapshot, stranded
 func exceeds(l layout.Layout, class *cluster.Class, in *cluster.Partition, j *cluster.Running) bool {
 	if l.GivesWay(in) {
 		return false
-	} else if j.GPUs == 0 {
-		return !l.IsLeftover(in) || in.CountsMemory && j.Memory*job.MiB(class.CPUs) > class.Memory*job.MiB(j.CPUs)
+	}
+	if !j.HasGPUs {
+		hasMoreMemoryThanCPUs := j.Memory*job.MiB(class.CPUs) > class.Memory*job.MiB(j.CPUs)
+		return !l.IsLeftover(in) || (in.CountsMemory && hasMoreMemoryThanCPUs)
 	}
 	share := l.Share(class, in, nil)
-	return j.CPUs > share.CPUs*j.GPUs || in.CountsMemory && j.Memory > share.Memory*job.MiB(j.GPUs)
+	return j.CPUs > share.CPUs*j.GPUs || (in.CountsMemory && j.Memory > share.Memory*job.MiB(j.GPUs))
 }
 
 // PrintHolders lists the jobs under the heading.

@@ -140,11 +140,12 @@ func Shorten(text string, width int) string {
 	}
 	headEnd, tailStart := width-width/3-len(gap), len(runes)-width/3
 	head, tail := string(runes[:headEnd]), string(runes[tailStart:])
-	lastComma := strings.LastIndex(head, ",")
-	if isList := lastComma >= 0 && !strings.Contains(text, " "); !isList {
+	lastComma := strings.LastIndex(string(runes[:headEnd+1]), ",")
+	isList := lastComma >= 0 && !strings.Contains(text, " ")
+	if !isList {
 		return head + gap + tail
 	}
-	head = head[:lastComma+1]
+	head = text[:lastComma+1]
 	if firstComma := strings.Index(tail, ","); firstComma >= 0 {
 		return head + gap + tail[firstComma:]
 	}

@@ -1,0 +1,61 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestFoldKeepsCommandsWhole(t *testing.T) {
+	for text, want := range map[string][]string{
+		"one two three four five six":                  {"one two three four", "five six"},
+		"to see it, run 'gsub why 4182 --json' now":    {"to see it, run", "'gsub why 4182 --json'", "now"},
+		"run it again: gsub retry 4182 --mem=8G":       {"run it again:", "gsub retry 4182 --mem=8G"},
+		"chmod +x a-script-with-a-long-name.sh":        {"chmod +x a-script-with-a-long-name.sh"},
+		"note: sbatch will refuse this job as it is":   {"note: sbatch will", "refuse this job as", "it is"},
+		"the job's own limit isn't the user's to lift": {"the job's own limit", "isn't the user's to", "lift"},
+		"an 'unclosed quote folds like any text":       {"an 'unclosed quote", "folds like any text"},
+		"":                                             nil,
+	} {
+		if got := Fold(text, 20); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestOnlyATerminalGetsAMessageFolded(t *testing.T) {
+	for columns, want := range map[int]string{
+		0:  "gsub: the job named a<U+001B>b  c waits; see 'gsub why 4182'\n",
+		30: "gsub: the job named\n      a<U+001B>b  c waits;\n      see 'gsub why 4182'\n",
+	} {
+		var out strings.Builder
+		Screen{Writer: &out, Columns: columns}.Say("the job named %s waits; see 'gsub why %d'", "a\x1bb  c", 4182)
+		if out.String() != want {
+			t.Errorf("%d columns: got %q, want %q", columns, out.String(), want)
+		}
+	}
+}
+
+func TestShortenCutsListsBetweenItems(t *testing.T) {
+	for text, want := range map[string]string{
+		"short":                               "short",
+		"a-very-long-name-of-just-one-item":   "a-very-long...ne-item",
+		"1001,1002,1003,1004,1005,1006,10007": "1001,1002,...,10007",
+		"gpu[001-004,017,019-023,040,077-99]": "gpu[001-004,...",
+		"gpu[1-4,17,19-23,40,77,101-120,130]": "gpu[1-4,17,...,130]",
+	} {
+		if got := Shorten(text, 21); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTable(t *testing.T) {
+	var out strings.Builder
+	Screen{Writer: &out}.Table(" ", []Column{{Title: "name", Widest: 9}, {Title: "n", Right: true}, {}},
+		[][]Cell{Cells("日本", "100", "a\n"), Cells("abcdefghijk", "7", "")})
+	const want = " name         n\n 日本       100  a<U+000A>\n abc...ijk    7\n"
+	if out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}
