@@ -14,7 +14,7 @@ import (
 	"gsub/site"
 )
 
-// printTopic is something that has an id: a change, a finding, or a site's route or rule.
+// topic is something that has an id: a change, a finding, or a site's route or rule.
 type topic struct {
 	id, kind, summary string
 	paragraphs        []string

@@ -19,7 +19,7 @@ const (
 	faulty  health = "fault"
 )
 
-// printDiagnosis is one line of the doctor's report.
+// diagnosis is one line of the doctor's report.
 type diagnosis struct {
 	health health
 	text   string
