@@ -63,7 +63,7 @@ func TestCompletionOfLiveNames(t *testing.T) {
 	completionExpect(t, c, "completion ", "bash zsh fish")
 	completionExpect(t, c, "free --json -G1 -p ", "all gpu")
 	completionExpect(t, c, "--gsub check --fix -G1 -p ", "all gpu")
-	if got, want := slices.Contains(completionValues(t, c, "--"), "--segment"), c.Slurm.Since(job.Slurm2411); got != want {
+	if got, want := slices.Contains(completionValues(t, c, "--"), "--segment"), c.Slurm.Within(job.Slurm2411, 0); got != want {
 		t.Errorf("Slurm %s: offering --segment is %v", c.Slurm, got)
 	}
 

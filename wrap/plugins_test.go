@@ -9,6 +9,7 @@ import (
 
 	"gsub/internal/job"
 	"gsub/internal/lab/labtest"
+	"gsub/internal/release"
 )
 
 func (o *oracle) plugins(t *testing.T, v job.Version) []Spec {
@@ -39,7 +40,7 @@ func TestRealPlugin(t *testing.T) {
 	writeFile(t, o.Dir, "plugstack.conf", "required "+library+"\n")
 
 	required, optional := Required, Optional
-	if o.Slurm.Before(2302) {
+	if !o.Slurm.Has(release.Autocomplete) {
 		required, optional = Valued, Valued
 	}
 	want := []Spec{

@@ -70,7 +70,7 @@ func Withheld(j *Job, plain []fit.Fit) (cpus int, nodes job.Hosts) {
 					continue
 				}
 				if lender := lentTo[slot.Class]; lender != nil {
-					idle -= max(0, cmp.Or(lender.MaxCPUsPerNode, fit.Unbounded)-use.HeldBy(lender.Name))
+					idle -= max(0, cmp.Or(lender.MaxCPUsPerNode, fit.Unbounded)-use.CPUsOf(lender.Name))
 				}
 				if hosts, _ := job.ParseHosts(use.Nodes); idle > 0 { // the snapshot's own
 					cpus, nodes = cpus+use.Count*idle, nodes.Union(hosts)

@@ -12,6 +12,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/layout"
 	"gsub/site"
 )
 
@@ -91,7 +92,7 @@ func (o Offer) homes() [][]advise.Change {
 	}
 	p, s, isDown := view.New(o.in.Request, o.in.Cluster, o.in.Rules), o.in.Cluster, func(f fit.Fit) bool { return !f.Up() }
 	fits := slices.DeleteFunc(fit.Everywhere(s, r), func(f fit.Fit) bool {
-		doubtful := f.Access == fit.Unsure && (p.Layout.IsPrivate(f.Partition) || len(f.Partition.AllowQOS) > 0)
+		doubtful := f.Access == job.Unknown && (p.Layout.IsPrivate(f.Partition) || len(f.Partition.AllowQOS) > 0)
 		hopeless := !f.OK() && f.Obstacle.Limit > fit.LimitQOS // no QOS changes the nodes
 		return doubtful || hopeless || p.Rules.Partitions[f.Partition.Name].Manual || r.WantsGPU() && p.Layout.IsLeftover(f.Partition)
 	})
@@ -110,7 +111,7 @@ func (o Offer) whyNamed(to *cluster.Partition) string {
 			reason = "the default partition cannot run this job: " + f.Obstacle.Text
 		}
 	}
-	if s.Preemptible(to) {
+	if layout.New(s, cmp.Or(o.in.Rules, &site.Rules{})).Preemptible(to) {
 		reason += "; in " + to.Name + " another job may stop this one at any time"
 	}
 	if to.Unit == cluster.ByNode {

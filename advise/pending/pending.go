@@ -99,9 +99,9 @@ func Explain(s *cluster.Snapshot, rules *site.Rules, j *cluster.Job) Diagnosis {
 // explainReservation names the reservation that takes the nodes which the job could have now, or all that it could ever have.
 func (d *Diagnosis) explainReservation(v *check.Job, j *cluster.Job) {
 	var holder *cluster.Reservation
-	unreserved := func(f fit.Fit) bool { return f.OK() && f.Reserved() == nil }
+	unreserved := func(f fit.Fit) bool { return f.OK() && f.Reservations().Blocking() == nil }
 	for _, f := range fit.Usable(v.Fits) {
-		if _, taker := f.From(v.Cluster.Taken); f.Now() || !slices.ContainsFunc(v.Fits, unreserved) {
+		if _, taker := f.Reservations().From(v.Cluster.Taken); f.Now() || !slices.ContainsFunc(v.Fits, unreserved) {
 			holder = cmp.Or(holder, taker)
 		}
 	}

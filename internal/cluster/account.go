@@ -28,10 +28,12 @@ type QOS struct {
 	// Flags, such as DenyOnLimit, come from slurmdbd, which may not answer.
 	Flags      []string `json:"flags,omitempty"`
 	FlagsKnown bool     `json:"flags_known,omitempty"`
-	// UsageFactor scales a job's minutes, and LimitFactor its association's limits. Both are in percent, and 0 if unset.
+	// UsageFactor scales a job's minutes, and LimitFactor its association's limits.
+	// Both are in percent, and 0 if unset.
 	UsageFactor int64 `json:"usage_percent,omitempty"`
 	LimitFactor int64 `json:"limit_percent,omitempty"`
-	// MembersKnown says that Quotas has those for each user and account. The controller shows them only once there are jobs.
+	// MembersKnown says that Quotas has those for each user and account.
+	// The controller shows them only once there are jobs.
 	MembersKnown bool `json:"-"`
 }
 
@@ -47,7 +49,7 @@ type User struct {
 	Associations   []Association
 	// Parents maps each account of the cluster to the one above it.
 	Parents map[string]string
-	// AccountQuotas holds the group limits of the user's accounts, and of those above them.
+	// AccountQuotas has the group limits of the user's accounts, and of those above them.
 	AccountQuotas map[string][]Quota
 	Federation    string // the one that the cluster belongs to, which only slurmdbd tells
 	// Asked is when slurmdbd was last asked for the QOS lists and flags.
@@ -79,9 +81,10 @@ func (u *User) Association(account, partition string) *Association {
 		account = u.DefaultAccount
 	}
 	for _, wanted := range []string{partition, ""} {
-		if a := find(u.Associations, func(a *Association) bool {
+		a := find(u.Associations, func(a *Association) bool {
 			return strings.EqualFold(a.Account, account) && a.Partition == wanted
-		}); a != nil {
+		})
+		if a != nil {
 			return a
 		}
 	}
@@ -113,7 +116,10 @@ func (u *User) Lineage(account string) []string {
 
 // HidesAbove reports whether PrivateData keeps some account above this one from the user.
 func (s *Snapshot) HidesAbove(account string) bool {
-	return s.HidesAccounts() && len(s.User.Associations) > 0 && !slices.Contains(s.User.Lineage(strings.ToLower(account)), "root")
+	if !s.HidesAccounts() || len(s.User.Associations) == 0 {
+		return false
+	}
+	return !slices.Contains(s.User.Lineage(strings.ToLower(account)), "root")
 }
 
 // SlurmdbdFacts is what only slurmdbd tells: each association's QOS, each QOS's flags and factors, the limits for each

@@ -16,7 +16,9 @@ type Class struct {
 	Memory         job.MiB    `json:"memory_mib"`    // less MemSpecLimit
 	GRES           []job.GRES `json:"gres,omitempty"`
 	Features       []string   `json:"features,omitempty"`
-	// RestrictedCoresPerGPU are kept by the controller for the jobs that hold the GPU.
+	// Arch is as the nodes report it. It is empty for x86_64, and for nodes that have not reported.
+	Arch string `json:"arch,omitempty"`
+	// RestrictedCoresPerGPU are kept by the controller for the jobs that use the GPU.
 	RestrictedCoresPerGPU int `json:"restricted_cores_per_gpu,omitempty"`
 	// GPUSockets counts the sockets to which gres.conf ties the node's GPUs, or is 0 where it ties them to none.
 	GPUSockets int   `json:"gpu_sockets,omitempty"`
@@ -42,22 +44,22 @@ type Use struct {
 	Memory job.MiB   `json:"memory_mib,omitempty"`
 	// GRES runs parallel to the class's, and is empty when none is in use.
 	// A GPU that serves shards counts as in use.
-	GRES     []int64 `json:"gres,omitempty"`
-	Holdings `json:"-"`
+	GRES   []int64 `json:"gres,omitempty"`
+	JobUse `json:"-"`
 }
 
-// Holdings is whose jobs hold a node's CPUs and memory. Nodes do not tell it; see slurm.Commands.CountHeld.
-type Holdings struct {
-	Held     map[string]int // the CPUs of the jobs of each partition that is capped, or gives way
-	Borrowed Idle           // the CPUs and memory of the jobs that give way to GPU jobs
+// JobUse is whose jobs use a node's CPUs and memory. Nodes do not tell it; see slurm.Commands.CountPartitionUse.
+type JobUse struct {
+	CPUsByPartition map[string]int // the CPUs of the jobs of each partition that is capped, or gives way
+	Borrowed        Idle           // the CPUs and memory of the jobs that give way to GPU jobs
 }
 
-// HeldBy returns how many CPUs a capped partition's jobs are known to hold on each node. u may be nil.
-func (u *Use) HeldBy(partition string) int {
+// CPUsOf returns how many CPUs a capped partition's jobs are known to use on each node. u may be nil.
+func (u *Use) CPUsOf(partition string) int {
 	if u == nil {
 		return 0
 	}
-	return u.Held[partition]
+	return u.CPUsByPartition[partition]
 }
 
 // Taken returns how much of the class's i-th resource is in use on each node.
@@ -93,7 +95,7 @@ func (c *Class) GPUTypes() []string {
 // HasGPUs reports whether these are GPU nodes.
 func (c *Class) HasGPUs() bool { return c.GPUs() > 0 }
 
-// Idle is what no job holds of one node.
+// Idle is what no job uses of one node.
 type Idle struct {
 	GPUs, CPUs int
 	Memory     job.MiB

@@ -42,7 +42,8 @@ func Load(path string) (*Snapshot, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxSnapshotSize+1), unicode.BOMOverride(transform.Nop)))
+	text := transform.NewReader(io.LimitReader(file, maxSnapshotSize+1), unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(text)
 	if err != nil {
 		return nil, err
 	}
@@ -60,11 +61,13 @@ func decode(path string, data []byte) (*Snapshot, error) {
 	var mistyped *json.UnmarshalTypeError
 	switch {
 	case saved.Version > formatVersion:
-		return nil, fmt.Errorf("%s: snapshot format %d is newer than this gsub, which reads format %d", path, saved.Version, formatVersion)
+		return nil, fmt.Errorf("%s: snapshot format %d is newer than this gsub, which reads format %d",
+			path, saved.Version, formatVersion)
 	case errors.As(err, &syntax):
 		return nil, fmt.Errorf("%s:%d: not a snapshot from 'gsub site snapshot': %w", path, at(syntax.Offset), err)
 	case errors.As(err, &mistyped):
-		return nil, fmt.Errorf("%s:%d: %s cannot be a %s", path, at(mistyped.Offset), strings.TrimPrefix(mistyped.Field, "Snapshot."), mistyped.Value)
+		return nil, fmt.Errorf("%s:%d: %s cannot be a %s",
+			path, at(mistyped.Offset), strings.TrimPrefix(mistyped.Field, "Snapshot."), mistyped.Value)
 	case err == nil && (saved.Version < 1 || len(saved.Partitions) == 0):
 		err = errors.New("not a snapshot from 'gsub site snapshot': it has no version or no partitions")
 	case err == nil:
@@ -102,14 +105,16 @@ func (c *Class) validate() error {
 		inUse += use.Count
 	}
 	if nodes.Len() != c.Count || inUse != c.Count {
-		return fmt.Errorf("the list names %d nodes, count is %d, and the counts under use add up to %d", nodes.Len(), c.Count, inUse)
+		return fmt.Errorf("the list names %d nodes, count is %d, and the counts under use add up to %d",
+			nodes.Len(), c.Count, inUse)
 	}
 	return nil
 }
 
 // ValidateHardware checks the amounts of one node.
 func (c *Class) ValidateHardware() error {
-	if min(c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore) < 1 || max(c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore) > maxAmount {
+	counts := []int{c.CPUs, c.Sockets, c.CoresPerSocket, c.CPUsPerCore}
+	if slices.Min(counts) < 1 || slices.Max(counts) > maxAmount {
 		return fmt.Errorf("cpus, sockets, cores_per_socket and cpus_per_core must be between 1 and %d", maxAmount)
 	}
 	if c.Memory < 0 || slices.ContainsFunc(c.GRES, func(g job.GRES) bool { return g.Count < 1 }) {

@@ -46,7 +46,8 @@ func (j *Job) Pending() bool { return j.State == "PENDING" }
 
 // IsFinal reports whether a job that the controller shows in this state has ended.
 func IsFinal(state string) bool {
-	return slices.Contains(strings.Fields("COMPLETED FAILED TIMEOUT CANCELLED OUT_OF_MEMORY NODE_FAIL PREEMPTED BOOT_FAIL DEADLINE"), state)
+	const final = "COMPLETED FAILED TIMEOUT CANCELLED OUT_OF_MEMORY NODE_FAIL PREEMPTED BOOT_FAIL DEADLINE"
+	return slices.Contains(strings.Fields(final), state)
 }
 
 // OwnJob is one of the user's jobs that has not ended. An array counts once.
@@ -90,7 +91,7 @@ func (q *Queued) Family() (id, task string) {
 	return id, task
 }
 
-// Running is a job that holds CPUs.
+// Running is a job that has started and not ended.
 type Running struct {
 	ID, User, Partition string
 	Nodes               job.Hosts

@@ -11,14 +11,14 @@ import (
 )
 
 // Partition is a partition with its limits. A zero limit is no limit.
-// Where the partition leaves a memory or GPU default to the cluster, it holds the cluster's.
+// Where the partition leaves a memory or GPU default to the cluster, it has the cluster's.
 type Partition struct {
 	Name    string         `json:"name"`
 	Default bool           `json:"default,omitempty"`
 	Hidden  bool           `json:"hidden,omitempty"`
 	State   PartitionState `json:"state"`
 	Classes []int          `json:"classes"`          // indexes into the snapshot's
-	Unseen  int            `json:"unseen,omitempty"` // nodes that scontrol does not show, as 22.05 does with cloud nodes
+	Unseen  int            `json:"unseen,omitempty"` // nodes that scontrol hides, as 22.05 does cloud nodes
 
 	DefaultTime      job.Minutes `json:"default_minutes,omitempty"`
 	MaxTime          job.Minutes `json:"max_minutes,omitempty"`
@@ -32,7 +32,7 @@ type Partition struct {
 	MemoryPerGPU     job.MiB     `json:"default_mib_per_gpu,omitempty"`
 
 	Tier           int  `json:"priority_tier"`
-	Preempts       bool `json:"preempt_mode,omitempty"` // PreemptMode is not OFF; see Snapshot.Preemptible
+	Preempts       bool `json:"preempt_mode,omitempty"` // PreemptMode is not OFF; see layout.Layout.Preemptible
 	Unit           Unit `json:"unit"`
 	CountsMemory   bool `json:"counts_memory,omitempty"` // the scheduler hands out memory as well as CPUs
 	ExclusiveUser  bool `json:"exclusive_user,omitempty"`
@@ -44,8 +44,9 @@ type Partition struct {
 	PreemptMode   PreemptMode `json:"preemption,omitempty"`    // off too where the cluster has no PreemptType
 	OverTimeLimit job.Minutes `json:"over_time_minutes,omitempty"`
 	Billing       string      `json:"billing_weights,omitempty"` // TRESBillingWeights as written; see BillingWeights
-	Other         []string    `json:"other,omitempty"`           // the further settings that a copy of it must state, as Key=Value
-	Holds         []Hold      `json:"holds,omitempty"`
+	// Other has the further settings that a copy of the partition must state, as Key=Value.
+	Other []string `json:"other,omitempty"`
+	Holds []Hold   `json:"holds,omitempty"`
 
 	RootOnly         bool     `json:"root_only,omitempty"`
 	NoRoot           bool     `json:"no_root,omitempty"`
@@ -84,17 +85,6 @@ func (p *Partition) TimeIfUnstated() job.Minutes {
 	return cmp.Or(p.DefaultTime, p.MaxTime, job.Unlimited)
 }
 
-// Preemptible reports whether another job may end or suspend one that runs in the partition.
-func (s *Snapshot) Preemptible(p *Partition) bool {
-	if !p.Preempts || s.Settings.Preemption == "" {
-		return false
-	}
-	if s.Settings.Preemption != "partition_prio" {
-		return true
-	}
-	return find(s.Partitions, func(q *Partition) bool { return q.Tier > p.Tier && Overlap(p, q) }) != nil
-}
-
 // Overlap reports whether two partitions have a node in common.
 func Overlap(p, q *Partition) bool {
 	for i, j := 0, 0; i < len(p.Classes) && j < len(q.Classes); {
@@ -110,7 +100,8 @@ func Overlap(p, q *Partition) bool {
 	return false
 }
 
-// MayGivePartOfASocket reports whether a job that is used to whole sockets, and their memory, may get less beside the jobs of another partition.
+// MayGivePartOfASocket reports whether a job that is used to whole sockets, and their memory,
+// may get less beside the jobs of another partition.
 func (p *Partition) MayGivePartOfASocket(slurm job.Version) bool {
 	return p.Unit == BySocket && p.CountsMemory && slurm.Has(release.PartitionsShareSockets)
 }
@@ -118,9 +109,9 @@ func (p *Partition) MayGivePartOfASocket(slurm job.Version) bool {
 // SharesOnRequest reports whether the partition grants --oversubscribe.
 func (p *Partition) SharesOnRequest() bool { return strings.HasPrefix(p.OverSubscribe, "YES") }
 
-// HoldsNodes reports whether a job of the partition may keep those of others off its node, unless they share cores.
-// On 22.05 any job does, and on 24.11 and 26.05 one with --oversubscribe.
-func (p *Partition) HoldsNodes() bool {
+// MayKeepNodesToItself reports whether a job of the partition may keep those of others off its node,
+// unless they share cores. On 22.05 any job does, and on 24.11 and 26.05 one with --oversubscribe.
+func (p *Partition) MayKeepNodesToItself() bool {
 	return p.SharesOnRequest() && p.OverSubscribe != "YES:1"
 }
 
@@ -135,7 +126,8 @@ const (
 	PreemptSuspend PreemptMode = "suspend"
 )
 
-// BillingWeights returns what one unit of each resource is billed, by the names and units of TRES, or nil if no weight is set.
+// BillingWeights returns what one unit of each resource is billed, by the names and units of TRES.
+// It is nil if no weight is set.
 func (p *Partition) BillingWeights() map[string]float64 {
 	var weights map[string]float64
 	for item := range strings.SplitSeq(strings.ToLower(p.Billing), ",") {

@@ -7,14 +7,14 @@ type Measure string
 
 // The measures.
 const (
-	Held          Measure = "held"            // a resource, or jobs, running at once
-	HeldMinutes   Measure = "held-minutes"    // the same, times each job's time limit
+	AtOnce        Measure = "held"            // a resource, or jobs, running at once
+	RunMinutes    Measure = "held-minutes"    // the same, times each job's time limit
 	Budget        Measure = "budget"          // those minutes, with all that were used before
 	MinutesPerJob Measure = "minutes-per-job" // those minutes, for one job alone
 	Submitted     Measure = "submitted"       // jobs that wait or run
 )
 
-// Quota is a limit of a QOS or an association on what jobs hold together, or on their minutes.
+// Quota is a limit of a QOS or an association on what jobs use together, or on their minutes.
 type Quota struct {
 	Name    string  `json:"name"` // as sacctmgr takes it
 	Measure Measure `json:"measure"`

@@ -23,15 +23,20 @@ type Reservation struct {
 // Period is the time after which the reservation may come again, or 0.
 func (r *Reservation) Period() time.Duration {
 	const day = 24 * time.Hour
-	for flag, period := range map[string]time.Duration{"HOURLY": time.Hour, "DAILY": day, "WEEKDAY": day, "WEEKEND": day, "WEEKLY": 7 * day} {
-		if slices.Contains(r.Flags, flag) {
-			return period
+	for _, flag := range r.Flags {
+		switch flag {
+		case "HOURLY":
+			return time.Hour
+		case "DAILY", "WEEKDAY", "WEEKEND":
+			return day
+		case "WEEKLY":
+			return 7 * day
 		}
 	}
 	return 0
 }
 
-// Meets reports whether the reservation holds its nodes at any moment of a span of time.
+// Meets reports whether the reservation keeps its nodes at any moment of a span of time.
 func (r *Reservation) Meets(from, until time.Time) bool {
 	start, end := r.From, r.Until
 	if period := r.Period(); period > 0 && !end.After(from) {
@@ -47,14 +52,18 @@ func (r *Reservation) Admits(u *User, account string) bool {
 	if account != "" {
 		accounts = []string{account}
 	}
+	admitsAccount := func(name string) bool { return admits(r.Accounts, u.Lineage(name)...) }
 	return admits(r.Users, u.Name) && admits(r.Groups, u.Groups...) &&
-		(len(accounts) == 0 || slices.ContainsFunc(accounts, func(name string) bool { return admits(r.Accounts, u.Lineage(name)...) }))
+		(len(accounts) == 0 || slices.ContainsFunc(accounts, admitsAccount))
 }
 
+// admits reports whether a list may let in someone who goes by these names. One with no known name may be anyone.
 func admits(list []string, names ...string) bool {
-	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(list, "-"+name) }) {
+	isShutOut := func(name string) bool { return slices.Contains(list, "-"+name) }
+	mayBeListed := func(name string) bool { return name == "" || slices.Contains(list, name) }
+	letsSomeIn := slices.ContainsFunc(list, func(item string) bool { return !strings.HasPrefix(item, "-") })
+	if slices.ContainsFunc(names, isShutOut) {
 		return false
 	}
-	return len(names) == 0 || !slices.ContainsFunc(list, func(item string) bool { return !strings.HasPrefix(item, "-") }) ||
-		slices.ContainsFunc(names, func(name string) bool { return name == "" || slices.Contains(list, name) })
+	return !letsSomeIn || len(names) == 0 || slices.ContainsFunc(names, mayBeListed)
 }

@@ -6,12 +6,12 @@ import (
 	"gsub/internal/job"
 )
 
-// Settings holds the few cluster-wide settings that decisions and the audit need.
+// Settings has the few cluster-wide settings that decisions and the audit need.
 type Settings struct {
 	Unit          Unit       `json:"unit"`
 	CountsMemory  bool       `json:"counts_memory,omitempty"`
 	TasksPerCore  bool       `json:"one_task_per_core,omitempty"` // CR_ONE_TASK_PER_CORE
-	BindsGPUs     bool       `json:"enforce_binding,omitempty"`   // ENFORCE_BINDING_GRES: a job's CPUs must lie on its GPUs' sockets
+	BindsGPUs     bool       `json:"enforce_binding,omitempty"`   // ENFORCE_BINDING_GRES
 	DefaultMemory job.Memory `json:"default_memory,omitzero"`
 	MaxMemory     job.Memory `json:"max_memory,omitzero"`
 	CPUsPerGPU    int        `json:"default_cpus_per_gpu,omitempty"`
@@ -31,8 +31,12 @@ type Settings struct {
 	Backfill            bool     `json:"backfill,omitempty"`
 	SchedulerParameters []string `json:"scheduler_parameters,omitempty"`
 
-	MaxArraySize  int         `json:"max_array_size,omitempty"` // one more than the highest index; 0 if not known, or with arrays turned off
-	AppendsLogs   bool        `json:"appends_logs,omitempty"`   // JobFileAppend
+	// IgnoresJobFactor says that a partition's PriorityJobFactor is known to have no weight in a job's priority.
+	IgnoresJobFactor bool `json:"ignores_job_factor,omitempty"`
+
+	// MaxArraySize is one more than the highest index. It is 0 if not known, or with arrays turned off.
+	MaxArraySize  int         `json:"max_array_size,omitempty"`
+	AppendsLogs   bool        `json:"appends_logs,omitempty"` // JobFileAppend
 	OverTimeLimit job.Minutes `json:"over_time_minutes,omitempty"`
 	PrivateData   []string    `json:"private_data,omitempty"`   // in lower case and in the plural; see Hides
 	PriorityFlags []string    `json:"priority_flags,omitempty"` // in upper case
@@ -60,7 +64,8 @@ func (s *Settings) OffersAllPartitions() bool { return slices.Contains(s.JobSubm
 
 // SitePlugin names a job_submit plugin that may route jobs by the site's own code, or returns "".
 func (s *Settings) SitePlugin() string {
-	stock := []string{"all_partitions", "defaults", "logging", "partition", "pbs", "require_timelimit", "throttle", "cray_aries"}
+	stock := []string{"all_partitions", "defaults", "logging", "partition", "pbs",
+		"require_timelimit", "throttle", "cray_aries"}
 	for _, name := range s.JobSubmit {
 		if !slices.Contains(stock, name) && (name != "lua" || !s.OwnExport) {
 			return name

@@ -60,7 +60,7 @@ func (s *Snapshot) HasCPUNodes(p *Partition) bool {
 	return slices.ContainsFunc(p.Classes, func(i int) bool { return s.Classes[i].GPUs() == 0 })
 }
 
-// Capped reports whether the partition holds GPU nodes and offers only a part of the CPUs of each.
+// Capped reports whether the partition has GPU nodes and offers only a part of the CPUs of each.
 func (s *Snapshot) Capped(p *Partition) bool {
 	uncapped := func(i int) bool { return s.Classes[i].GPUs() > 0 && s.Classes[i].CPUs <= p.MaxCPUsPerNode }
 	return p.MaxCPUsPerNode > 0 && s.HasGPUNodes(p) && !slices.ContainsFunc(p.Classes, uncapped)

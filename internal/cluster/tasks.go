@@ -18,9 +18,13 @@ func ParseTasks(list string) []int {
 		span, stride, _ := strings.Cut(item, ":")
 		from, to, _ := strings.Cut(span, "-")
 		low, err := strconv.Atoi(from)
+		if err != nil {
+			continue
+		}
 		high, _ := strconv.Atoi(cmp.Or(to, from))
 		step, _ := strconv.Atoi(stride)
-		for i := low; err == nil && i <= min(high, maxTasks) && len(indices) < maxTasks; i += min(max(1, step), maxTasks) {
+		high, step = min(high, maxTasks), min(max(1, step), maxTasks)
+		for i := low; i <= high && len(indices) < maxTasks; i += step {
 			indices = append(indices, i)
 		}
 	}

@@ -2,7 +2,6 @@ package fit
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"strings"
 )
@@ -22,7 +21,8 @@ func (f Fit) Billing() int64 {
 	var sum, largest, dearestType float64
 	add := func(name string, cost float64) {
 		isGRES := strings.HasPrefix(name, "gres/")
-		if byLargest && (name == "cpu" || name == "mem" || name == "node" || isGRES && !gresApart) {
+		isOfNode := name == "cpu" || name == "mem" || name == "node" || (isGRES && !gresApart)
+		if byLargest && isOfNode {
 			largest = max(largest, cost)
 		} else {
 			sum += cost
@@ -32,14 +32,14 @@ func (f Fit) Billing() int64 {
 		if name == "billing" {
 			continue
 		}
-		_, amount := f.amount(name, false)
-		if amount == math.MaxInt64 {
+		amount := charge{Fit: f}.of(name).most
+		if amount == uncounted {
 			amount = 1 // a licence or an odd resource: enough to tell a dearer partition
 		}
 		// Of the types of GPU, a job pays for the one that it gets.
 		if kind, typed := strings.CutPrefix(name, "gres/gpu:"); !typed {
 			add(name, weights[name]*float64(amount))
-		} else if f.mayGet(kind) {
+		} else if mayGetGPUType(f, kind) {
 			dearestType = max(dearestType, weights[name]*float64(amount))
 		}
 	}
@@ -47,8 +47,8 @@ func (f Fit) Billing() int64 {
 	return int64(min(sum+largest+1e-6, 1<<62))
 }
 
-func (f Fit) mayGet(gpuType string) bool {
+func mayGetGPUType(f Fit, gpuType string) bool {
 	return slices.ContainsFunc(f.Slots, func(slot Slot) bool {
-		return slices.ContainsFunc(slot.Class.GPUTypes(), func(kind string) bool { return strings.EqualFold(kind, gpuType) })
+		return listed(slot.Class.GPUTypes(), gpuType)
 	})
 }

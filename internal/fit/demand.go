@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
@@ -40,7 +41,8 @@ type Demand struct {
 func newDemand(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) Demand {
 	d := Demand{
 		Asked: r, noun: "nodes", partition: p, Classes: s.ClassesOf(p), settings: &s.Settings,
-		Tasks: r.Tasks, GPUs: job.CountGPUs(r.GRESPerJob), GPUsPerNode: job.CountGPUs(r.GRESPerNode), GPUsPerTask: job.CountGPUs(r.GRESPerTask),
+		Tasks: r.Tasks, GPUs: job.CountGPUs(r.GRESPerJob),
+		GPUsPerNode: job.CountGPUs(r.GRESPerNode), GPUsPerTask: job.CountGPUs(r.GRESPerTask),
 		CPUsPerGPU: r.CPUsPerGPU, Memory: r.Memory, WholeNodes: r.WholeNodes || p.Unit == cluster.ByNode,
 		constraint: job.ParseConstraint(r.Constraint),
 	}
@@ -106,7 +108,8 @@ func (d Demand) strictly() Demand {
 
 // loosely lets the tasks of a job with --gpus spill onto further nodes. Newer releases do so only with no --nodes.
 func (d Demand) loosely() Demand {
-	if d.GPUs > 0 && d.GPUsPerNode+d.GPUsPerTask+d.Asked.TasksPerGPU == 0 && (d.Asked.Slurm.Has(release.TasksSpillPastGPUs) || d.Asked.MaxNodes == 0) {
+	countsGPUsOnlyInAll := d.GPUs > 0 && d.GPUsPerNode+d.GPUsPerTask+d.Asked.TasksPerGPU == 0
+	if countsGPUsOnlyInAll && (d.Asked.Slurm.Has(release.TasksSpillPastGPUs) || d.Asked.MaxNodes == 0) {
 		d.MaxNodes = max(d.MaxNodes, min(d.Tasks, cmp.Or(d.Asked.MaxNodes, Unbounded)))
 	}
 	return d
@@ -117,6 +120,8 @@ func (d Demand) WantsWholeGPUs() bool {
 	return d.GPUs+d.GPUsPerNode+d.GPUsPerTask+job.CountGPUs(d.Asked.GRESPerSocket) > 0
 }
 
+func (d Demand) gpuKind() job.GRES { return job.GRES{Name: job.GPU, Type: d.GPUType} }
+
 // StepsRefuseTaskCPUs reports whether --cpus-per-task would make every srun in the job fail.
 func StepsRefuseTaskCPUs(r *job.Request) bool {
 	return r.TasksPerGPU > 0 && r.Slurm.Has(release.TasksPerGPUBreaksSteps)
@@ -124,19 +129,35 @@ func StepsRefuseTaskCPUs(r *job.Request) bool {
 
 // Modelled reports whether gsub knows the effect of every option that bears on where the job fits.
 func (d Demand) Modelled() bool {
-	if d.Asked.Has("contiguous", "tmp", "core-spec", "thread-spec", "gres-flags", "segment", "nodelist", "prefer", "network",
-		"resources", "spread-job", "spread-segments", "consolidate-segments", "cluster-constraint") ||
-		d.Asked.Has("extra") && listed(d.settings.SchedulerParameters, "extra_constraints") {
-		return false
-	}
-	stated := d.Asked.Options["nodes"].Value
-	nodeSizes := slices.ContainsFunc([]byte(stated), func(c byte) bool { return c == ',' || c == ':' })
-	bySocket := d.Asked.SocketsPerNode+d.Asked.CoresPerSocket+d.Asked.TasksPerSocket+len(d.Asked.GRESPerSocket) > 0
-	oddGRES := len(GPUTypes(d.Asked)) > 1 && len(d.Asked.GRESPerJob)+len(d.Asked.GRESPerTask) > 0 ||
-		d.GPUsPerNode > 0 && d.GPUsPerTask+d.Asked.TasksPerGPU > 0 || d.Asked.Tasks > 0 && d.Asked.Tasks != d.Tasks
-	return !nodeSizes && !bySocket && !oddGRES && !d.constraint.Loose && !d.boundToSockets() && d.partition.Unseen == 0 &&
-		d.MinNodes <= cmp.Or(d.Asked.MaxNodes, Unbounded) && d.MinNodes <= cmp.Or(d.Tasks, Unbounded) &&
-		d.Tasks <= cmp.Or(d.Asked.TasksPerNode, Unbounded)*min(d.MaxNodes, 1<<24)
+	nodesKnown := d.partition.Unseen == 0 && !d.constraint.Loose && !d.boundToSockets()
+	return nodesKnown && !hasUnmodelledOption(d) && !mixesGRESOddly(d) && countsAgree(d)
+}
+
+func hasUnmodelledOption(d Demand) bool {
+	r := d.Asked
+	selectsByExtra := r.Has("extra") && listed(d.settings.SchedulerParameters, "extra_constraints")
+	listsNodeCounts := strings.ContainsAny(r.Options["nodes"].Value, ",:")
+	countsBySocket := r.SocketsPerNode+r.CoresPerSocket+r.TasksPerSocket+len(r.GRESPerSocket) > 0
+	return selectsByExtra || listsNodeCounts || countsBySocket ||
+		r.Has("contiguous", "tmp", "core-spec", "thread-spec", "gres-flags", "segment", "nodelist", "prefer", "network",
+			"resources", "spread-job", "spread-segments", "consolidate-segments", "cluster-constraint")
+}
+
+func mixesGRESOddly(d Demand) bool {
+	r := d.Asked
+	typesNotByNode := len(GPUTypes(r)) > 1 && len(r.GRESPerJob)+len(r.GRESPerTask) > 0
+	byNodeAndByTask := d.GPUsPerNode > 0 && d.GPUsPerTask+r.TasksPerGPU > 0
+	return typesNotByNode || byNodeAndByTask
+}
+
+// countsAgree reports whether the stated tasks and nodes can all be met, so that Slurm changes none of them.
+func countsAgree(d Demand) bool {
+	r := d.Asked
+	keepsStatedTasks := r.Tasks == 0 || r.Tasks == d.Tasks
+	keepsStatedNodes := d.MinNodes <= cmp.Or(r.MaxNodes, Unbounded)
+	hasATaskForEachNode := d.MinNodes <= cmp.Or(d.Tasks, Unbounded)
+	hasNodesForAllTasks := d.Tasks <= cmp.Or(r.TasksPerNode, Unbounded)*min(d.MaxNodes, 1<<24)
+	return keepsStatedTasks && keepsStatedNodes && hasATaskForEachNode && hasNodesForAllTasks
 }
 
 // boundToSockets reports whether the site keeps the job to the cores of its GPUs' own sockets.
@@ -145,7 +166,7 @@ func (d Demand) boundToSockets() bool {
 	return d.settings.BindsGPUs && d.Asked.WantsGPU()
 }
 
-// TotalGPUs is the least number of whole GPUs that the job holds, and whether it can be no more.
+// TotalGPUs is the least number of whole GPUs that the job gets, and whether it can be no more.
 func (d Demand) TotalGPUs() (count int, exact bool) {
 	fixed := d.MinNodes == d.MaxNodes
 	switch {

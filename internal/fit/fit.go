@@ -1,4 +1,4 @@
-// Package fit tells which nodes can hold a request in a partition and, where none can, why not. It is pure.
+// Package fit tells on which nodes a request fits in a partition and, where it fits on none, why not. It is pure.
 package fit
 
 import (
@@ -17,10 +17,10 @@ import (
 type Fit struct {
 	Partition *cluster.Partition
 	Obstacle  *Obstacle   // nil if the job may be able to run here
-	Slots     []Slot      // the classes that can hold the job or a part of it, whatever their state
+	Slots     []Slot      // the classes on which the job or a part of it fits, whatever their state
 	Time      job.Minutes // the limit that the job would get
 	Demand    Demand
-	Access    Verdict
+	Access    job.Verdict
 	// Whether the limits of the partition, and those of accounting, are known to admit the job.
 	PartitionSure, QOSSure bool
 
@@ -65,38 +65,28 @@ type Obstacle struct {
 	RefusesList bool   // it also refuses any list of partitions that has this one
 	QOS         string // the one whose limit it is, if any
 	Option      string // for LimitAccess, the option at fault where that is not the partition
-	// Deprecated: use RefusesList.
-	Sinks bool
 }
-
-// Verdict is what gsub can say when it may lack a fact.
-type Verdict int
-
-// The verdicts.
-const (
-	Yes Verdict = iota
-	Unsure
-	No
-)
 
 // In asks the question. If the request lists the partition among others, it is judged as a member of that list.
 func In(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) Fit {
-	f := Fit{Partition: p, snapshot: s, Demand: newDemand(s, r, p), PartitionSure: true, QOSSure: true}
-	slots, nodes := f.Demand.place(f.rooms(EveryNode))
-	f.Slots = slots
-	// The nodes that gsub cannot see may hold it.
-	if nodes != nil && (p.Unseen > 0 || f.Demand.loosely().fits(f.rooms(EveryNode))) {
-		nodes = nil
+	d := newDemand(s, r, p)
+	f := Fit{Partition: p, Demand: d, Time: timeLimit(s, r, p), PartitionSure: true, QOSSure: true, snapshot: s}
+	var ofNodes, ofAccess *Obstacle
+	f.Slots, ofNodes = d.place(d.nodes(EveryNode))
+	// The job may still fit on nodes that gsub cannot see, or by spreading further.
+	if ofNodes != nil && (p.Unseen > 0 || d.loosely().fitsOn(EveryNode)) {
+		ofNodes = nil
 	}
-	if f.Demand.boundToSockets() {
+	if d.boundToSockets() {
 		f.Doubt = "SelectTypeParameters=ENFORCE_BINDING_GRES: gsub does not know which cores the job's GPUs may have"
 	}
-	var closed *Obstacle
-	f.Access, closed = access(s, r, p)
-	limits := f.checkLimits(r)
-	for _, obstacle := range []*Obstacle{stateObstacle(p), closed, nodes, limits, f.Demand.contradiction()} {
-		if f.Obstacle = cmp.Or(f.Obstacle, obstacle); obstacle != nil && obstacle.RefusesList {
-			f.Obstacle.RefusesList, f.Obstacle.Sinks, f.Obstacle.Refused = true, true, true
+	f.Access, ofAccess = access(s, r, p)
+	ofLimits := checkLimits(&f)
+	// The first obstacle is the one to tell, but any of them can get the job refused.
+	for _, obstacle := range []*Obstacle{stateObstacle(p), ofAccess, ofNodes, ofLimits, contradiction(d)} {
+		f.Obstacle = cmp.Or(f.Obstacle, obstacle)
+		if obstacle != nil && obstacle.RefusesList {
+			f.Obstacle.RefusesList, f.Obstacle.Refused = true, true
 		}
 	}
 	return f
@@ -152,30 +142,31 @@ func (f Fit) RefusesList() bool { return !f.OK() && f.Obstacle.RefusesList }
 func (f Fit) Sure() bool { return f.SureOn(UpNodes) }
 
 // Now reports whether the job fits on what is free. Others may be ahead of it in the queue.
-func (f Fit) Now() bool { return f.OK() && f.Demand.strictly().fits(f.rooms(FreeRoom)) }
+func (f Fit) Now() bool { return f.OK() && f.Demand.strictly().fitsOn(FreeRoom) }
 
-// Up reports whether enough of the nodes that may hold the job are up.
-func (f Fit) Up() bool { return f.OK() && f.Demand.loosely().fits(f.rooms(UpNodes)) }
+// Up reports whether enough of the nodes on which the job may fit are up.
+func (f Fit) Up() bool { return f.OK() && f.Demand.loosely().fitsOn(UpNodes) }
 
-// OnOneNode reports whether a single node can hold all of the job.
+// OnOneNode reports whether all of the job fits on a single node.
 func (f Fit) OnOneNode(view View) bool {
 	f.Demand.MaxNodes = 1
-	return f.Demand.MinNodes == 1 && f.Holds(view)
+	return f.Demand.MinNodes == 1 && f.MayFit(view)
 }
 
-// Holds reports whether the nodes of a view may hold the job.
-func (f Fit) Holds(view View) bool { return f.OK() && f.Demand.fits(f.rooms(view)) }
+// MayFit reports whether the job may fit on the nodes of a view.
+func (f Fit) MayFit(view View) bool { return f.OK() && f.Demand.fitsOn(view) }
 
 // SureOn is Sure for the nodes of a view.
 func (f Fit) SureOn(view View) bool {
 	d := f.Demand.strictly()
 	// Given a range of nodes, Slurm grants as many as it can, and the tasks and GPUs follow.
-	if d.Asked.MaxNodes > d.Asked.MinNodes && d.NodeLimit() < d.MaxNodes {
-		return false
-	} else if d.Asked.MaxNodes > d.Asked.MinNodes {
+	if d.Asked.MaxNodes > d.Asked.MinNodes {
+		if d.NodeLimit() < d.MaxNodes {
+			return false
+		}
 		d.MinNodes = d.MaxNodes
 	}
-	return f.OK() && f.PartitionSure && f.QOSSure && d.Modelled() && d.fits(f.rooms(view))
+	return f.OK() && f.PartitionSure && f.QOSSure && d.Modelled() && d.fitsOn(view)
 }
 
 // Uses reports whether the job can use a class of node that passes the test.
@@ -200,7 +191,7 @@ func Names(fits []Fit) []string {
 	return names
 }
 
-// Nodes counts those that can hold the job or a part of it.
+// Nodes counts those on which the job or a part of it fits.
 func (f Fit) Nodes() int {
 	total := 0
 	for _, slot := range f.Slots {
@@ -209,9 +200,9 @@ func (f Fit) Nodes() int {
 	return total
 }
 
-// PerNode is how many such jobs an empty node of a slot holds at once.
+// PerNode is how many such jobs run at once on an empty node of a slot.
 func (f Fit) PerNode(slot Slot) int {
-	cpus, _ := f.Demand.strictly().offeredCPUs(room{class: slot.Class}, Slot{GPUs: slot.Class.GPUs()})
+	cpus, _ := nodeGroup{class: slot.Class}.offeredCPUs(f.Demand.strictly(), slot.Class.GPUs())
 	jobs := cpus / max(1, slot.CPUs)
 	if slot.GPUs > 0 {
 		jobs = min(jobs, slot.Class.GPUs()/slot.GPUs)

@@ -7,6 +7,7 @@ import (
 	"gsub/internal/cluster"
 	"gsub/internal/cluster/clustertest"
 	"gsub/internal/fit"
+	"gsub/internal/job"
 )
 
 // A row amends clustertest.Small with conf, and asks about the first partition of a request.
@@ -28,7 +29,7 @@ func (r row) fit(t *testing.T, edits ...func(*cluster.Snapshot)) fit.Fit {
 // outcome is "sure", "maybe", or what sbatch does ("waits", "refused", "list refused") and why.
 func outcome(f fit.Fit) string {
 	switch {
-	case f.Sure() && f.Access == fit.Yes:
+	case f.Sure() && f.Access == job.Yes:
 		return "sure"
 	case f.OK():
 		return "maybe"

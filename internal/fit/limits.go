@@ -11,151 +11,180 @@ import (
 	"gsub/internal/phrase"
 )
 
-// checkLimits sets the job's time, and tests it and the job's size against the partition and the QOS.
-func (f *Fit) checkLimits(r *job.Request) *Obstacle {
-	s, p, d := f.snapshot, f.Partition, f.Demand
-	f.Time = cmp.Or(r.Time, p.TimeIfUnstated())
+// timeLimit is the one that the job would get in the partition, before any QOS lowers it.
+func timeLimit(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) job.Minutes {
 	// A list takes its default time from its first member, wherever the job runs.
 	if r.Time == 0 && slices.Contains(r.Partitions, p.Name) {
-		if first := f.firstListed(); first != nil && first.DefaultTime > 0 {
-			f.Time = first.DefaultTime
+		first := p
+		if r.Partitions[0] != p.Name {
+			first = s.Partition(r.Partitions[0])
+		}
+		if first != nil && first.DefaultTime > 0 {
+			return first.DefaultTime
 		}
 	}
-	own := s.FindQOS(JobQOS(s, r, p))
-	over := func(limit Limit, waiver, text string) *Obstacle {
-		f.PartitionSure = false
-		if own != nil && (own.Has(waiver) || !own.FlagsKnown && r.QOS != "") {
-			return nil
-		}
-		enforced := s.Settings.PartitionLimits
-		return &Obstacle{Limit: limit, Text: text, Refused: enforced != "", RefusesList: enforced == cluster.EnforceAll}
-	}
-	var obstacle *Obstacle
-	switch {
-	case p.MaxTime > 0 && f.Time > p.MaxTime && r.MinTime > 0 && r.MinTime <= p.MaxTime && s.Settings.PartitionLimits == "":
-		f.PartitionSure = false // it would start with less time
-	case p.MaxTime > 0 && f.Time > p.MaxTime:
-		obstacle = over(LimitTime, "PartitionTimeLimit", fmt.Sprintf("%s allows at most %s, and the job %s", p.Name, p.MaxTime.Human(), f.timeWords()))
-	case p.MaxNodes > 0 && max(d.MinNodes, r.MaxNodes) > p.MaxNodes: // the top of a range counts too
-		obstacle = over(LimitNodes, "PartitionMaxNodes",
-			fmt.Sprintf("%s allows at most %s, and the job asks for %d", p.Name, phrase.Count(p.MaxNodes, "node"), max(d.MinNodes, r.MaxNodes)))
-	case p.MinNodes > d.MaxNodes:
-		obstacle = over(LimitNodes, "PartitionMinNodes", fmt.Sprintf("%s takes only jobs of at least %d nodes", p.Name, p.MinNodes))
-	}
-	if qos := f.checkQOS(r, own); obstacle == nil || qos != nil && qos.RefusesList {
-		return qos
-	}
-	return obstacle
+	return cmp.Or(r.Time, p.TimeIfUnstated())
 }
 
-func (f *Fit) firstListed() *cluster.Partition {
-	if name := f.Demand.Asked.Partitions[0]; name != f.Partition.Name {
-		return f.snapshot.Partition(name)
-	}
-	return f.Partition
+// limitCheck tests a job against the limits of its partition and of accounting.
+// It notes in the Fit what it cannot be sure of.
+type limitCheck struct {
+	*Fit
+	request *job.Request
+	ownQOS  *cluster.QOS // nil if it is not known
+	// seen has the limits that a stronger source has set. They hide the same ones of weaker sources.
+	seen map[string]bool
 }
 
-func (f *Fit) timeWords() string {
+func checkLimits(f *Fit) *Obstacle {
+	c := limitCheck{Fit: f, request: f.Demand.Asked, ownQOS: ownQOS(*f), seen: map[string]bool{}}
+	ofPartition, ofAccounting := c.partition(), c.accounting()
+	if ofPartition == nil || (ofAccounting != nil && ofAccounting.RefusesList) {
+		return ofAccounting
+	}
+	return ofPartition
+}
+
+func (c limitCheck) partition() *Obstacle {
+	r, p := c.request, c.Partition
+	nodes := max(c.Demand.MinNodes, r.MaxNodes) // the top of a range counts too
+	tooLong := p.MaxTime > 0 && c.Time > p.MaxTime
 	switch {
-	case f.Time >= job.Unlimited:
-		return "asks for no limit"
-	case f.Demand.Asked.Time == 0:
-		return "gets " + f.Time.Human() + " by default"
+	case tooLong && c.settlesFor(p.MaxTime) && c.snapshot.Settings.PartitionLimits == "":
+		c.PartitionSure = false // it would start with less time
+		return nil
+	case tooLong:
+		return c.overPartitionLimit(LimitTime, "PartitionTimeLimit",
+			fmt.Sprintf("%s allows at most %s, and the job %s", p.Name, p.MaxTime.Human(), c.timeWords()))
+	case p.MaxNodes > 0 && nodes > p.MaxNodes:
+		return c.overPartitionLimit(LimitNodes, "PartitionMaxNodes",
+			fmt.Sprintf("%s allows at most %s, and the job asks for %d",
+				p.Name, phrase.Count(p.MaxNodes, "node"), nodes))
+	case p.MinNodes > c.Demand.MaxNodes:
+		return c.overPartitionLimit(LimitNodes, "PartitionMinNodes",
+			fmt.Sprintf("%s takes only jobs of at least %d nodes", p.Name, p.MinNodes))
 	default:
-		return "asks for " + f.Time.Human()
-	}
-}
-
-// limitSource is a QOS, or an association, whose limits bind a job.
-type limitSource struct {
-	cluster.Limits
-	qos    string
-	words  string
-	denies bool
-	known  bool // nothing is missing from Quotas
-}
-
-func (f *Fit) qosInOrder(own *cluster.QOS) []*cluster.QOS {
-	list := []*cluster.QOS{f.snapshot.FindQOS(f.Partition.QOS), own}
-	if own != nil && own.Has("OverPartQOS") {
-		slices.Reverse(list)
-	}
-	return list
-}
-
-// limitSources lists them strongest first: the first that sets a limit hides the same limit of the rest.
-func (f *Fit) limitSources(r *job.Request, own *cluster.QOS) []limitSource {
-	s, list := f.snapshot, f.qosInOrder(own)
-	var sources []limitSource
-	for _, q := range list {
-		if q != nil {
-			sources = append(sources, limitSource{q.Limits, q.Name, "the QOS " + q.Name, q.Has("DenyOnLimit"), q.MembersKnown})
-		}
-	}
-	if a := s.User.Association(r.Account, f.Partition.Name); a != nil && own != nil {
-		sources = append(sources, limitSource{Limits: scaled(a.Limits, list), words: "your account " + a.Account, known: true})
-	}
-	return sources
-}
-
-// scaled applies to an association's limits the LimitFactor of the stronger QOS that has one.
-func scaled(limits cluster.Limits, list []*cluster.QOS) cluster.Limits {
-	i := slices.IndexFunc(list, func(q *cluster.QOS) bool { return q != nil && q.LimitFactor > 0 })
-	if i < 0 {
-		return limits
-	}
-	limits.MaxPerJob, limits.Quotas = maps.Clone(limits.MaxPerJob), slices.Clone(limits.Quotas)
-	for name, limit := range limits.MaxPerJob {
-		limits.MaxPerJob[name] = times(limit, list[i].LimitFactor) / 100
-	}
-	for j, q := range limits.Quotas {
-		if q.Name == "GrpTRES" {
-			limits.Quotas[j].Limit = times(q.Limit, list[i].LimitFactor) / 100
-		}
-	}
-	return limits
-}
-
-func (f *Fit) checkQOS(r *job.Request, own *cluster.QOS) *Obstacle {
-	s := f.snapshot
-	if !s.Settings.Enforces("limits") {
 		return nil
 	}
-	if f.Partition.QOS != "" && s.FindQOS(f.Partition.QOS) == nil {
-		f.QOSSure = false
+}
+
+// overPartitionLimit returns the obstacle, unless the job's QOS may have the flag that waives the limit.
+func (c limitCheck) overPartitionLimit(limit Limit, waiver, text string) *Obstacle {
+	c.PartitionSure = false
+	if c.namesQOSOfUnknownFlags() || (c.ownQOS != nil && c.ownQOS.Has(waiver)) {
+		return nil
 	}
-	seen := map[string]bool{}
-	for _, source := range f.limitSources(r, own) {
-		text, limit := f.checkWall(source, seen), LimitTime
+	enforced := c.snapshot.Settings.PartitionLimits
+	return &Obstacle{Limit: limit, Text: text, Refused: enforced != "", RefusesList: enforced == cluster.EnforceAll}
+}
+
+func (c limitCheck) namesQOSOfUnknownFlags() bool {
+	return c.request.QOS != "" && c.ownQOS != nil && !c.ownQOS.FlagsKnown
+}
+
+// settlesFor reports whether the job's --time-min lets it start under a limit.
+func (c limitCheck) settlesFor(limit job.Minutes) bool {
+	return c.request.MinTime > 0 && c.request.MinTime <= limit
+}
+
+func (c limitCheck) timeWords() string {
+	switch {
+	case c.Time >= job.Unlimited:
+		return "asks for no limit"
+	case c.request.Time == 0:
+		return "gets " + c.Time.Human() + " by default"
+	default:
+		return "asks for " + c.Time.Human()
+	}
+}
+
+func (c limitCheck) accounting() *Obstacle {
+	if !c.snapshot.Settings.Enforces("limits") {
+		return nil
+	}
+	if c.Partition.QOS != "" && c.snapshot.FindQOS(c.Partition.QOS) == nil {
+		c.QOSSure = false
+	}
+	for _, source := range limitSources(*c.Fit) {
+		text, limit := c.wallTime(source), LimitTime
 		if text == "" {
-			text, limit = f.checkTRES(source, seen), LimitQOS
+			text, limit = c.resources(source), LimitQOS
 		}
 		if text == "" {
 			continue
 		}
-		// A QOS that the user names, and whose flags are not known, may override the partition's.
-		if f.QOSSure = false; own != nil && !own.FlagsKnown && r.QOS != "" && source.qos != own.Name {
-			return nil
+		c.QOSSure = false
+		if c.namesQOSOfUnknownFlags() && source.qos != c.ownQOS.Name {
+			return nil // that QOS may override the partition's
 		}
-		return &Obstacle{Limit: limit, Text: source.words + " " + text, QOS: source.qos, Refused: source.denies, RefusesList: source.denies}
+		return &Obstacle{Limit: limit, Text: source.words + " " + text, QOS: source.qos,
+			Refused: source.denies, RefusesList: source.denies}
 	}
-	return f.checkQuotas()
+	return c.quotas()
 }
 
-func (f *Fit) checkWall(source limitSource, seen map[string]bool) string {
-	if source.MaxWall == 0 || seen["wall"] {
+// wallTime says how the job breaks the source's MaxWall, or returns "".
+func (c limitCheck) wallTime(source limitSource) string {
+	if source.MaxWall == 0 || c.seen["wall"] {
 		return ""
 	}
-	seen["wall"] = true
-	r := f.Demand.Asked
+	c.seen["wall"] = true
+	r := c.request
 	switch {
-	case f.Time <= source.MaxWall:
-	case r.Time == 0 && f.Partition.DefaultTime == 0 && len(r.Partitions) < 2:
-		f.Time = source.MaxWall
-	case r.Time == 0 || r.MinTime > 0 && r.MinTime <= source.MaxWall:
-		f.QOSSure = false
+	case c.Time <= source.MaxWall:
+	case r.Time == 0 && c.Partition.DefaultTime == 0 && len(r.Partitions) < 2:
+		c.Time = source.MaxWall
+	case r.Time == 0 || c.settlesFor(source.MaxWall):
+		c.QOSSure = false
 	default:
-		return fmt.Sprintf("allows at most %s, and the job %s", source.MaxWall.Human(), f.timeWords())
+		return fmt.Sprintf("allows at most %s, and the job %s", source.MaxWall.Human(), c.timeWords())
 	}
 	return ""
+}
+
+// resources says which of the source's limits on resources the job breaks, or returns "".
+func (c limitCheck) resources(source limitSource) string {
+	for _, group := range []struct {
+		limits          cluster.TRES
+		scope           string
+		isFloor, onNode bool
+	}{
+		{limits: source.MinPerJob, scope: "a job", isFloor: true},
+		{limits: source.MaxPerJob, scope: "for a job"},
+		{limits: source.MaxPerNode, scope: "on a node", onNode: true},
+		{limits: source.MaxPerUser, scope: "for a user"},
+	} {
+		for _, name := range slices.Sorted(maps.Keys(group.limits)) {
+			if c.seen[group.scope+name] {
+				continue
+			}
+			c.seen[group.scope+name] = true
+			limit, charged := group.limits[name], charge{*c.Fit, group.onNode}.of(name)
+			switch {
+			case group.isFloor && charged.most < limit:
+				return fmt.Sprintf("takes only jobs with at least %s", tresWords(name, limit))
+			case !group.isFloor && charged.least > limit:
+				return fmt.Sprintf("allows at most %s %s, and the job needs %s",
+					tresWords(name, limit), group.scope, tresWords(name, charged.least))
+			case group.isFloor && charged.least < limit, !group.isFloor && charged.most > limit:
+				c.QOSSure = false
+				c.Doubt = fmt.Sprintf("%s has a limit of %s %s", source.words, tresWords(name, limit), group.scope)
+			}
+		}
+	}
+	return ""
+}
+
+// quotas finds a limit on what jobs have at once that this job passes all by itself.
+func (c limitCheck) quotas() *Obstacle {
+	if c.ownQOS == nil || !c.ownQOS.FlagsKnown || c.ownQOS.Has("Relative") {
+		return nil
+	}
+	for _, q := range quotasOf(*c.Fit) {
+		if q.Measure == cluster.AtOnce && q.TRES != "" && q.least > q.Limit {
+			return &Obstacle{Limit: LimitQOS, Text: fmt.Sprintf("%s allows at most %s (%s), and the job needs %s",
+				q.owner, tresWords(q.TRES, q.Limit), q.Name, tresWords(q.TRES, q.least))}
+		}
+	}
+	return nil
 }

@@ -16,41 +16,43 @@ type shortfall struct {
 	setting    string // the partition's setting, where that is the limit and not the hardware
 }
 
-// beats reports whether this node comes closer to holding the job than another.
+func (s shortfall) isNothing() bool { return s.limit == 0 }
+
+// beats reports whether this node comes closer to fitting the job than another.
 func (s shortfall) beats(other shortfall) bool {
-	return s.limit > other.limit || s.limit == other.limit && s.have > other.have
+	return s.limit > other.limit || (s.limit == other.limit && s.have > other.have)
 }
 
 // take works out what so many tasks and GPUs take of one node, and what the node lacks for them.
-func (d Demand) take(r room, tasks, gpus int) (Slot, shortfall) {
+func (r nodeGroup) take(d Demand, tasks, gpus int) (Slot, shortfall) {
 	class := r.class
 	slot := Slot{Class: class, Count: r.count, Tasks: tasks, GPUs: gpus}
 	if !d.constraint.Allows(class.Features) {
 		return slot, shortfall{limit: LimitFeatures}
 	}
-	if lack := d.takeGRES(r, tasks, gpus); lack.limit != 0 {
+	if lack := r.lackOfGRES(d, tasks, gpus); !lack.isNothing() {
 		return slot, lack
 	}
 	slot.CPUs, slot.Memory = d.cpusAndMemory(class, tasks, gpus)
-	if lack := d.lackOfCPUs(r, slot); lack.limit != 0 {
+	if lack := r.lackOfCPUs(d, slot); !lack.isNothing() {
 		return slot, lack
 	}
-	return slot, d.lackOfMemory(r, slot)
+	return slot, r.lackOfMemory(d, slot)
 }
 
-func (d Demand) takeGRES(r room, tasks, gpus int) shortfall {
+func (r nodeGroup) lackOfGRES(d Demand, tasks, gpus int) shortfall {
 	var lack shortfall
 	check := func(item job.GRES, need int64) {
 		installed, free := r.gres(item)
 		switch {
-		case lack.limit != 0 || need == 0:
+		case !lack.isNothing() || need == 0:
 		case installed == 0:
 			lack = shortfall{limit: LimitGRESKind, gres: item}
 		case free < need:
 			lack = shortfall{limit: LimitGRES, gres: item, need: need, have: free}
 		}
 	}
-	check(job.GRES{Name: job.GPU, Type: d.GPUType}, int64(gpus))
+	check(d.gpuKind(), int64(gpus))
 	for _, item := range d.Asked.GRESPerNode {
 		check(item, item.Count)
 	}
@@ -64,7 +66,8 @@ func (d Demand) takeGRES(r room, tasks, gpus int) shortfall {
 func (d Demand) cpusAndMemory(class *cluster.Class, tasks, gpus int) (int, job.MiB) {
 	perTask, size, limit := max(1, d.Asked.CPUsPerTask), d.Memory.Size, d.partition.MaxMemory
 	// Under --overcommit, tasks of several CPUs still count with --ntasks-per-node.
-	if counted := perTask > 1 && d.Asked.TasksPerNode > 0 && d.Asked.Tasks == 0; d.Asked.Overcommit && !d.strict && !counted {
+	stillCounted := perTask > 1 && d.Asked.TasksPerNode > 0 && d.Asked.Tasks == 0
+	if d.Asked.Overcommit && !d.strict && !stillCounted {
 		tasks = 1
 	}
 	// Past MaxMemPerCPU the controller adds CPUs (_valid_pn_min_mem).
@@ -85,19 +88,20 @@ func (d Demand) cpusAndMemory(class *cluster.Class, tasks, gpus int) (int, job.M
 		asked = max(asked, int(min(CeilDiv(cmp.Or(size, class.Memory), limit.Size), Unbounded)))
 	}
 	charged := d.Charge(class, tasks, asked)
-	billed := charged
+	// Memory for each CPU is not always multiplied by all the CPUs that are charged.
+	withMemory := charged
 	switch {
 	case d.strict:
 	case d.WholeNodes && d.Asked.Memory.Per == job.PerCPU:
-		billed = max(asked, class.CPUs/class.CPUsPerCore)
+		withMemory = max(asked, class.CPUs/class.CPUsPerCore)
 	case d.WholeNodes || d.Asked.ThreadsPerCore+d.Asked.TasksPerCore > 0 || d.settings.TasksPerCore:
-		billed = asked
+		withMemory = asked
 	}
 	switch {
 	case size == 0:
 		return charged, class.Memory
 	case d.Memory.Per == job.PerCPU:
-		return charged, TimesMiB(size, billed)
+		return charged, TimesMiB(size, withMemory)
 	case d.Memory.Per == job.PerGPU:
 		return charged, TimesMiB(size, gpus)
 	default:
@@ -115,10 +119,11 @@ func (d Demand) Charge(class *cluster.Class, tasks, asked int) int {
 	if d.partition.Unit == cluster.ByCPU && d.Asked.ThreadsPerCore == 0 {
 		cpus = asked
 	}
-	if d.strict && (d.Asked.TasksPerCore > 0 || d.settings.TasksPerCore || d.Asked.Has("hint")) {
+	statesThreadUse := d.Asked.TasksPerCore > 0 || d.Asked.Has("hint")
+	oneTaskPerCore := d.Asked.TasksPerCore == 1 || (d.settings.TasksPerCore && !statesThreadUse)
+	if d.strict && (statesThreadUse || d.settings.TasksPerCore) {
 		cpus = asked * threads
-	} else if byDefault := d.settings.TasksPerCore && d.Asked.TasksPerCore == 0 &&
-		!d.Asked.Has("hint"); (d.Asked.TasksPerCore == 1 || byDefault) && d.partition.Unit != cluster.ByCPU {
+	} else if oneTaskPerCore && d.partition.Unit != cluster.ByCPU {
 		cpus = max(cpus, tasks*threads)
 	}
 	switch {
@@ -133,8 +138,9 @@ func (d Demand) Charge(class *cluster.Class, tasks, asked int) int {
 	}
 }
 
-// offeredCPUs is how many of the node's CPUs the job may have, and the setting, if any, that keeps it from more.
-func (d Demand) offeredCPUs(r room, slot Slot) (have int, setting string) {
+// offeredCPUs is how many of the node's CPUs the job may have beside so many GPUs.
+// It names the setting, if any, that keeps it from more.
+func (r nodeGroup) offeredCPUs(d Demand, gpus int) (have int, setting string) {
 	class, p := r.class, d.partition
 	have, setting = r.cpus(), ""
 	limit := func(to int, name string) {
@@ -142,9 +148,11 @@ func (d Demand) offeredCPUs(r room, slot Slot) (have int, setting string) {
 			have, setting = to, name
 		}
 	}
-	if free := p.MaxCPUsPerNode - d.countedAgainstCap(r); p.MaxCPUsPerNode > 0 && d.strict {
-		limit(free-class.CapLoss(d.Asked.Slurm), "MaxCPUsPerNode")
-	} else if p.MaxCPUsPerNode > 0 {
+	if p.MaxCPUsPerNode > 0 {
+		free := p.MaxCPUsPerNode - r.countedAgainstCap(d)
+		if d.strict {
+			free -= class.CapLoss(d.Asked.Slurm)
+		}
 		limit(free, "MaxCPUsPerNode")
 	}
 	if d.strict && p.MaxCPUsPerSocket > 0 {
@@ -152,8 +160,9 @@ func (d Demand) offeredCPUs(r room, slot Slot) (have int, setting string) {
 	}
 	if kept := class.RestrictedCoresPerGPU * class.CPUsPerCore; kept > 0 && !d.WholeNodes {
 		_, idle := r.gres(job.GRES{Name: job.GPU})
-		limit(r.cpus()-kept*(int(idle)-slot.GPUs), "RestrictedCoresPerGPU")
-		if d.strict && p.MaxCPUsPerNode > 0 && slot.GPUs == 0 && d.Asked.Slurm.Has(release.CapCountsRestrictedCores) {
+		limit(r.cpus()-kept*(int(idle)-gpus), "RestrictedCoresPerGPU")
+		cappedCPUJob := p.MaxCPUsPerNode > 0 && gpus == 0
+		if d.strict && cappedCPUJob && d.Asked.Slurm.Has(release.CapCountsRestrictedCores) {
 			limit(p.MaxCPUsPerNode-kept*class.GPUs(), "MaxCPUsPerNode")
 		}
 	}
@@ -161,25 +170,26 @@ func (d Demand) offeredCPUs(r room, slot Slot) (have int, setting string) {
 }
 
 // WithCapCountingAll takes a node's busy CPUs to count against the partition's MaxCPUsPerNode wherever they may:
-// a submission does not learn whose jobs hold them.
+// a submission does not learn whose jobs use them.
 func (f Fit) WithCapCountingAll() Fit {
 	f.Demand.capCountsAll = true
 	return f
 }
 
-func (d Demand) countedAgainstCap(r room) int {
+func (r nodeGroup) countedAgainstCap(d Demand) int {
 	if d.capCountsAll && r.used != nil {
 		// With no GPU in use, the jobs are taken to be another partition's.
-		if installed, idle := r.gres(job.GRES{Name: job.GPU}); idle < installed || d.Asked.Slurm.Has(release.IdleCapCountsAllJobs) {
+		installed, idle := r.gres(job.GRES{Name: job.GPU})
+		if idle < installed || d.Asked.Slurm.Has(release.IdleCapCountsAllJobs) {
 			return r.used.CPUs
 		}
 	}
-	return r.used.HeldBy(d.partition.Name)
+	return r.used.CPUsOf(d.partition.Name)
 }
 
-func (d Demand) lackOfCPUs(r room, slot Slot) shortfall {
+func (r nodeGroup) lackOfCPUs(d Demand, slot Slot) shortfall {
 	class := r.class
-	have, setting := d.offeredCPUs(r, slot)
+	have, setting := r.offeredCPUs(d, slot.GPUs)
 	if d.Asked.MinCPUs > class.CPUs {
 		return shortfall{limit: LimitCPUs, need: int64(d.Asked.MinCPUs), have: int64(class.CPUs)}
 	}
@@ -188,18 +198,21 @@ func (d Demand) lackOfCPUs(r room, slot Slot) shortfall {
 	}
 	const maxTasksPerNode = 512 // Slurm's default
 	fromGPUs := slot.GPUs * d.CPUsPerGPU
-	doubtful := d.Asked.ThreadsPerCore > class.CPUsPerCore || slot.Tasks > maxTasksPerNode ||
-		fromGPUs > 0 && max(slot.Tasks, d.Asked.MinCPUs) > fromGPUs
-	if d.strict && doubtful || d.Asked.SocketsPerNode > class.Sockets || d.Asked.CoresPerSocket > class.CoresPerSocket {
+	outgrowsCPUsOfGPUs := fromGPUs > 0 && max(slot.Tasks, d.Asked.MinCPUs) > fromGPUs
+	doubtful := d.Asked.ThreadsPerCore > class.CPUsPerCore || slot.Tasks > maxTasksPerNode || outgrowsCPUsOfGPUs
+	wrongShape := d.Asked.SocketsPerNode > class.Sockets || d.Asked.CoresPerSocket > class.CoresPerSocket
+	if wrongShape || (d.strict && doubtful) {
 		return shortfall{limit: LimitFeatures}
 	}
 	return shortfall{}
 }
 
-func (d Demand) lackOfMemory(r room, slot Slot) shortfall {
+func (r nodeGroup) lackOfMemory(d Demand, slot Slot) shortfall {
 	need, have, setting := slot.Memory, r.memory(), ""
-	if limit := d.partition.MaxMemory; limit.Per == job.PerNode && limit.Size < have &&
-		(d.strict || d.Memory.Size > 0 || d.Asked.Memory.Per == job.PerNode) {
+	limit := d.partition.MaxMemory
+	// A job that gets all of a node's memory by default may be cut down to the limit instead.
+	limitBinds := d.strict || d.Memory.Size > 0 || d.Asked.Memory.Per == job.PerNode
+	if limit.Per == job.PerNode && limit.Size < have && limitBinds {
 		have, setting = limit.Size, "MaxMemPerNode"
 	} else if !d.partition.CountsMemory {
 		// Memory is not handed out, but one unit of it must still be there.

@@ -129,7 +129,7 @@ func TestLiveState(t *testing.T) {
 
 func TestCPUNodesAlone(t *testing.T) {
 	show := func(f fit.Fit) string {
-		return fmt.Sprintf("all %v, one %v", f.Holds(fit.UpCPUNodes), f.OnOneNode(fit.UpCPUNodes))
+		return fmt.Sprintf("all %v, one %v", f.MayFit(fit.UpCPUNodes), f.OnOneNode(fit.UpCPUNodes))
 	}
 	testRows(t, show, []row{{"", "-n16", "all true, one true"}, {"", "-n17", "all true, one false"}, {"", "-n33", "all false, one false"}})
 	f := row{args: "-n17"}.fit(t)

@@ -8,9 +8,9 @@ import (
 	"gsub/internal/job"
 )
 
-// capacity is the most that each of some like nodes can hold of a job.
+// capacity is the most that each of some like nodes can take of a job.
 type capacity struct {
-	room
+	nodeGroup
 	tasks, gpus int
 }
 
@@ -46,35 +46,43 @@ func (d Demand) gpusOnNode(tasks int) int {
 	return max(gpus, min(d.GPUs, 1))
 }
 
-// capacities sorts nodes into those that can hold a part of the job, and the closest miss among the rest.
-func (d Demand) capacities(rooms []room) (holders []capacity, closest shortfall) {
+// capacities sorts nodes into those that can take a part of the job, and the closest miss among the rest.
+func (d Demand) capacities(groups []nodeGroup) (usable []capacity, closest shortfall) {
 	least, most := d.tasksOnNode()
-	for _, r := range rooms {
+	for _, r := range groups {
 		if r.count == 0 {
 			continue
 		}
-		if _, lack := d.take(r, least, d.gpusOnNode(least)); lack.limit != 0 {
+		_, lack := r.take(d, least, d.gpusOnNode(least))
+		if !lack.isNothing() {
 			if lack.beats(closest) {
 				closest = lack
 			}
 			continue
 		}
-		holds := func(tasks, gpus int) bool {
-			_, lack := d.take(r, tasks, gpus)
-			return lack.limit == 0
+		takes := func(tasks, gpus int) bool {
+			_, lack := r.take(d, tasks, gpus)
+			return lack.isNothing()
 		}
-		c := capacity{room: r, tasks: Largest(least, most, func(n int) bool { return holds(n, d.gpusOnNode(n)) })}
+		c := capacity{nodeGroup: r}
+		c.tasks = Largest(least, most, func(n int) bool { return takes(n, d.gpusOnNode(n)) })
 		c.gpus = d.gpusOnNode(c.tasks)
 		if d.GPUsPerNode+d.GPUsPerTask == 0 {
-			c.gpus = Largest(c.gpus, d.GPUs, func(n int) bool { return holds(least, n) })
+			c.gpus = Largest(c.gpus, d.GPUs, func(n int) bool { return takes(least, n) })
 		}
-		holders = append(holders, c)
+		usable = append(usable, c)
 	}
-	return holders, closest
+	return usable, closest
 }
 
 // Largest returns the greatest n up to most that passes, given that least does and that passing has no gaps.
 func Largest(least, most int, passes func(n int) bool) int {
+	if most <= least {
+		return least
+	}
+	if passes(most) {
+		return most
+	}
 	return least + sort.Search(most-least, func(i int) bool { return !passes(least + i + 1) })
 }
 
@@ -87,50 +95,51 @@ func (d Demand) NodeLimit() int {
 }
 
 // totals adds up the best nodes that the job may use: how many there are, and their tasks and GPUs.
-func (d Demand) totals(holders []capacity) (nodes, tasks, gpus int) {
+func (d Demand) totals(usable []capacity) (nodes, tasks, gpus int) {
 	sum := func(of func(capacity) int) (total int) {
 		left := d.NodeLimit()
-		for _, c := range holders {
+		for _, c := range usable {
 			taken := min(left, c.count)
 			total, left = total+taken*of(c), left-taken
 		}
 		return total
 	}
-	holders = slices.Clone(holders)
-	slices.SortFunc(holders, func(a, b capacity) int { return cmp.Or(b.gpus-a.gpus, b.tasks-a.tasks) })
+	usable = slices.Clone(usable)
+	slices.SortFunc(usable, func(a, b capacity) int { return cmp.Or(b.gpus-a.gpus, b.tasks-a.tasks) })
 	gpus = sum(func(c capacity) int { return c.gpus })
 	// The strict reading wants both from the same nodes.
 	if !d.strict || d.GPUs == 0 {
-		slices.SortFunc(holders, func(a, b capacity) int { return b.tasks - a.tasks })
+		slices.SortFunc(usable, func(a, b capacity) int { return b.tasks - a.tasks })
 	}
 	return sum(func(capacity) int { return 1 }), sum(func(c capacity) int { return c.tasks }), gpus
 }
 
-func (d Demand) fits(rooms []room) bool {
-	holders, _ := d.capacities(rooms)
-	nodes, tasks, gpus := d.totals(holders)
+func (d Demand) fitsOn(view View) bool {
+	usable, _ := d.capacities(d.nodes(view))
+	nodes, tasks, gpus := d.totals(usable)
 	return nodes >= d.MinNodes && tasks >= d.Tasks && gpus >= d.GPUs
 }
 
-// place returns the classes that can hold the job or a part of it, and why they fall short of all of it.
-func (d Demand) place(rooms []room) ([]Slot, *Obstacle) {
-	holders, closest := d.capacities(rooms)
-	slots := make([]Slot, len(holders))
-	for i, c := range holders {
+// place returns the classes that can take the job or a part of it, and why they fall short of all of it.
+func (d Demand) place(groups []nodeGroup) ([]Slot, *Obstacle) {
+	usable, closest := d.capacities(groups)
+	slots := make([]Slot, len(usable))
+	for i, c := range usable {
 		least, _ := d.tasksOnNode()
 		tasks := max(least, min(c.tasks, CeilDiv(d.Tasks, d.MinNodes)))
-		slots[i], _ = d.take(c.room, tasks, max(d.gpusOnNode(tasks), min(c.gpus, CeilDiv(d.GPUs, d.MinNodes))))
+		gpus := max(d.gpusOnNode(tasks), min(c.gpus, CeilDiv(d.GPUs, d.MinNodes)))
+		slots[i], _ = c.take(d, tasks, gpus)
 	}
-	nodes, tasks, gpus := d.totals(holders)
+	nodes, tasks, gpus := d.totals(usable)
 	switch {
-	case len(holders) == 0:
-		return nil, d.describe(closest)
+	case len(usable) == 0:
+		return nil, describe(d, closest)
 	case nodes < d.MinNodes:
-		return slots, d.tooFewNodes(nodes, closest)
+		return slots, tooFewNodes(d, nodes, closest)
 	case gpus < d.GPUs:
-		return slots, d.tooFewGPUs(nodes, gpus)
+		return slots, tooFewGPUs(d, nodes, gpus)
 	case tasks < d.Tasks:
-		return slots, d.tooFewTasks(nodes, tasks)
+		return slots, tooFewTasks(d, nodes, tasks)
 	default:
 		return slots, nil
 	}

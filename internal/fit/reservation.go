@@ -16,63 +16,83 @@ func duration(limit job.Minutes) time.Duration {
 	return time.Duration(min(limit, farthest)) * time.Minute
 }
 
-// From keeps the job off the nodes that it could not have if it started at a moment, and names a reservation that takes some.
+// Reservations answers how the cluster's reservations bear on a job in one partition.
+type Reservations struct{ fit Fit }
+
+// Reservations returns those questions for this job.
+func (f Fit) Reservations() Reservations { return Reservations{f} }
+
+// From keeps the job off the nodes that it could not have if it started at a moment,
+// and names a reservation that takes some.
 // One that the user may enter counts too, as a job gets in only by naming it.
-func (f Fit) From(start time.Time) (Fit, *cluster.Reservation) { return f.from(start, false) }
-
-// SurelyFrom also keeps it off the nodes of which only some cores are reserved.
-func (f Fit) SurelyFrom(start time.Time) (Fit, *cluster.Reservation) { return f.from(start, true) }
-
-func (f Fit) from(start time.Time, partialToo bool) (Fit, *cluster.Reservation) {
-	var taker *cluster.Reservation
-	for i := range f.snapshot.Reservations {
-		r := &f.snapshot.Reservations[i]
-		if r.Partial && !partialToo || !r.Meets(start, start.Add(duration(f.Time))) {
-			continue
-		}
-		if nodes, err := job.ParseHosts(r.Nodes); err == nil && f.mayUse(nodes) {
-			if taker = cmp.Or(taker, r); f.Demand.Excluded != nil {
-				nodes = nodes.Union(*f.Demand.Excluded)
-			}
-			f.Demand.Excluded = &nodes
-		}
-	}
-	return f, taker
+func (rs Reservations) From(start time.Time) (Fit, *cluster.Reservation) {
+	return offReservedNodes(rs.fit, start, false)
 }
 
-func (f Fit) mayUse(nodes job.Hosts) bool {
-	without := f.Demand
-	if without.Excluded = &nodes; f.Demand.Excluded != nil {
-		nodes = nodes.Union(*f.Demand.Excluded)
+// SurelyFrom also keeps it off the nodes of which only some cores are reserved.
+func (rs Reservations) SurelyFrom(start time.Time) (Fit, *cluster.Reservation) {
+	return offReservedNodes(rs.fit, start, true)
+}
+
+func offReservedNodes(f Fit, start time.Time, partialToo bool) (Fit, *cluster.Reservation) {
+	var first *cluster.Reservation
+	for i := range f.snapshot.Reservations {
+		r := &f.snapshot.Reservations[i]
+		if (r.Partial && !partialToo) || !r.Meets(start, start.Add(duration(f.Time))) {
+			continue
+		}
+		nodes, err := job.ParseHosts(r.Nodes)
+		if err == nil && mayUse(f, nodes) {
+			first, f.Demand = cmp.Or(first, r), excluding(f.Demand, nodes)
+		}
 	}
+	return f, first
+}
+
+func excluding(d Demand, nodes job.Hosts) Demand {
+	if d.Excluded != nil {
+		nodes = nodes.Union(*d.Excluded)
+	}
+	d.Excluded = &nodes
+	return d
+}
+
+// mayUse reports whether the job could get any of the nodes.
+func mayUse(f Fit, nodes job.Hosts) bool {
+	without := excluding(f.Demand, nodes)
 	return slices.ContainsFunc(f.Slots, func(slot Slot) bool {
-		return without.permitted(slot.Class.Nodes, slot.Class.Count) < f.Demand.permitted(slot.Class.Nodes, slot.Class.Count)
+		class := slot.Class
+		return without.permitted(class.Nodes, class.Count) < f.Demand.permitted(class.Nodes, class.Count)
 	})
 }
 
-// Reserved returns the reservation that keeps the job from starting now, even on empty nodes, or nil.
-func (f Fit) Reserved() *cluster.Reservation {
-	if rest, taker := f.From(f.snapshot.Taken); !rest.Holds(EveryNode) {
-		return taker
+// Blocking returns the reservation that keeps the job from starting now, even on empty nodes, or nil.
+func (rs Reservations) Blocking() *cluster.Reservation {
+	rest, reservation := rs.From(rs.fit.snapshot.Taken)
+	if rest.MayFit(EveryNode) {
+		return nil
 	}
-	return nil
+	return reservation
 }
 
-// Attracted returns a magnetic reservation that may draw the job in, or nil.
-func (f Fit) Attracted() *cluster.Reservation {
-	s := f.snapshot
+// Magnetic returns a magnetic reservation that may draw the job in, or nil.
+func (rs Reservations) Magnetic() *cluster.Reservation {
+	f, s := rs.fit, rs.fit.snapshot
 	for i := range s.Reservations {
-		if r := &s.Reservations[i]; slices.Contains(r.Flags, "MAGNETIC") && r.Admits(&s.User, Account(s, f.Demand.Asked)) {
-			if nodes, err := job.ParseHosts(r.Nodes); err == nil && f.mayUse(nodes) && r.Meets(s.Taken, s.Taken.Add(f.longestWait())) {
-				return r
-			}
+		r := &s.Reservations[i]
+		if !slices.Contains(r.Flags, "MAGNETIC") || !r.Admits(&s.User, Account(s, f.Demand.Asked)) {
+			continue
+		}
+		nodes, err := job.ParseHosts(r.Nodes)
+		if err == nil && mayUse(f, nodes) && r.Meets(s.Taken, s.Taken.Add(longestWait(f))) {
+			return r
 		}
 	}
 	return nil
 }
 
-// longestWait is until the jobs that hold the partition's nodes have ended, as far as gsub looks ahead.
-func (f Fit) longestWait() time.Duration {
+// longestWait is until the jobs on the partition's nodes have ended, as far as gsub looks ahead.
+func longestWait(f Fit) time.Duration {
 	const week = 7 * job.Day
 	return duration(min(cmp.Or(f.Partition.MaxTime, week), week))
 }
@@ -80,30 +100,43 @@ func (f Fit) longestWait() time.Duration {
 // Waits reports whether the request itself puts off the job's start.
 func Waits(r *job.Request) bool { return r.Has("hold", "dependency", "begin") }
 
-// Delays returns a reservation that may hold the changed job at a time when it could have started as it was, or nil.
-func (f Fit) Delays(old Fit) *cluster.Reservation {
-	s, r := f.snapshot, f.Demand.Asked
+// Delaying returns a reservation that may keep the changed job waiting at a time when the old one could start, or nil.
+func (rs Reservations) Delaying(old Fit) *cluster.Reservation {
+	f, s := rs.fit, rs.fit.snapshot
 	if len(s.Reservations) == 0 {
 		return nil
 	}
-	// What the job may have changes only as a reservation comes within its time, or ends.
-	moments := []time.Time{s.Taken}
-	if now, _ := f.SurelyFrom(s.Taken); !now.Now() || Waits(r) || r.Has("array") {
-		for i := range s.Reservations {
-			moments = append(moments, s.Reservations[i].From.Add(time.Second-duration(f.Time)), s.Reservations[i].From, s.Reservations[i].Until)
-		}
-	}
-	// Where all nodes are kept, the job starts when they come back, however late that is.
-	oldNow, _ := old.From(s.Taken)
-	for _, start := range moments {
-		if start.Before(s.Taken) || start.After(s.Taken.Add(f.longestWait())) && oldNow.Holds(EveryNode) && !r.Has("begin") {
+	// A job with --begin, or whose nodes are all reserved, may start however late.
+	oldNow, _ := old.Reservations().From(s.Taken)
+	startsSoon := oldNow.MayFit(EveryNode) && !f.Demand.Asked.Has("begin")
+	for _, start := range rs.startsToTry() {
+		if start.Before(s.Taken) || (startsSoon && start.After(s.Taken.Add(longestWait(f)))) {
 			continue
 		}
-		if changed, taker := f.SurelyFrom(start); taker != nil && !changed.Demand.strictly().fits(changed.rooms(UpOrReserved)) {
-			if before, _ := old.From(start); before.Holds(UpOrReserved) {
-				return taker
-			}
+		changed, reservation := rs.SurelyFrom(start)
+		if reservation == nil || changed.Demand.strictly().fitsOn(UpOrReserved) {
+			continue
+		}
+		before, _ := old.Reservations().From(start)
+		if before.MayFit(UpOrReserved) {
+			return reservation
 		}
 	}
 	return nil
+}
+
+// startsToTry lists the present and, for a job that may start later, each moment at which its nodes change:
+// when a reservation comes within its time limit, begins or ends.
+func (rs Reservations) startsToTry() []time.Time {
+	s, r := rs.fit.snapshot, rs.fit.Demand.Asked
+	moments := []time.Time{s.Taken}
+	unreserved, _ := rs.SurelyFrom(s.Taken)
+	if unreserved.Now() && !Waits(r) && !r.Has("array") {
+		return moments
+	}
+	for _, reservation := range s.Reservations {
+		comesWithin := reservation.From.Add(time.Second - duration(rs.fit.Time))
+		moments = append(moments, comesWithin, reservation.From, reservation.Until)
+	}
+	return moments
 }

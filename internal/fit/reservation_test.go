@@ -18,7 +18,7 @@ func nameOf(r *cluster.Reservation) string {
 }
 
 func TestTheReservationThatHoldsAJobNow(t *testing.T) {
-	testRows(t, func(f fit.Fit) string { return nameOf(f.Reserved()) }, []row{
+	testRows(t, func(f fit.Fit) string { return nameOf(f.Reservations().Blocking()) }, []row{
 		{inAnHour + "Nodes=c[1-2]", "-p cpu -t 60", ""},
 		{inAnHour + "Nodes=c[1-2]", "-p cpu -t 61", "r"},
 		{inAnHour + "Nodes=c[1-2]", "-p cpu", "r"},
@@ -34,7 +34,7 @@ func TestTheReservationThatHoldsAJobNow(t *testing.T) {
 }
 
 func TestMagneticReservations(t *testing.T) {
-	testRows(t, func(f fit.Fit) string { return nameOf(f.Attracted()) }, []row{
+	testRows(t, func(f fit.Fit) string { return nameOf(f.Reservations().Magnetic()) }, []row{
 		{inAnHour + "Nodes=g1 Users=user", "", ""},
 		{inAnHour + "Nodes=g1 Users=user Flags=MAGNETIC", "", "r"},
 		{inAnHour + "Nodes=g1 Users=other Flags=MAGNETIC", "", ""},
@@ -46,7 +46,7 @@ func TestMagneticReservations(t *testing.T) {
 
 func TestAMoveThatAReservationDelays(t *testing.T) {
 	const busy = "; NodeName=c[1-2] CPUAlloc=16"
-	testChanges(t, func(before, after fit.Fit) string { return nameOf(after.Delays(before)) }, []row{
+	testChanges(t, func(before, after fit.Fit) string { return nameOf(after.Reservations().Delaying(before)) }, []row{
 		{"", "-t 61 + -p cpu", ""},
 		{inAnHour + "Nodes=c[1-2]", "-t 60 + -p cpu", ""},
 		{inAnHour + "Nodes=c[1-2]", "-t 61 + -p cpu", "r"},
@@ -64,7 +64,7 @@ func TestAMoveThatAReservationDelays(t *testing.T) {
 
 func TestAReservationOfSomeCores(t *testing.T) {
 	testChanges(t, func(before, after fit.Fit) string {
-		return "holds it: " + nameOf(after.Reserved()) + ", may delay it: " + nameOf(after.Delays(before))
+		return "holds it: " + nameOf(after.Reservations().Blocking()) + ", may delay it: " + nameOf(after.Reservations().Delaying(before))
 	}, []row{{inAnHour + "Nodes=c[1-2]", "-t 61 + -p cpu", "holds it: , may delay it: r"}},
 		func(s *cluster.Snapshot) { s.Reservations[0].Partial = true })
 }

@@ -5,8 +5,8 @@ import (
 	"gsub/internal/job"
 )
 
-// room is a number of like nodes, with what is taken on each.
-type room struct {
+// nodeGroup is a number of like nodes, with what is taken on each.
+type nodeGroup struct {
 	class *cluster.Class
 	count int
 	used  *cluster.Use // nil for empty nodes
@@ -24,31 +24,33 @@ const (
 	FreeRoom                 // up, less what is in use
 )
 
-func (f Fit) rooms(view View) []room {
-	var rooms []room
-	for _, class := range f.Demand.Classes {
+// nodes lists those of the partition that the job has not excluded.
+func (d Demand) nodes(view View) []nodeGroup {
+	var groups []nodeGroup
+	for _, class := range d.Classes {
 		if view == UpCPUNodes && class.HasGPUs() {
 			continue
 		}
 		if view == EveryNode {
-			rooms = append(rooms, room{class: class, count: f.Demand.permitted(class.Nodes, class.Count)})
+			groups = append(groups, nodeGroup{class: class, count: d.permitted(class.Nodes, class.Count)})
 			continue
 		}
-		empty := room{class: class}
+		empty := nodeGroup{class: class}
 		for i := range class.Use {
 			use := &class.Use[i]
-			if use.State != cluster.Up && (view != UpOrReserved || use.State != cluster.Reserved) {
+			inView := use.State == cluster.Up || (use.State == cluster.Reserved && view == UpOrReserved)
+			if !inView {
 				continue
 			}
-			if count := f.Demand.permitted(use.Nodes, use.Count); view == FreeRoom {
-				rooms = append(rooms, room{class, count, use})
+			if count := d.permitted(use.Nodes, use.Count); view == FreeRoom {
+				groups = append(groups, nodeGroup{class, count, use})
 			} else {
 				empty.count += count
 			}
 		}
-		rooms = append(rooms, empty)
+		groups = append(groups, empty)
 	}
-	return rooms
+	return groups
 }
 
 // permitted counts the nodes of a list that --exclude and --nodelist leave to the job.
@@ -66,14 +68,14 @@ func (d Demand) permitted(list string, count int) int {
 	return nodes.Len()
 }
 
-func (r room) cpus() int {
+func (r nodeGroup) cpus() int {
 	if r.used == nil {
 		return r.class.CPUs
 	}
 	return r.class.CPUs - r.used.CPUs
 }
 
-func (r room) memory() job.MiB {
+func (r nodeGroup) memory() job.MiB {
 	if r.used == nil {
 		return r.class.Memory
 	}
@@ -81,7 +83,7 @@ func (r room) memory() job.MiB {
 }
 
 // gres returns how much of a resource the node has, and how much of that is free. An untyped item takes any type.
-func (r room) gres(wanted job.GRES) (installed, free int64) {
+func (r nodeGroup) gres(wanted job.GRES) (installed, free int64) {
 	for i, have := range r.class.GRES {
 		if have.Name == wanted.Name && (wanted.Type == "" || have.Type == wanted.Type) {
 			installed, free = installed+have.Count, free+have.Count
@@ -104,16 +106,21 @@ type Opening struct {
 func (f Fit) Openings() (all []Opening) {
 	d := f.Demand.strictly()
 	tasks, _ := d.tasksOnNode()
-	for _, r := range f.rooms(FreeRoom) {
-		slot, lack := d.take(room{class: r.class, count: r.count}, tasks, d.gpusOnNode(tasks))
-		if lack.limit == 0 && slot.GPUs > 0 && r.count > 0 && d.takeGRES(r, tasks, slot.GPUs).limit == 0 {
-			cpus, _ := d.offeredCPUs(r, slot)
-			if limit := f.Partition.MaxCPUsPerNode; limit > 0 && r.used.Held == nil && r.class.CPUs-limit < r.class.GPUs()*2 {
-				cpus = min(cpus, limit-r.used.CPUs) // nearly all of the node is this partition's, and so will its jobs be
-			}
-			_, gpus := r.gres(job.GRES{Name: job.GPU, Type: d.GPUType})
-			all = append(all, Opening{slot, r.used, cluster.Idle{GPUs: int(gpus), CPUs: cpus, Memory: r.memory()}})
+	for _, r := range d.nodes(FreeRoom) {
+		slot, lack := nodeGroup{class: r.class, count: r.count}.take(d, tasks, d.gpusOnNode(tasks))
+		fitsIfEmpty := lack.isNothing() && slot.GPUs > 0 && r.count > 0
+		if !fitsIfEmpty || !r.lackOfGRES(d, tasks, slot.GPUs).isNothing() {
+			continue
 		}
+		cpus, _ := r.offeredCPUs(d, slot.GPUs)
+		// Where the cap covers nearly all of the node, the node's jobs are taken to be this partition's.
+		limit := f.Partition.MaxCPUsPerNode
+		capsNearlyAll := limit > 0 && r.class.CPUs-limit < r.class.GPUs()*2
+		if capsNearlyAll && r.used.CPUsByPartition == nil {
+			cpus = min(cpus, limit-r.used.CPUs)
+		}
+		_, gpus := r.gres(d.gpuKind())
+		all = append(all, Opening{slot, r.used, cluster.Idle{GPUs: int(gpus), CPUs: cpus, Memory: r.memory()}})
 	}
 	return all
 }

@@ -2,140 +2,159 @@ package fit
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
-	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
 )
 
-// checkTRES tests the job against one source's limits on resources, and says which it breaks.
-func (f *Fit) checkTRES(source limitSource, seen map[string]bool) string {
-	for _, group := range []struct {
-		limits  cluster.TRES
-		scope   string
-		isFloor bool
-	}{
-		{source.MinPerJob, "a job", true}, {source.MaxPerJob, "for a job", false},
-		{source.MaxPerNode, "on a node", false}, {source.MaxPerUser, "for a user", false},
-	} {
-		for _, name := range slices.Sorted(maps.Keys(group.limits)) {
-			if seen[group.scope+name] {
-				continue
-			}
-			seen[group.scope+name] = true
-			limit := group.limits[name]
-			least, most := f.amount(name, group.scope == "on a node")
-			switch {
-			case group.isFloor && most < limit:
-				return fmt.Sprintf("takes only jobs with at least %s", tresWords(name, limit))
-			case !group.isFloor && least > limit:
-				return fmt.Sprintf("allows at most %s %s, and the job needs %s", tresWords(name, limit), group.scope, tresWords(name, least))
-			case group.isFloor && least < limit, !group.isFloor && most > limit:
-				f.QOSSure, f.Doubt = false, fmt.Sprintf("%s has a limit of %s %s", source.words, tresWords(name, limit), group.scope)
-			}
-		}
-	}
-	return ""
+// span is the least and the most that an amount may be.
+type span struct{ least, most int64 }
+
+// uncounted is the most of a resource that the job asks for, and gsub does not count.
+const uncounted = math.MaxInt64
+
+// charge tells how much of each trackable resource (TRES) accounting charges a job.
+type charge struct {
+	Fit
+	onNode bool // on one of its nodes, and not on all together
 }
 
-// amount bounds how much of a trackable resource the job is charged, in all or on one node.
-func (f *Fit) amount(name string, onNode bool) (least, most int64) {
-	d := f.Demand
-	minNodes, maxNodes := int64(d.MinNodes), int64(d.NodeLimit())
-	if onNode {
-		minNodes, maxNodes = 1, 1
+// of takes Slurm's name for the resource, such as cpu or gres/gpu:a100.
+func (c charge) of(name string) span {
+	gres, isGRES := strings.CutPrefix(name, "gres/")
+	gresName, gresType, _ := strings.Cut(gres, ":")
+	license, isLicense := strings.CutPrefix(name, "license/")
+	r := c.Demand.Asked
+	switch {
+	case name == "node":
+		return c.nodes()
+	case name == "cpu":
+		return c.cpus()
+	case name == "mem":
+		return c.memory()
+	case name == "billing":
+		return span{0, c.Billing()}
+	case isGRES && gresName == job.GPU:
+		return c.gpus(gresType)
+	case isGRES && slices.ContainsFunc(AllGRES(r), func(g job.GRES) bool { return g.Name == gresName }):
+		return span{0, uncounted}
+	case isLicense && strings.Contains(strings.ToLower(r.Options["licenses"].Value), license):
+		return span{0, uncounted}
+	default:
+		return span{}
 	}
-	var cpus, memory, gpus int64
-	for _, slot := range f.Slots {
-		cpus, memory, gpus = max(cpus, int64(slot.CPUs)), max(memory, int64(slot.Memory)), max(gpus, int64(slot.Class.GPUs()))
-		if d.boundToSockets() {
-			cpus = max(cpus, int64(slot.Class.CPUs)) // it may get the whole node
-		}
+}
+
+func (c charge) nodes() span {
+	if c.onNode {
+		return span{1, 1}
 	}
-	tasks, _ := d.totalTasks()
-	if d.Asked.Overcommit || onNode {
+	return span{int64(c.Demand.MinNodes), int64(c.Demand.NodeLimit())}
+}
+
+// cpusOfTasks is what the job's tasks ask for, before any rounding.
+func (c charge) cpusOfTasks() int64 {
+	tasks, _ := c.Demand.totalTasks()
+	if c.Demand.Asked.Overcommit || c.onNode {
 		tasks = 1
 	}
-	asked := int64(tasks) * int64(max(1, d.Asked.CPUsPerTask))
-	kind, isGRES := strings.CutPrefix(name, "gres/")
-	switch resource, gpuType, _ := strings.Cut(kind, ":"); {
-	case name == "node":
-		return minNodes, maxNodes
-	case name == "cpu" && !onNode && f.cpusOfGPUs() > 0:
-		gpus, _ := d.TotalGPUs()
-		asked = max(asked, int64(gpus*d.Asked.CPUsPerGPU))
-		return asked, max(asked, f.cpusOfGPUs())
-	case name == "cpu":
-		// A job of many tasks is charged for those, rounded up on each node.
-		return asked, max(asked, min(cpus*maxNodes, cpus*minNodes+asked))
-	case name == "mem":
-		if most = memory * maxNodes; d.Memory.Size > 0 && d.Memory.Per != job.PerNode {
-			_, units := f.amount(map[job.MemoryScope]string{job.PerCPU: "cpu", job.PerGPU: "gres/gpu"}[d.Memory.Per], onNode)
-			if most = min(most, times(int64(d.Memory.Size), units)); d.Memory.Per == job.PerCPU && !onNode {
-				most = max(most, times(int64(d.Memory.Size), f.cpusOfGPUs())) // even CR_CPU gives such a job whole cores
-			}
-		}
-		if !f.Partition.CountsMemory {
-			return 0, most // the controller may then charge none
-		}
-		return times(int64(d.Asked.Memory.Size), map[job.MemoryScope]int64{job.PerNode: minNodes, job.PerCPU: asked}[d.Asked.Memory.Per]), most
-	case name == "billing":
-		return 0, f.Billing()
-	case isGRES && resource == job.GPU:
-		return f.gpuAmount(gpuType, onNode, gpus*maxNodes)
-	case isGRES && !slices.ContainsFunc(AllGRES(d.Asked), func(g job.GRES) bool { return g.Name == resource }):
-		return 0, 0
-	case isGRES:
-		return 0, math.MaxInt64
-	case strings.HasPrefix(name, "license/") && strings.Contains(strings.ToLower(d.Asked.Options["licenses"].Value), kind[len("license/"):]):
-		return 0, math.MaxInt64
-	default:
-		return 0, 0
-	}
+	return int64(tasks) * int64(max(1, c.Demand.Asked.CPUsPerTask))
 }
 
 // cpusOfGPUs is the most CPUs in all of a job that counts them by its GPUs, or 0.
-func (f *Fit) cpusOfGPUs() (most int64) {
-	gpus, exact := f.Demand.TotalGPUs()
-	for _, slot := range f.Slots {
-		if f.Demand.Asked.CPUsPerGPU == 0 || !exact || slot.GPUs == 0 {
+func (c charge) cpusOfGPUs() (most int64) {
+	d := c.Demand
+	gpus, exact := d.TotalGPUs()
+	if c.onNode || d.Asked.CPUsPerGPU == 0 || !exact {
+		return 0
+	}
+	for _, slot := range c.Slots {
+		if slot.GPUs == 0 {
 			return 0
 		}
 		most = max(most, int64(gpus*CeilDiv(RoundUp(slot.CPUs, slot.Class.CPUsPerCore), slot.GPUs)))
-		if gpus > 1 && f.Demand.MaxNodes > 1 { // each node rounds up to its own cores
-			most = max(most, int64(gpus*f.Demand.Charge(slot.Class, 1, f.Demand.CPUsPerGPU)))
+		if gpus > 1 && d.MaxNodes > 1 { // each node rounds up to its own cores
+			most = max(most, int64(gpus*d.Charge(slot.Class, 1, d.CPUsPerGPU)))
 		}
 	}
 	return most
 }
 
-// times multiplies, and stops at a value past any limit.
-func times(a, b int64) int64 { return int64(min(float64(a)*float64(b), 1<<62)) }
-
-func (f *Fit) gpuAmount(gpuType string, onNode bool, installed int64) (least, most int64) {
-	d := f.Demand
-	total, exact := d.TotalGPUs()
-	if onNode {
-		total, exact = CeilDiv(total, max(d.MinNodes, min(total, d.MaxNodes))), d.MaxNodes == 1 || d.GPUsPerNode > 0
-		total = max(total, d.GPUsPerNode)
+func (c charge) cpus() span {
+	d, asked := c.Demand, c.cpusOfTasks()
+	if byGPUs := c.cpusOfGPUs(); byGPUs > 0 {
+		gpus, _ := d.TotalGPUs()
+		asked = max(asked, int64(gpus*d.Asked.CPUsPerGPU))
+		return span{asked, max(asked, byGPUs)}
 	}
-	least, most = int64(total), int64(total)
-	if d.WholeNodes || !exact && d.WantsWholeGPUs() {
-		most = max(most, installed)
+	var perNode int64
+	for _, slot := range c.Slots {
+		perNode = max(perNode, int64(slot.CPUs))
+		if d.boundToSockets() {
+			perNode = max(perNode, int64(slot.Class.CPUs)) // it may get the whole node
+		}
+	}
+	// A job of many tasks is charged for those, rounded up on each node.
+	nodes := c.nodes()
+	return span{asked, max(asked, min(perNode*nodes.most, perNode*nodes.least+asked))}
+}
+
+func (c charge) memory() span {
+	var perNode int64
+	for _, slot := range c.Slots {
+		perNode = max(perNode, int64(slot.Memory))
+	}
+	most, each := perNode*c.nodes().most, int64(c.Demand.Memory.Size)
+	switch {
+	case each == 0:
+	case c.Demand.Memory.Per == job.PerCPU:
+		most = min(most, times(each, c.cpus().most))
+		most = max(most, times(each, c.cpusOfGPUs())) // even CR_CPU gives such a job whole cores
+	case c.Demand.Memory.Per == job.PerGPU:
+		most = min(most, times(each, c.gpus("").most))
+	}
+	switch stated := c.Demand.Asked.Memory; {
+	case !c.Partition.CountsMemory:
+		return span{0, most} // the controller may then charge none
+	case stated.Per == job.PerNode:
+		return span{times(int64(stated.Size), c.nodes().least), most}
+	case stated.Per == job.PerCPU:
+		return span{times(int64(stated.Size), c.cpusOfTasks()), most}
+	default:
+		return span{0, most}
+	}
+}
+
+// gpus counts those of a type, or for "" of any.
+func (c charge) gpus(gpuType string) span {
+	d := c.Demand
+	count, exact := d.TotalGPUs()
+	if c.onNode {
+		widestSpread := max(d.MinNodes, min(count, d.MaxNodes))
+		count = max(CeilDiv(count, widestSpread), d.GPUsPerNode)
+		exact = d.MaxNodes == 1 || d.GPUsPerNode > 0
+	}
+	gpus := span{int64(count), int64(count)}
+	if d.WholeNodes || (!exact && d.WantsWholeGPUs()) {
+		for _, slot := range c.Slots {
+			gpus.most = max(gpus.most, int64(slot.Class.GPUs())*c.nodes().most)
+		}
 	}
 	switch {
 	case gpuType == "" || strings.EqualFold(gpuType, d.GPUType):
-		return least, most
+		return gpus
 	case d.GPUType == "":
-		return 0, most
+		return span{0, gpus.most}
 	default:
-		return 0, 0
+		return span{}
 	}
 }
+
+// times multiplies, and stops at a value past any limit.
+func times(a, b int64) int64 { return int64(min(float64(a)*float64(b), 1<<62)) }
 
 func tresWords(name string, n int64) string {
 	kind, isGRES := strings.CutPrefix(name, "gres/")

@@ -30,16 +30,6 @@ func Parse(text string) (Version, error) {
 	return Version(year*100 + month), nil
 }
 
-// Since reports whether v is known to be release or a later one.
-//
-// Deprecated: name a Quirk, and use Has.
-func (v Version) Since(release Version) bool { return v >= release }
-
-// Before reports whether v is known to be older than release.
-//
-// Deprecated: name a Quirk, and use Has.
-func (v Version) Before(release Version) bool { return v != 0 && v < release }
-
 func (v Version) String() string { return fmt.Sprintf("%02d.%02d", int(v)/100, int(v)%100) }
 
 // MarshalText writes the version as Slurm does.

@@ -103,7 +103,9 @@ func readQOSMembers(q *cluster.QOS, text string, u *cluster.User) {
 	accounts, users, _ := strings.Cut(text, " User Limits")
 	own, uid := u.Accounts(), strconv.Itoa(os.Getuid())
 	ofAccounts, _ := readMembers(accounts, func(name string) (string, bool) { return name, slices.Contains(own, name) })
-	ofUsers, listed := readMembers(users, func(name string) (string, bool) { return "", name == uid || strings.HasSuffix(name, "("+uid+")") })
+	ofUsers, listed := readMembers(users, func(name string) (string, bool) {
+		return "", name == uid || strings.HasSuffix(name, "("+uid+")")
+	})
 	if listed {
 		addMemberQuotas(q, slices.Concat(ofAccounts, ofUsers))
 	}

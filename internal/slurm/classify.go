@@ -66,7 +66,8 @@ func (c *classifier) add(line string) error {
 		if err != nil {
 			return fmt.Errorf("node %.60s: %w", name, err)
 		}
-		draft = &classDraft{class: class, membership: shape.membership, loads: map[nodeLoad]int{}, uses: map[string]int{}}
+		draft = &classDraft{class: class, membership: shape.membership,
+			loads: map[nodeLoad]int{}, uses: map[string]int{}}
 		if c.shapes == nil {
 			c.shapes = map[nodeShape]*classDraft{}
 		}
@@ -87,7 +88,8 @@ func (d *classDraft) useOf(load nodeLoad) (int, error) {
 	}
 	r := record{fields: map[string]string{"CPUAlloc": load.cpus, "AllocMem": load.memory}}
 	gres, err := parseUsed(load.gres, d.class.GRES)
-	use := cluster.Use{State: parseState(load.state), CPUs: r.number("CPUAlloc"), Memory: job.MiB(r.number("AllocMem")), GRES: gres}
+	use := cluster.Use{State: parseState(load.state),
+		CPUs: r.number("CPUAlloc"), Memory: job.MiB(r.number("AllocMem")), GRES: gres}
 	meaning := fmt.Sprint(use.State, use.CPUs, int64(use.Memory), use.GRES)
 	index, ok := d.uses[meaning]
 	if !ok {

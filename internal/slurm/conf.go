@@ -60,7 +60,8 @@ func (c Commands) readConf(ctx context.Context) (*record, error) {
 	return conf, err
 }
 
-// readConfKeys uses the file where it is the whole configuration: asking the controller costs two requests of a rate-limited user's allowance.
+// readConfKeys uses the file where it is the whole configuration:
+// asking the controller costs two requests of a rate-limited user's allowance.
 func (c Commands) readConfKeys(ctx context.Context) (*record, error) {
 	if path := confPath(); path != "" {
 		file := confFile{folder: filepath.Dir(path), fields: map[string]string{}}

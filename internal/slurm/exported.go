@@ -23,7 +23,8 @@ func ExportHeading(enforces, chains bool) string {
 	return heading
 }
 
-// SubmitScriptPath is where the controller looks for job_submit.lua, if its slurm.conf lies where this host's does. It may be "".
+// SubmitScriptPath is where the controller looks for job_submit.lua, if its slurm.conf lies where
+// this host's does. It may be "".
 func SubmitScriptPath() string {
 	if conf := confPath(); conf != "" {
 		return filepath.Join(filepath.Dir(conf), "job_submit.lua")
@@ -49,7 +50,8 @@ func (c Commands) AllAssociations(ctx context.Context) (all []cluster.Associatio
 			return nil
 		}
 		r := newRecord(line)
-		all = append(all, cluster.Association{Account: r.raw("Account"), Partition: r.raw("Partition"), Limits: r.limits()})
+		all = append(all,
+			cluster.Association{Account: r.raw("Account"), Partition: r.raw("Partition"), Limits: r.limits()})
 		return r.err
 	}, "scontrol", "-o", "show", "assoc_mgr", "flags=assoc")
 	return all, err

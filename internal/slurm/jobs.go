@@ -61,9 +61,12 @@ func parseJob(text string) *cluster.Job {
 	tail := free[max(0, strings.LastIndex(free, " WorkDir="), strings.LastIndex(free, " StdIn=")):]
 	r := newRecord(head + fixed + tail)
 	j := &cluster.Job{
-		ID: r.raw("JobId"), Shown: shownID(r), Name: name, State: r.raw("JobState"), Reason: r.raw("Reason"), Dependency: r.raw("Dependency"),
-		Eligible: cmp.Or(wallClock(r.raw("EligibleTime")), "Unknown"), Partition: r.raw("Partition"), Nodes: r.raw("NodeList"), Part: r.raw("HetJobId") != "",
-		Options: jobOptions(r), Restarts: r.number("Restarts"), Elapsed: runTime(r.raw("RunTime")), Limit: r.minutes("TimeLimit"),
+		ID: r.raw("JobId"), Shown: shownID(r), Name: name, State: r.raw("JobState"),
+		Reason: r.raw("Reason"), Dependency: r.raw("Dependency"),
+		Eligible:  cmp.Or(wallClock(r.raw("EligibleTime")), "Unknown"),
+		Partition: r.raw("Partition"), Nodes: r.raw("NodeList"), Part: r.raw("HetJobId") != "",
+		Options: jobOptions(r), Restarts: r.number("Restarts"),
+		Elapsed: runTime(r.raw("RunTime")), Limit: r.minutes("TimeLimit"),
 		Command: pathField(" Command="+free[:min(len(free), maxPath)], "Command"),
 		WorkDir: pathField(free, "WorkDir"), StdOut: pathField(free, "StdOut"), StdErr: pathField(free, "StdErr"),
 	}
@@ -73,9 +76,9 @@ func parseJob(text string) *cluster.Job {
 	if !strings.HasPrefix(r.raw("Nice"), "-") {
 		j.Nice = r.number("Nice")
 	}
-	held := splitRecord(cmp.Or(r.raw("AllocTRES"), r.raw("TRES")), ",")
-	j.CPUs, j.GPUs = held.number("cpu"), held.number("gres/gpu")
-	j.Memory, _ = job.ParseHumanSize(held.raw("mem"))
+	allocated := splitRecord(cmp.Or(r.raw("AllocTRES"), r.raw("TRES")), ",")
+	j.CPUs, j.GPUs = allocated.number("cpu"), allocated.number("gres/gpu")
+	j.Memory, _ = job.ParseHumanSize(allocated.raw("mem"))
 	j.Start, j.End = moment(r.raw("StartTime")), moment(r.raw("EndTime"))
 	j.ExitCode, j.Signal = exitStatus(r.raw("ExitCode"))
 	return j

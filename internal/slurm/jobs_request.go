@@ -11,9 +11,10 @@ import (
 // jobOptions turns a record back into the options that bear on where the job fits.
 func jobOptions(r *record) []job.Option {
 	var options []job.Option
+	origin := job.Origin{Source: job.FromArguments}
 	add := func(name, value string) {
 		if value != "" {
-			options = append(options, job.Option{Name: name, Value: value, HasValue: true, Origin: job.Origin{Source: job.FromArguments}})
+			options = append(options, job.Option{Name: name, Value: value, HasValue: true, Origin: origin})
 		}
 	}
 	above := func(floor int, name, key string) {
@@ -21,9 +22,11 @@ func jobOptions(r *record) []job.Option {
 			add(name, r.raw(key))
 		}
 	}
-	for _, pair := range [][2]string{{"partition", "Partition"}, {"account", "Account"}, {"qos", "QOS"}, {"constraint", "Features"},
-		{"exclude", "ExcNodeList"}, {"nodelist", "ReqNodeList"}, {"reservation", "Reservation"}, {"time-min", "TimeMin"}} {
-		add(pair[0], r.text(pair[1]))
+	for _, same := range []struct{ option, key string }{
+		{"partition", "Partition"}, {"account", "Account"}, {"qos", "QOS"}, {"constraint", "Features"},
+		{"exclude", "ExcNodeList"}, {"nodelist", "ReqNodeList"}, {"reservation", "Reservation"}, {"time-min", "TimeMin"},
+	} {
+		add(same.option, r.text(same.key))
 	}
 	if limit := r.raw("TimeLimit"); limit != "Partition_Limit" {
 		add("time", limit)
@@ -42,7 +45,8 @@ func jobOptions(r *record) []job.Option {
 		add("ntasks-per-node", perNode)
 	}
 	perGPU := func(key string) string { return r.raw(key)[strings.LastIndexAny(r.raw(key), ":=")+1:] }
-	if add("cpus-per-gpu", perGPU("CpusPerTres")); r.raw("CpusPerTres") == "" {
+	add("cpus-per-gpu", perGPU("CpusPerTres"))
+	if r.raw("CpusPerTres") == "" {
 		above(1, "cpus-per-task", "CPUs/Task")
 	}
 	switch {
@@ -56,8 +60,9 @@ func jobOptions(r *record) []job.Option {
 	add("gres", gresList(r.raw("TresPerNode"), ""))
 	add("gpus", gresList(r.raw("TresPerJob"), job.GPU))
 	add("gpus-per-task", gresList(r.raw("TresPerTask"), job.GPU))
-	if exclusive := r.raw("Exclusive"); exclusive == "NODE" || exclusive == "" && r.raw("OverSubscribe") == "NO" {
-		options = append(options, job.Option{Name: "exclusive", Origin: job.Origin{Source: job.FromArguments}})
+	exclusive := r.raw("Exclusive")
+	if exclusive == "NODE" || (exclusive == "" && r.raw("OverSubscribe") == "NO") {
+		options = append(options, job.Option{Name: "exclusive", Origin: origin})
 	}
 	return options
 }

@@ -13,8 +13,9 @@ import (
 // nodeShape and nodeLoad are a node's fields as printed. Nodes are grouped by them
 // before any is parsed, so that 10,000 nodes cost little more than reading their lines.
 type nodeShape struct {
-	cpus, effectiveCPUs, sockets, cores, memory, systemMemory, gres, features, restricted string
-	membership                                                                            int // index into the classifier's
+	cpus, effectiveCPUs, sockets, cores, memory, systemMemory string
+	gres, features, restricted, arch                          string
+	membership                                                int // index into the classifier's
 }
 
 type nodeLoad struct {
@@ -48,6 +49,11 @@ func splitNode(line string) (name string, shape nodeShape, load nodeLoad) {
 			field = &shape.features
 		case "RestrictedCoresPerGPU":
 			field = &shape.restricted
+		case "Arch":
+			// Leaving out the usual one keeps a node that has not reported in the class of its like.
+			if value != "x86_64" {
+				field = &shape.arch
+			}
 		case "State":
 			field = &load.state
 		case "CPUAlloc":
@@ -70,7 +76,8 @@ func (shape nodeShape) parse() (cluster.Class, error) {
 	restricted, _, _ := strings.Cut(shape.restricted, "(")
 	r := record{fields: map[string]string{
 		"CPUTot": shape.cpus, "CPUEfctv": shape.effectiveCPUs, "Sockets": shape.sockets, "CoresPerSocket": shape.cores,
-		"RealMemory": shape.memory, "MemSpecLimit": shape.systemMemory, "Features": shape.features, "RestrictedCoresPerGPU": restricted,
+		"RealMemory": shape.memory, "MemSpecLimit": shape.systemMemory, "Features": shape.features,
+		"RestrictedCoresPerGPU": restricted,
 	}}
 	total := r.number("CPUTot")
 	gres, err := parseInstalled(shape.gres)
@@ -82,6 +89,7 @@ func (shape nodeShape) parse() (cluster.Class, error) {
 		GRES:                  gres,
 		GPUSockets:            gpuSockets(shape.gres),
 		Features:              r.list("Features"),
+		Arch:                  shape.arch,
 		RestrictedCoresPerGPU: r.number("RestrictedCoresPerGPU"),
 	}
 	class.CPUsPerCore = max(1, total/class.Sockets/class.CoresPerSocket)

@@ -74,7 +74,7 @@ func TestSlurmConf(t *testing.T) {
 func TestAccountingRecords(t *testing.T) {
 	var s cluster.Snapshot
 	want := cluster.QOS{Name: "gpu", Limits: cluster.Limits{MaxWall: 120, MinPerJob: cluster.TRES{"gres/gpu": 1}, MaxPerJob: cluster.TRES{"cpu": 8, "mem": 16000}, MaxPerUser: cluster.TRES{"gres/gpu": 4}}}
-	want.MembersKnown, want.Quotas = true, []cluster.Quota{{Name: "MaxTRESPerUser", Measure: cluster.Held, TRES: "gres/gpu", Limit: 4}}
+	want.MembersKnown, want.Quotas = true, []cluster.Quota{{Name: "MaxTRESPerUser", Measure: cluster.AtOnce, TRES: "gres/gpu", Limit: 4}}
 	err := addAssocRecord(&s, sampleQOS)
 	s.QOS[0].Quotas = s.QOS[0].Quotas[:1] // whose use follows depends on who runs the test
 	if err != nil || !reflect.DeepEqual(s.QOS, []cluster.QOS{want}) {

@@ -56,13 +56,15 @@ func parsePartition(line string, settings *cluster.Settings, inherited string) (
 	if own := r.text("SelectTypeParameters"); own != "" && p.Unit != cluster.ByNode {
 		p.Unit, p.CountsMemory = parseSelect(own)
 	}
-	if p.Preempts = p.PreemptMode != cluster.PreemptOff; settings.Preemption == "" {
+	p.Preempts = p.PreemptMode != cluster.PreemptOff
+	if settings.Preemption == "" {
 		p.PreemptMode = cluster.PreemptOff
 	}
 	addOwnHolds(&p, partitionHolds(r, p.State)...)
 	sharing := p.OverSubscribe
 	p.Oversubscribes = strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1"
-	if sharing == "EXCLUSIVE" || r.yes("ExclusiveTopo") || r.text("Exclusive") == "NODE" || r.text("Exclusive") == "TOPO" {
+	exclusive := r.text("Exclusive")
+	if sharing == "EXCLUSIVE" || r.yes("ExclusiveTopo") || exclusive == "NODE" || exclusive == "TOPO" {
 		p.Unit = cluster.ByNode
 	}
 	if p.Name == "" || p.State == "" {
@@ -78,7 +80,8 @@ func parsePartition(line string, settings *cluster.Settings, inherited string) (
 // parsePreemptMode reads a PreemptMode list. GANG alone only takes turns.
 func parsePreemptMode(words []string) cluster.PreemptMode {
 	for _, word := range words {
-		if mode := cluster.PreemptMode(strings.ToLower(word)); mode == cluster.PreemptCancel || mode == cluster.PreemptRequeue || mode == cluster.PreemptSuspend {
+		switch mode := cluster.PreemptMode(strings.ToLower(word)); mode {
+		case cluster.PreemptCancel, cluster.PreemptRequeue, cluster.PreemptSuspend:
 			return mode
 		}
 	}
@@ -87,8 +90,8 @@ func parsePreemptMode(words []string) cluster.PreemptMode {
 
 // otherSettings picks those that no field of a Partition gives back, and those that undo an inherited one.
 func otherSettings(line, inherited string) (other []string) {
-	const keys = `Alternate CpuBind Exclusive ExclusiveTopo GraceTime LLN OverTimeLimit PowerDownOnIdle ResumeTimeout SelectTypeParameters
-		SuspendTime SuspendTimeout Topology`
+	const keys = `Alternate CpuBind Exclusive ExclusiveTopo GraceTime LLN OverTimeLimit PowerDownOnIdle
+		ResumeTimeout SelectTypeParameters SuspendTime SuspendTimeout Topology`
 	for word := range strings.FieldsSeq(line) {
 		key, value, _ := strings.Cut(word, "=")
 		switch {

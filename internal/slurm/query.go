@@ -1,4 +1,5 @@
-// Package slurm asks Slurm's commands about the cluster and its jobs, and parses their answers into package cluster's model.
+// Package slurm asks Slurm's commands about the cluster and its jobs,
+// and parses their answers into package cluster's model.
 package slurm
 
 import (

@@ -13,23 +13,31 @@ type quotaKind struct {
 
 func groupQuotas() []quotaKind {
 	return []quotaKind{
-		{"GrpTRES", "GrpTRES", cluster.Held}, {"GrpTRESRunMins", "GrpTRESRunMins", cluster.HeldMinutes}, {"GrpTRESMins", "GrpTRESMins", cluster.Budget},
-		{"GrpJobs", "GrpJobs", cluster.Held}, {"GrpSubmitJobs", "GrpSubmitJobs", cluster.Submitted}, {"GrpWall", "GrpWall", cluster.Budget},
+		{"GrpTRES", "GrpTRES", cluster.AtOnce},
+		{"GrpTRESRunMins", "GrpTRESRunMins", cluster.RunMinutes},
+		{"GrpTRESMins", "GrpTRESMins", cluster.Budget},
+		{"GrpJobs", "GrpJobs", cluster.AtOnce},
+		{"GrpSubmitJobs", "GrpSubmitJobs", cluster.Submitted},
+		{"GrpWall", "GrpWall", cluster.Budget},
 	}
 }
 
 func ownQuotas() []quotaKind {
 	return append(groupQuotas(), quotaKind{"MaxTRESMinsPJ", "MaxTRESMinsPerJob", cluster.MinutesPerJob},
-		quotaKind{"MaxJobs", "MaxJobs", cluster.Held}, quotaKind{"MaxSubmitJobs", "MaxSubmitJobs", cluster.Submitted})
+		quotaKind{"MaxJobs", "MaxJobs", cluster.AtOnce}, quotaKind{"MaxSubmitJobs", "MaxSubmitJobs", cluster.Submitted})
 }
 
 // memberQuotas are those of a QOS that bind each user or each account.
 func memberQuotas() []quotaKind {
 	return []quotaKind{
-		{"MaxTRESPU", "MaxTRESPerUser", cluster.Held}, {"MaxTRESRunMinsPU", "MaxTRESRunMinsPerUser", cluster.HeldMinutes},
-		{"MaxJobsPU", "MaxJobsPerUser", cluster.Held}, {"MaxSubmitJobsPU", "MaxSubmitJobsPerUser", cluster.Submitted},
-		{"MaxTRESPA", "MaxTRESPerAccount", cluster.Held}, {"MaxTRESRunMinsPA", "MaxTRESRunMinsPerAccount", cluster.HeldMinutes},
-		{"MaxJobsPA", "MaxJobsPerAccount", cluster.Held}, {"MaxSubmitJobsPA", "MaxSubmitJobsPerAccount", cluster.Submitted},
+		{"MaxTRESPU", "MaxTRESPerUser", cluster.AtOnce},
+		{"MaxTRESRunMinsPU", "MaxTRESRunMinsPerUser", cluster.RunMinutes},
+		{"MaxJobsPU", "MaxJobsPerUser", cluster.AtOnce},
+		{"MaxSubmitJobsPU", "MaxSubmitJobsPerUser", cluster.Submitted},
+		{"MaxTRESPA", "MaxTRESPerAccount", cluster.AtOnce},
+		{"MaxTRESRunMinsPA", "MaxTRESRunMinsPerAccount", cluster.RunMinutes},
+		{"MaxJobsPA", "MaxJobsPerAccount", cluster.AtOnce},
+		{"MaxSubmitJobsPA", "MaxSubmitJobsPerAccount", cluster.Submitted},
 	}
 }
 

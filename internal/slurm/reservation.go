@@ -24,7 +24,9 @@ func parseReservation(line string) (cluster.Reservation, bool) {
 	first, rest, _ := strings.Cut(line, " StartTime=")
 	name, ok := strings.CutPrefix(first, "ReservationName=")
 	r := newRecord("StartTime=" + rest)
-	return cluster.Reservation{From: moment(r.raw("StartTime")), Until: moment(r.raw("EndTime")), Flags: r.list("Flags"), Partial: r.raw("CoreIDs") != "",
+	return cluster.Reservation{From: moment(r.raw("StartTime")), Until: moment(r.raw("EndTime")),
+		Flags: r.list("Flags"), Partial: r.raw("CoreIDs") != "",
 		Name: name, Nodes: r.text("Nodes"), Start: wallClock(r.raw("StartTime")), End: wallClock(r.raw("EndTime")),
-		Active: r.text("State") == "ACTIVE", Users: r.list("Users"), Groups: r.list("Groups"), Accounts: r.list("Accounts")}, ok
+		Active: r.text("State") == "ACTIVE",
+		Users:  r.list("Users"), Groups: r.list("Groups"), Accounts: r.list("Accounts")}, ok
 }

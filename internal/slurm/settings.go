@@ -42,6 +42,7 @@ func parseSettings(r *record, version job.Version) (cluster.Settings, error) {
 		Holds:               confHolds(r),
 	}
 	s.OwnExport = slices.Contains(s.JobSubmit, "lua") && runsOnlyExport()
+	s.IgnoresJobFactor = r.number("priorityweightpartition") == 0 || slices.Contains(plugins("prioritytype"), "basic")
 	if r.raw("maxarraysize") != "" {
 		s.MaxArraySize = r.number("maxarraysize")
 	}
@@ -52,7 +53,8 @@ func parseSettings(r *record, version job.Version) (cluster.Settings, error) {
 	s.Unit, s.CountsMemory = parseSelect(parameters)
 	s.TasksPerCore = strings.Contains(parameters, "CR_ONE_TASK_PER_CORE")
 	s.BindsGPUs = strings.Contains(parameters, "ENFORCE_BINDING_GRES")
-	if kind := plugins("selecttype"); slices.Contains(kind, "linear") || len(kind) == 0 && version.MayHave(release.LinearByDefault) {
+	selectType := plugins("selecttype")
+	if slices.Contains(selectType, "linear") || (len(selectType) == 0 && version.MayHave(release.LinearByDefault)) {
 		s.Unit = cluster.ByNode
 	}
 	switch strings.ToLower(r.raw("enforcepartlimits")) {
@@ -105,7 +107,8 @@ func parsePrivate(value string) (hidden []string) {
 func parseEnforce(value string) []string {
 	words := strings.Split(strings.ToLower(value), ",")
 	has := func(names ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return word == "all" || slices.Contains(names, word) })
+		isNamed := func(word string) bool { return word == "all" || slices.Contains(names, word) }
+		return slices.ContainsFunc(words, isNamed)
 	}
 	var enforced []string
 	if has("associations", "limits", "safe", "qos", "wckeys", "1", "2") {

@@ -17,7 +17,8 @@ import (
 const slurmdbdLifetime = 10 * time.Minute
 
 // askSlurmdbd keeps the old facts if slurmdbd is silent, and does not wait for it again until they are due.
-func (c Commands) askSlurmdbd(ctx context.Context, s *cluster.Snapshot, last cluster.SlurmdbdFacts) cluster.SlurmdbdFacts {
+func (c Commands) askSlurmdbd(ctx context.Context, s *cluster.Snapshot,
+	last cluster.SlurmdbdFacts) cluster.SlurmdbdFacts {
 	ctx, cancel := halfTheTime(ctx)
 	defer cancel()
 	var fresh slurmdbdAnswer
@@ -33,13 +34,16 @@ func (c Commands) askSlurmdbd(ctx context.Context, s *cluster.Snapshot, last clu
 		return c.table(ctx, "account,parentname,user", counted, fresh.addAccount, "assoc", "cluster="+s.Name, "user=")
 	})
 	federation := query.Background(func() error {
-		return c.table(ctx, "federation", nil, func(cells []string, _ []cluster.Quota) { fresh.User.Federation = cells[0] }, "cluster", s.Name)
+		note := func(cells []string, _ []cluster.Quota) { fresh.User.Federation = cells[0] }
+		return c.table(ctx, "federation", nil, note, "cluster", s.Name)
 	})
 	var err error
 	if user != "" {
-		err = c.table(ctx, "account,partition,qos,defaultqos", nil, fresh.addAssociation, "assoc", "cluster="+s.Name, "user="+user)
+		err = c.table(ctx, "account,partition,qos,defaultqos", nil, fresh.addAssociation,
+			"assoc", "cluster="+s.Name, "user="+user)
 	}
-	if _ = federation(); accounts() != nil {
+	_ = federation() // a silent answer means none
+	if accounts() != nil {
 		fresh.User.Parents = nil
 	}
 	if cmp.Or(flags(), err) == nil {
@@ -50,7 +54,8 @@ func (c Commands) askSlurmdbd(ctx context.Context, s *cluster.Snapshot, last clu
 }
 
 // table asks sacctmgr for some fields and quotas of each row.
-func (c Commands) table(ctx context.Context, fields string, kinds []quotaKind, each func([]string, []cluster.Quota), what ...string) error {
+func (c Commands) table(ctx context.Context, fields string, kinds []quotaKind,
+	each func([]string, []cluster.Quota), what ...string) error {
 	format := commaList(fields)
 	first := len(format)
 	for _, kind := range kinds {
@@ -80,7 +85,8 @@ func (b *slurmdbdAnswer) addQOS(cells []string, quotas []cluster.Quota) {
 		factor, _ := strconv.ParseFloat(text, 64)
 		return min(max(0, math.Round(factor*1e6)/1e4), 1e6)
 	}
-	b.QOS = append(b.QOS, cluster.QOS{Name: cells[0], Flags: commaList(cells[1]), Limits: cluster.Limits{Quotas: quotas},
+	b.QOS = append(b.QOS, cluster.QOS{Name: cells[0], Flags: commaList(cells[1]),
+		Limits:      cluster.Limits{Quotas: quotas},
 		UsageFactor: int64(math.Ceil(percent(cells[2]))), LimitFactor: int64(percent(cells[3]))})
 }
 
@@ -116,12 +122,14 @@ func addSlurmdbdFacts(s *cluster.Snapshot, b *cluster.SlurmdbdFacts) {
 			above[account] = u.AccountQuotas[account]
 		}
 	}
-	if u.Asked, u.AccountQuotas, s.Slurmdbd = b.User.Asked, above, *b; len(b.User.Parents) > 0 {
+	u.Asked, u.AccountQuotas, s.Slurmdbd = b.User.Asked, above, *b
+	if len(b.User.Parents) > 0 {
 		s.Slurmdbd.User.AccountQuotas = above
 	}
 	for _, known := range b.QOS {
 		if own := s.FindQOS(known.Name); own != nil {
-			own.Flags, own.FlagsKnown, own.UsageFactor, own.LimitFactor = known.Flags, true, known.UsageFactor, known.LimitFactor
+			own.Flags, own.FlagsKnown = known.Flags, true
+			own.UsageFactor, own.LimitFactor = known.UsageFactor, known.LimitFactor
 			if !own.MembersKnown {
 				addMemberQuotas(own, known.Quotas)
 			}

@@ -40,7 +40,8 @@ type switches struct {
 func (s *switches) add(line string) error {
 	list := newRecord(line).raw("Nodes")
 	nodes, err := job.ParseHosts(list)
-	s.nodes, s.widest, s.other = append(s.nodes, list), max(s.widest, nodes.Len()), s.other || !strings.HasPrefix(line, "SwitchName=")
+	s.nodes, s.widest = append(s.nodes, list), max(s.widest, nodes.Len())
+	s.other = s.other || !strings.HasPrefix(line, "SwitchName=")
 	return err
 }
 

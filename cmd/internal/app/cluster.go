@@ -82,7 +82,7 @@ func (w *Setup) BusyCluster(ctx context.Context, snapshotFile string) (*cluster.
 	if err == nil && snapshotFile == "" {
 		ctx, cancel := context.WithTimeout(ctx, VerbPatience)
 		defer cancel()
-		_ = w.Slurm().CountHeld(ctx, s, layout.New(s, w.Rules).GivesWay) // without it, the room under a cap is an upper bound
+		_ = w.Slurm().CountPartitionUse(ctx, s, layout.New(s, w.Rules).GivesWay) // without it, the room under a cap is an upper bound
 	}
 	return s, err
 }

@@ -21,14 +21,15 @@ func (e *entry) snapshot() *cluster.Snapshot {
 		Slurm:     parse(e, "Slurm", release.Parse),
 		User:      cluster.User{Name: "user", Groups: []string{"users"}},
 		Settings: cluster.Settings{
-			DefaultMemory:   cmp.Or(e.memory("DefMem"), job.Memory{Per: job.PerCPU, Size: job.GiB}),
-			PartitionLimits: cluster.Enforcement(strings.ToLower(e.text("EnforcePartLimits"))),
-			Preemption:      strings.TrimPrefix(e.text("PreemptType"), "preempt/"),
-			JobSubmit:       e.list("JobSubmitPlugins"),
-			CLIFilters:      e.list("CliFilterPlugins"),
-			PriorityFlags:   e.list("PriorityFlags"),
-			PrivateData:     e.list("PrivateData"),
-			Backfill:        true,
+			DefaultMemory:    cmp.Or(e.memory("DefMem"), job.Memory{Per: job.PerCPU, Size: job.GiB}),
+			PartitionLimits:  cluster.Enforcement(strings.ToLower(e.text("EnforcePartLimits"))),
+			Preemption:       strings.TrimPrefix(e.text("PreemptType"), "preempt/"),
+			JobSubmit:        e.list("JobSubmitPlugins"),
+			CLIFilters:       e.list("CliFilterPlugins"),
+			PriorityFlags:    e.list("PriorityFlags"),
+			PrivateData:      e.list("PrivateData"),
+			IgnoresJobFactor: e.number("PriorityWeightPartition") == 0,
+			Backfill:         true,
 		},
 	}
 	s.Slurm = cmp.Or(s.Slurm, job.Slurm2411)
@@ -46,6 +47,7 @@ func (e *entry) node() (cluster.Class, cluster.Use) {
 		Sockets:               max(1, e.number("Sockets")),
 		CPUsPerCore:           max(1, e.number("ThreadsPerCore")),
 		Features:              e.list("Features"),
+		Arch:                  e.text("Arch"),
 		RestrictedCoresPerGPU: e.number("RestrictedCoresPerGPU"),
 		GPUSockets:            e.number("GPUSockets"),
 	}
@@ -66,7 +68,7 @@ func (e *entry) node() (cluster.Class, cluster.Use) {
 		use.GRES = append(use.GRES, e.count(item))
 	}
 	if partition, cpus, held := strings.Cut(e.text("Held"), "="); held {
-		use.Held = map[string]int{partition: int(e.count(cpus))}
+		use.CPUsByPartition = map[string]int{partition: int(e.count(cpus))}
 	}
 	use.Borrowed = cluster.Idle{CPUs: e.number("BorrowedCPUs"), Memory: e.size("BorrowedMem")}
 	return class, use
@@ -90,6 +92,7 @@ func (e *entry) partition(settings *cluster.Settings) cluster.Partition {
 		CPUsPerGPU:       e.number("DefCpuPerGPU"),
 		MemoryPerGPU:     e.size("DefMemPerGPU"),
 		Tier:             cmp.Or(e.number("PriorityTier"), 1),
+		JobFactor:        cmp.Or(e.number("PriorityJobFactor"), 1),
 		PreemptMode:      mode,
 		Preempts:         mode != cluster.PreemptOff,
 		Unit:             settings.Unit,
@@ -138,9 +141,9 @@ func (e *entry) qos() cluster.QOS {
 func (e *entry) quotas() (all []cluster.Quota) {
 	for _, key := range slices.Sorted(maps.Keys(e.values)) {
 		measure, isQuota := map[string]cluster.Measure{
-			"GrpTRES": cluster.Held, "MaxTRESPerUser": cluster.Held, "MaxTRESPerAccount": cluster.Held,
-			"GrpJobs": cluster.Held, "MaxJobsPerUser": cluster.Held, "MaxSubmitJobsPerUser": cluster.Submitted,
-			"GrpTRESRunMins": cluster.HeldMinutes, "GrpTRESMins": cluster.Budget, "GrpWall": cluster.Budget, "MaxTRESMinsPerJob": cluster.MinutesPerJob,
+			"GrpTRES": cluster.AtOnce, "MaxTRESPerUser": cluster.AtOnce, "MaxTRESPerAccount": cluster.AtOnce,
+			"GrpJobs": cluster.AtOnce, "MaxJobsPerUser": cluster.AtOnce, "MaxSubmitJobsPerUser": cluster.Submitted,
+			"GrpTRESRunMins": cluster.RunMinutes, "GrpTRESMins": cluster.Budget, "GrpWall": cluster.Budget, "MaxTRESMinsPerJob": cluster.MinutesPerJob,
 		}[key]
 		if !isQuota {
 			continue
