@@ -98,6 +98,9 @@ func (g Grammar) parse(call Call, script job.Script, loadErr error) Parsed {
 	base := job.Request{Command: g.Command, Slurm: g.Slurm, Foreign: all.foreign, Script: script, Faults: all.faults, Unknown: all.unknown}
 	request := base.With(all.options...)
 	request.Dir = workingDir(call.Dir, request.Options["chdir"].Value)
+	if _, named := line.Script(); named && g.Command == job.Sbatch && len(line.operands) > 1 {
+		request.Arguments = line.operands[1:]
+	}
 	// With part of the request out of sight, only some faults are sure.
 	request.Faults = slices.DeleteFunc(request.Faults, func(fault job.Fault) bool {
 		return all.guessed && fault.Kind != job.BadScript || all.unknown != "" && fault.Kind == job.Rivals

@@ -70,7 +70,9 @@ type Request struct {
 	// They may be a plugin's, and they do not hide the rest of the request.
 	Foreign []Option
 	Script  Script
-	Dir     string // where the job will run: the working directory, or --chdir, made absolute
+	// Arguments are the words after the script, which sbatch passes on to it.
+	Arguments []string
+	Dir       string // where the job will run: the working directory, or --chdir, made absolute
 
 	Resources // the typed meaning of Options
 
