@@ -55,9 +55,24 @@ func workOf(j *Job) *work {
 				j.work.allocation = j.work.agreeing(a)
 			}
 		}
-		j.work.Body = script.Read(j.Request.Script, script.Setting{Slurm: slurmVariables(j, j.work.allocation)})
+		setting := j.Setting
+		setting.Slurm = slurmVariables(j, j.work.allocation)
+		j.work.Body = script.Read(j.Request.Script, setting)
 	}
 	return j.work
+}
+
+// bodyOf returns the script's commands, with the values that Slurm will give its variables.
+// There are none where nobody will hear of a finding.
+func bodyOf(j *Job) *script.Body { return &workOf(j).Body }
+
+// originOf returns the line of a command, in the job's script or in one that it sources or runs.
+func originOf(j *Job, place script.Place) job.Origin {
+	if place.File == "" {
+		return bodyLine(j, place.Line)
+	}
+	text := cmp.Or(j.Body.LineAt(place), bodyOf(j).LineAt(place))
+	return job.Origin{Source: job.FromCalledFile, Name: place.File, Line: place.Line, Text: text}
 }
 
 func allocationIn(f fit.Fit, launches bool) allocation {
@@ -181,7 +196,7 @@ func eachRun(j *Job, judge func(*work, script.Run) Finding) (findings []Finding)
 		if f.Message == "" || slices.ContainsFunc(findings, func(other Finding) bool { return other.Message == f.Message }) {
 			continue
 		}
-		if f.Origin = cmp.Or(f.Origin, bodyLine(j, run.Line)); !run.Sure {
+		if f.Origin = cmp.Or(f.Origin, originOf(j, run.Place)); !run.Sure {
 			f.Level = site.Note // its condition may be that the numbers agree
 		}
 		if findings = append(findings, f); len(findings) == maxOfAKind {

@@ -99,7 +99,7 @@ func handPicked(j *Job, w *work, run script.Run) Finding {
 	if len(d.Numbers) == 0 || w.gpusPerNode == 0 || w.moreGPUs || run.GPU == script.UsesNoGPU {
 		return Finding{}
 	}
-	f := Finding{Origin: bodyLine(j, d.Line), Fix: "drop it: Slurm shows the job its own GPUs"}
+	f := Finding{Origin: originOf(j, d.Place), Fix: "drop it: Slurm shows the job its own GPUs"}
 	has := phrase.Count(w.gpusPerNode, "GPU")
 	if w.nodes != 1 {
 		has += " on each node"
@@ -140,7 +140,7 @@ func gpuUnused(j *Job) []Finding {
 		return nil
 	}
 	run := w.Runs[0]
-	return []Finding{{Origin: bodyLine(j, run.Line), Fix: "ask for no GPU, and give any stage that needs one a job of its own",
+	return []Finding{{Origin: originOf(j, run.Place), Fix: "ask for no GPU, and give any stage that needs one a job of its own",
 		Message: fmt.Sprintf("the job holds %s, but %s uses none as it is run here", heldGPUs(w), run.Name)}}
 }
 
@@ -156,7 +156,7 @@ func sourceUnderSh(j *Job) []Finding {
 	if run.Line == 0 || j.Host != nil && !j.Host.ShLacksSource() {
 		return nil
 	}
-	f := Finding{Origin: bodyLine(j, run.Line), Level: noteUnless(j.Host != nil && run.Sure), Fix: "write . for source, or use bash",
+	f := Finding{Origin: originOf(j, run.Place), Level: noteUnless(j.Host != nil && run.Sure), Fix: "write . for source, or use bash",
 		Message: "this runs under /bin/sh, which has no source command here"}
 	if j.Host == nil {
 		f.Message = "this runs under /bin/sh, which has no source command where it is dash"

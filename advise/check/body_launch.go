@@ -25,7 +25,7 @@ func launchMismatch(j *Job) []Finding {
 	})
 	for _, tooFew := range []func(*work) (script.Run, Finding){tooFewWorkers, tooFewRanks} {
 		if run, f := tooFew(workOf(j)); len(findings) == 0 && f.Message != "" {
-			f.Origin = bodyLine(j, run.Line)
+			f.Origin = originOf(j, run.Place)
 			return []Finding{f}
 		}
 	}

@@ -58,13 +58,13 @@ func (w *work) cpusFor(run script.Run) int {
 }
 
 func tooManyThreads(j *Job, w *work, run script.Run) Finding {
-	threads, who, line := run.Threads, run.Name, run.Line
+	threads, who, place := run.Threads, run.Name, run.Place
 	if !threads.Given {
 		// A script of the user's own may start steps that have other sizes.
 		if run.Kind == script.Threaded && run.Threads.N > 0 || run.Step.Launcher == "" && w.Reaches && w.nodes != 1 {
 			return Finding{}
 		}
-		threads, who, line = run.ThreadVariable, run.ThreadVariable.Name, run.ThreadLine
+		threads, who, place = run.ThreadVariable, run.ThreadVariable.Name, run.ThreadPlace
 	}
 	cpus := w.cpusFor(run)
 	room := cpus * w.threadsPerCPU
@@ -87,7 +87,7 @@ func tooManyThreads(j *Job, w *work, run script.Run) Finding {
 	}
 	// A plugin may give CPUs to a job that states none.
 	sure := !j.PluginMayRewrite() || j.Final.CPUsPerTask+j.Final.CPUsPerGPU > 0 || !j.Final.WantsGPU()
-	return Finding{Origin: bodyLine(j, line), Level: noteUnless(sure && 2*threads.N >= 3*room && threads.N > room+1),
+	return Finding{Origin: originOf(j, place), Level: noteUnless(sure && 2*threads.N >= 3*room && threads.N > room+1),
 		Message: fmt.Sprintf("%s %s %d threads, but %s", who, verb, threads.N, has),
 		Fix:     fmt.Sprintf("ask for --cpus-per-task=%d, or write %s", threads.N, threads.With(value))}
 }
@@ -113,7 +113,7 @@ func tooFewThreads(j *Job, w *work) Finding {
 	if w.cpus == j.Final.CPUsPerTask {
 		value = "$SLURM_CPUS_PER_TASK"
 	}
-	return Finding{Origin: bodyLine(j, most.Line), Level: noteUnless(most.Sure && 2*sum <= w.cpus),
+	return Finding{Origin: originOf(j, most.Place), Level: noteUnless(most.Sure && 2*sum <= w.cpus),
 		Message: fmt.Sprintf("%s runs %s, but the job holds %d CPUs", most.Name, runs, w.cpus),
 		Fix:     fmt.Sprintf("write %s, or ask for %s", most.Threads.With(value), phrase.Count(most.Threads.N, "CPU"))}
 }

@@ -7,6 +7,7 @@ import (
 	"gsub/advise/view"
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/script"
 	"gsub/site"
 	"gsub/wrap"
 )
@@ -23,7 +24,8 @@ type Job struct {
 	// MayGo is where the final request may run: more than Fits, if a plugin picks the partition.
 	MayGo []fit.Fit
 
-	Router Router
+	Setting script.Setting // where the script will run
+	Router  Router
 	// IsFolder tells whether an absolute path is a directory. It may be nil.
 	IsFolder func(path string) bool
 	Host     Host // nil where the cluster may not be this machine's

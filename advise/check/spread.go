@@ -61,7 +61,7 @@ func gpusMaySpread(j *Job) []Finding {
 		finding = split(phrase.Count(d.Asked.Tasks, "task"),
 			fmt.Sprintf("add --nodes=1 or, for one program with threads, use --ntasks=1 --cpus-per-task=%d", d.Asked.Tasks*max(1, d.Asked.CPUsPerTask)))
 		if finding.Origin = j.OriginOf("ntasks"); known && stays.Kind == script.Threaded {
-			finding.Origin, finding.Message = bodyLine(j, stays.Line),
+			finding.Origin, finding.Message = originOf(j, stays.Place),
 				strings.Replace(finding.Message, noLauncher, stays.Name+" has threads, not ranks", 1)
 			finding.Fix = fmt.Sprintf("use --ntasks=1 --cpus-per-task=%d", min(d.Asked.Tasks*max(1, d.Asked.CPUsPerTask), mostCPUs(j.MayGo[i])))
 		}
@@ -92,7 +92,7 @@ func staysOnFirstNode(j *Job) (script.Run, bool) {
 }
 
 func firstNodeOnly(j *Job, run script.Run, nodes int) Finding {
-	f := Finding{Origin: bodyLine(j, run.Line), Fix: "use --nodes=1",
+	f := Finding{Origin: originOf(j, run.Place), Fix: "use --nodes=1",
 		Message: fmt.Sprintf("the job gets %d nodes, but %s starts only on the first: the script has no srun or mpirun", nodes, run.Name)}
 	switch run.Kind {
 	case script.Threaded:

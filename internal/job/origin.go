@@ -14,6 +14,7 @@ const (
 	FromEnvironment                   // an SBATCH_* variable
 	FromArguments                     // the command line
 	FromGsub                          // added by gsub, after the user's arguments
+	FromCalledFile                    // a script that the job sources or runs, which gives findings and no options
 )
 
 // Origin is where a value came from. The zero Origin means the request as a whole.
@@ -21,6 +22,7 @@ type Origin struct {
 	Source Source
 	Name   string // the file or the variable
 	Line   int    // from 1, for a file
+	Text   string // that line, for FromCalledFile
 }
 
 func (o Origin) String() string {

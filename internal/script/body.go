@@ -11,21 +11,6 @@ import (
 	"gsub/internal/job"
 )
 
-// Setting is what is known of the job in which a script will run. In the zero Setting nothing is.
-type Setting struct {
-	// Slurm holds the variables that the request fixes. An empty one is known to be unset.
-	Slurm map[string]string
-	// Env looks a variable up in the environment that the job inherits.
-	Env func(name string) (string, bool)
-	// Dir is the absolute folder in which the job starts.
-	Dir string
-	// Args are the script's arguments, if ArgsKnown.
-	Args      []string
-	ArgsKnown bool
-	// Files reads what the script sources or runs. If it is nil, nothing is followed.
-	Files Files
-}
-
 // Body is what a script, or the text of --wrap, shows about its job.
 type Body struct {
 	// Unread says why the script's commands are unknown, as a clause: "the script is written for csh".
@@ -74,7 +59,12 @@ type Body struct {
 	Source Run
 	// Ignored is in the order of the lines. Past 100 entries it gains only the first that wants a GPU.
 	Ignored []Ignored
+
+	texts map[string]string // of the shell scripts that were followed, by Place.File
 }
+
+// LineAt returns a line of a script that the job's own sources or runs.
+func (b *Body) LineAt(place Place) string { return Line(b.texts[place.File], place.Line) }
 
 // Read reads a script as it would run in a setting.
 func Read(s job.Script, setting Setting) Body {
@@ -93,6 +83,7 @@ func Read(s job.Script, setting Setting) Body {
 	}
 
 	body := Body{Unread: own.unread, UnreadFile: r.files.unread, Cut: own.tree == nil || r.isSpent()}
+	body.texts = r.files.texts
 	if r.isSpent() {
 		body.Unread = "the script has " + tooManyWords
 	}

@@ -28,6 +28,7 @@ const (
 type files struct {
 	read      map[string]*source // by absolute path
 	written   map[string]bool    // the names, without their folders, of files that the job writes
+	texts     map[string]string  // by the name that messages use
 	bytes     int
 	shellCode []string
 	otherCode []string
@@ -121,9 +122,9 @@ func (r *reader) load(file, shown, shell string) *source {
 	text = strings.TrimPrefix(text, byteOrderMark)
 	s := parse(text, cmp.Or(shell, interpreter(text), languageOf(file)))
 	if f.read == nil {
-		f.read = map[string]*source{}
+		f.read, f.texts = map[string]*source{}, map[string]string{}
 	}
-	f.read[file] = s
+	f.read[file], f.texts[shown] = s, text
 	f.bytes += len(text)
 	if s.tree != nil {
 		f.shellCode = append(f.shellCode, s.code)

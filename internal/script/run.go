@@ -21,9 +21,9 @@ type Run struct {
 	FixedRank Count // given where every copy gets the same number for its node, and needs its own
 	Largest   int   // of the numbers among its arguments
 
-	// ThreadVariable is OMP_NUM_THREADS or its kin, which ThreadLine sets.
+	// ThreadVariable is OMP_NUM_THREADS or its kin, which is set at ThreadPlace.
 	ThreadVariable Count
-	ThreadLine     int
+	ThreadPlace    Place
 	Devices        Devices
 	ByLocalID      bool // it picks its GPU by $SLURM_LOCALID
 	SameInEachTask bool // nothing in its arguments differs between the tasks of a step
@@ -141,7 +141,7 @@ func (r *Run) countThreads(c Command) {
 	}
 	if a, ok := firstNamed(c.inherited, threadVariables); ok {
 		r.ThreadVariable = Count{Name: a.Name, Given: true, N: number(a.Value.Text), value: a.Value.Text}
-		r.ThreadLine = a.Place.Line
+		r.ThreadPlace = a.Place
 	}
 	for _, arg := range c.Args() {
 		r.Largest = max(r.Largest, number(arg.Text[strings.IndexByte(arg.Text, '=')+1:]))

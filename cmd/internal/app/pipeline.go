@@ -9,6 +9,7 @@ import (
 	"gsub/advise/check"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/script"
 	"gsub/site"
 	"gsub/wrap"
 )
@@ -31,6 +32,8 @@ type Pipeline struct {
 	Call   wrap.Call
 	Parsed wrap.Parsed
 	Plan   advise.Plan
+
+	calledFiles script.Files
 }
 
 // NewPipeline starts on a call of the command with these arguments.

@@ -47,8 +47,12 @@ func (s Screen) Finding(prefix string, f check.Finding, source job.Script) {
 		place = s.Paint(Bold, f.Origin.String()) + ": "
 	}
 	s.Hanging(s.Paint(Plain, prefix)+place+s.Level(f.Level)+":", 6, Shorten(f.Message, longestMessage), s.Paint(Faint, "["+f.ID+"]"))
-	if f.Origin.Source == job.FromScript && f.Origin.Line > 0 && source.Text != "" {
-		s.Line("  %s %s", s.Paint(Faint, fmt.Sprintf("%5d |", f.Origin.Line)), Shorten(script.Line(source.Text, f.Origin.Line), longestLine))
+	quoted := f.Origin.Text
+	if f.Origin.Source == job.FromScript {
+		quoted = script.Line(source.Text, f.Origin.Line)
+	}
+	if quoted != "" {
+		s.Line("  %s %s", s.Paint(Faint, fmt.Sprintf("%5d |", f.Origin.Line)), Shorten(quoted, longestLine))
 	}
 	if f.Fix != "" {
 		s.Hanging("      "+s.Paint(Bold, "fix:"), 11, Shorten(f.Fix, longestMessage), "")
