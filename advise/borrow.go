@@ -11,7 +11,7 @@ import (
 )
 
 // borrow adds the preemptible partitions over GPU nodes to the list of a job whose owner agrees to be preempted.
-func (p *planner) borrow() {
+func (p router) borrow() {
 	r, own := p.Request, partitionsOf(p.Fits)
 	// An exclusion holds in every partition of a list.
 	if !p.Borrow || p.Unchanged != "" || r.Command != job.Sbatch || r.Has("no-requeue") || len(own) == 0 ||
@@ -23,7 +23,7 @@ func (p *planner) borrow() {
 		id, reason = p.Added[0].ID, p.Added[0].Reason+"; "
 	}
 	gains := func(f fit.Fit) bool {
-		return f.Uses((*cluster.Class).HasGPUs) && (!r.WantsGPU() || !holdsAll(p.Fits, f))
+		return f.Uses((*cluster.Class).HasGPUs) && (!r.WantsGPU() || !view.HoldsAll(p.Fits, f))
 	}
 	others := slices.DeleteFunc(p.Layout.Borrowable(), func(to *cluster.Partition) bool {
 		return slices.Contains(own, to) || !gains(fit.In(p.Cluster, p.Final.Without("partition"), to))
@@ -43,15 +43,4 @@ func (p *planner) borrow() {
 	if !r.Has("open-mode") {
 		p.add(Change{RouteID, view.Option("open-mode", "append"), "a restart keeps the log of the run before"})
 	}
-}
-
-// CouldBorrow reports whether the owner's word would open a partition to the job.
-func (sub *subject) CouldBorrow() bool {
-	if sub.Borrow || len(sub.Layout.Borrowable()) == 0 {
-		return false
-	}
-	p := planner{subject: *sub}
-	p.Borrow, p.Stated, p.Final, p.Fits = true, sub.Request, sub.Request, sub.Base
-	p.place()
-	return p.Borrows()
 }

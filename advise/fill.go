@@ -1,12 +1,12 @@
 package advise
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
 
+	"gsub/advise/hold"
 	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
@@ -15,56 +15,54 @@ import (
 	"gsub/site"
 )
 
-// fill gives a GPU job that says nothing of CPUs its GPUs' share of them, and of memory where the site states one.
-func (p *planner) fill() {
-	fits := fit.Usable(p.Fits)
-	for _, f := range fits {
-		wanted := f.Demand.WantsWholeGPUs() && p.Final.CPUsPerTask+p.Final.CPUsPerGPU+p.Final.MinCPUs == 0
-		if !p.mayStatePerGPU(f) {
-			if wanted {
-				p.holdBack(FillID, cmp.Or(p.settingAgainst(cluster.Fill, f), f.Doubt))
-			}
-			return
+// filler gives a GPU job that says nothing of CPUs its GPUs' share of them, and of memory where the site states one.
+type filler struct{ *planner }
+
+func (p filler) fill() {
+	if p.Unchanged != "" || !p.mayFill() || !p.Final.WantsGPU() {
+		if p.Unchanged == hold.TakesWholeNodes && p.mayFill() && p.wantsFill() {
+			p.holdBack(FillID, p.judge.Fill(fit.Usable(p.Fits)))
 		}
-		if wanted && f.Partition.Unit == cluster.BySocket {
-			p.holdBack(FillID, "SelectTypeParameters=CR_Socket: a filled job may take more sockets than it needs")
-		}
+		return
 	}
-	if len(fits) == 0 {
+	if p.Request.Command == job.Sbatch {
+		p.fillBatch()
+	} else {
+		p.fillInteractive()
+	}
+	if p.wantsFill() && len(p.heldBack(FillID)) == 0 {
+		p.holdBack(FillID, p.judge.NoFill())
+	}
+}
+
+func (p filler) fillBatch() {
+	fits := fit.Usable(p.Fits)
+	if cause := p.judge.Fill(fits); cause.Found() || len(fits) == 0 {
+		if p.wantsFill() {
+			p.holdBack(FillID, cause)
+		}
 		return
 	}
 	if p.fillMemory(fits) {
 		fits = fit.Usable(p.Fits)
 	}
-	switch {
-	case slices.ContainsFunc(fits, func(f fit.Fit) bool { return !p.mayStateCPUs(f) || f.Partition.CPUsPerGPU > 0 }):
-	case p.Request.Command == job.Sbatch && slices.ContainsFunc(fits, fit.Fit.MayMeetTooFewGPUs):
-		p.holdBack(FillID, "this Slurm may keep a filled job with --gpus waiting for a node that is partly in use; --gpus-per-node is filled")
-	default:
+	hasDefault := slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Partition.CPUsPerGPU > 0 })
+	if p.wantsFill() && !hasDefault && !p.holdBack(FillID, p.judge.CPUs(fits)) {
 		p.fillCPUs(fits)
 	}
 }
 
-// mayStatePerGPU reports whether an amount for each GPU means the same to the job as a total would.
-func (p *planner) mayStatePerGPU(f fit.Fit) bool {
-	d := f.Demand
-	// srun inherits the amount, and then refuses a step with no GPU; so does a child job's srun.
-	// It also refuses the amount beside one for each task.
-	if p.Body.CallsSbatch || p.Body.StepWithoutGPU || p.Body.SizesSteps || p.settingAgainst(cluster.Fill, f) != "" {
-		return false
+// weigh counts the rules on CPUs or memory that the job would break with one more option.
+// The harm is what it could then lose, or a rule that it keeps without.
+func (p filler) weigh(added job.Option) (broken int, harm hold.Cause) {
+	r := p.Final.With(added)
+	fits := fit.Each(p.Cluster, r)
+	for _, b := range p.book.brokenRules(fits) {
+		if b.rule.AsksSize() {
+			broken++
+		}
 	}
-	return d.WantsWholeGPUs() && d.Modelled() && !d.WholeNodes && d.Asked.TasksPerGPU == 0 && len(fit.GPUTypes(d.Asked)) <= 1 &&
-		!slices.ContainsFunc(fit.AllGRES(d.Asked), job.GRES.IsGPUPart) && f.SpreadsEvenly()
-}
-
-func (p *planner) mayStateCPUs(f fit.Fit) bool {
-	d, limit := f.Demand, f.Partition.MaxMemory
-	raised := limit.Per == job.PerCPU && d.Memory.Per == job.PerCPU && d.Memory.Size > limit.Size
-	// With no task count, Slurm offers each CPU to mpirun and the like as a place for a task.
-	multiplies := p.Body.TaskPerCPU && d.Tasks+d.Asked.TasksPerNode == 0
-	return p.mayStatePerGPU(f) && !multiplies && d.Asked.CPUsPerTask+d.Asked.CPUsPerGPU+d.Asked.MinCPUs == 0 && !d.Asked.Overcommit &&
-		!raised && !f.MishandlesCPUsPerGPU() &&
-		!d.Asked.Has("extra-node-info", "exclusive") && f.Partition.Unit != cluster.BySocket
+	return broken, p.judge.Amount(fits, !r.Understood() || p.book.breaksMore(fits, p.Fits))
 }
 
 // cpusPerGPU is the most CPUs for each GPU that, with their memory, stay within the share, or 0.
@@ -83,7 +81,7 @@ func cpusPerGPU(o view.Placement) int {
 	return fit.Largest(least, min(o.Share.Spare, o.Slot.Class.CPUs), withinShare)
 }
 
-func (p *planner) fillCPUs(fits []fit.Fit) {
+func (p filler) fillCPUs(fits []fit.Fit) {
 	placements := p.Placements(fits)
 	n, tightest := fit.Unbounded, view.Placement{}
 	for _, o := range placements {
@@ -104,10 +102,10 @@ func (p *planner) fillCPUs(fits []fit.Fit) {
 		return more
 	}
 	// The share is the first choice. The site's rules may call for less or, failing that, for more.
-	best, fewest, bar := 0, fit.Unbounded, ""
+	best, fewest, bar := 0, fit.Unbounded, hold.Cause{}
 	for _, step := range []int{-1, 1} {
 		for try := n + max(0, step); n > 0 && fewest > 0 && try > 0 && (step < 0 || best > 0) && gains(try); try += step {
-			if broken, harm := p.weigh(view.Option("cpus-per-gpu", strconv.Itoa(try))); harm == "" && broken < fewest {
+			if broken, harm := p.weigh(view.Option("cpus-per-gpu", strconv.Itoa(try))); !harm.Found() && broken < fewest {
 				best, fewest = try, broken
 			} else if best == 0 {
 				bar = harm
@@ -121,19 +119,19 @@ func (p *planner) fillCPUs(fits []fit.Fit) {
 	p.addFill(view.Option("cpus-per-gpu", strconv.Itoa(best)), p.fillReason(tightest, best == n, bar))
 }
 
-func (p *planner) addFill(amount job.Option, reason string) {
+func (p filler) addFill(amount job.Option, reason string) {
 	before := p.Fits
 	p.add(Change{FillID, amount, reason})
 	p.Added[len(p.Added)-1].Reason += billingNote(before, p.Fits)
 }
 
-func (p *planner) fillReason(o view.Placement, isShare bool, bar string) string {
+func (p filler) fillReason(o view.Placement, isShare bool, bar hold.Cause) string {
 	reason := gpuName(o.Fit, o.Slot.Class) + "'s share of its node"
 	switch {
-	case bar == costsStart:
+	case bar.ID == hold.Crowded:
 		reason = "only so many are free beside each idle GPU, and with " + reason + " the job would wait or strand others"
 	case !isShare:
-		reason = "the nearest to " + reason + " that the site's limits and rules allow" + phrase.InBrackets(bar)
+		reason = "the nearest to " + reason + " that the site's limits and rules allow" + phrase.InBrackets(bar.Text)
 	case o.Share.Spare*o.Slot.GPUs > o.Slot.Class.CPUs:
 		reason = "the node has too few CPUs for " + reason
 	case cpusPerGPU(o)*o.Slot.Class.CPUsPerCore < o.Share.Spare && o.Fit.Demand.Memory.Per == job.PerCPU:
@@ -147,27 +145,8 @@ func (p *planner) fillReason(o view.Placement, isShare bool, bar string) string 
 	return reason + "; Slurm's default is 1 CPU a task"
 }
 
-// weigh counts the rules on CPUs or memory that the job would break with one more option.
-// The harm is what it could then lose, or a rule that it keeps without.
-func (p *planner) weigh(added job.Option) (broken int, harm string) {
-	r := p.Final.With(added)
-	fits := fit.Each(p.Cluster, r)
-	if harm = p.harmOfFill(fits); harm != "" {
-		return 0, harm
-	}
-	for _, b := range p.brokenRules(fits) {
-		if b.rule.AsksSize() {
-			broken++
-		}
-	}
-	if !r.Understood() || p.breaksMore(fits, p.Fits) {
-		return broken, "the site's rules and defaults leave no room for more"
-	}
-	return broken, ""
-}
-
 // fillMemory adds the site's share of memory, if every GPU that the job may get has one and it is a gain.
-func (p *planner) fillMemory(fits []fit.Fit) bool {
+func (p filler) fillMemory(fits []fit.Fit) bool {
 	placements := p.Placements(fits)
 	if p.Final.Memory.Per != "" || p.Request.Command != job.Sbatch || len(placements) == 0 ||
 		slices.ContainsFunc(placements, func(o view.Placement) bool { return o.Share.Stated == nil || o.Share.Stated.Memory == 0 }) {
@@ -187,11 +166,11 @@ func (p *planner) fillMemory(fits []fit.Fit) bool {
 }
 
 // source names the site's share for a reason: `the site's share "h100"`.
-func (sub *subject) source(s *site.Share) string {
+func (p filler) source(s *site.Share) string {
 	if s.ID != "" {
 		return fmt.Sprintf("the site's share %q", s.ID)
 	}
-	return fmt.Sprintf("the site's share at %s:%d", filepath.Base(sub.Rules.Path), s.Line)
+	return fmt.Sprintf("the site's share at %s:%d", filepath.Base(p.Rules.Path), s.Line)
 }
 
 // gpuName writes "one a100" or, for untyped or mixed GPUs, "one GPU".

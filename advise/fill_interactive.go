@@ -7,21 +7,20 @@ import (
 	"gsub/advise/view"
 	"gsub/internal/fit"
 	"gsub/internal/job"
-	"gsub/wrap"
 )
 
 // fillInteractive states for srun and salloc the CPUs that fill chooses, as --mincpus. A shell would inherit
 // --cpus-per-gpu, which breaks some steps and the jobs that it submits, and nobody can read what will be typed.
-func (p *planner) fillInteractive() {
+func (p filler) fillInteractive() {
 	r := p.Final
 	gpus := gpusOnEachNode(fit.Usable(p.Fits))
 	// Slurm drops --mincpus beside a count of tasks, and an exact step leaves the CPUs idle.
 	if gpus == 0 || r.Tasks+r.ImpliedTasks+r.TasksPerNode > 0 || r.Has("exact") {
 		return
 	}
-	before, body := *p, p.Body
+	before, body := *p.planner, p.Body
 	p.Body.CallsSbatch, p.Body.StepWithoutGPU = false, false
-	p.fill()
+	p.fillBatch()
 	filled := p.Added[len(before.Added):]
 	perGPU := p.Final.CPUsPerGPU
 	p.Body, p.Added, p.Final, p.Fits = body, slices.Clip(before.Added), before.Final, before.Fits
@@ -61,20 +60,4 @@ func gpusOnEachNode(fits []fit.Fit) (gpus int) {
 		gpus = each
 	}
 	return gpus
-}
-
-// troublesShell reports whether a change is one that a shell would inherit, to the harm of its steps.
-func (sub *subject) troublesShell(change Change) bool {
-	return sub.Request.Command != job.Sbatch && (change.Option.Name == "cpus-per-gpu" || change.Option.Name == "mem-per-gpu")
-}
-
-// isForBatchOnly reports whether a site's default is one that srun or salloc lacks, or that would take their streams or variables.
-func (sub *subject) isForBatchOnly(added job.Option) bool {
-	r := sub.Request
-	has := func(command job.Command) bool {
-		specs := wrap.Grammar{Command: command, Slurm: r.Slurm}.Specs()
-		return slices.ContainsFunc(specs, func(spec wrap.Spec) bool { return spec.Name == added.Name })
-	}
-	return r.Command != job.Sbatch && (has(job.Sbatch) && !has(r.Command) ||
-		slices.Contains([]string{"output", "error", "input", "open-mode", "export", "signal", "wait"}, added.Name))
 }

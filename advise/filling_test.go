@@ -7,8 +7,6 @@ import (
 	"gsub/advise/advisetest"
 )
 
-// advisetest.InGPU makes the GPU partition the default, so that nothing is routed.
-
 func TestHowManyCPUsAreFilledIn(t *testing.T) {
 	advisetest.Table{Conf: advisetest.InGPU}.Adds(t, []advisetest.Row{
 		{"", "-G1", "--cpus-per-gpu=8"},

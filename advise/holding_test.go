@@ -151,7 +151,7 @@ func TestReservationsAndMoves(t *testing.T) {
 		{inAnHour + "Nodes=c[1-2]", "-t 61 -p gpu,cpu", " (no route: ...the reservation r...)"},
 		{inAnHour + "Nodes=c[1-2],g[1-2] Flags=MAINT", "-t 61", "--partition=cpu"},
 		{inAnHour + "Nodes=c[1-2],g[1-2] Flags=MAINT", "-t 61 -G1", "--partition=gpu --cpus-per-gpu=8"},
-		{inAnHour + "Nodes=g1 Flags=MAGNETIC Users=user", "-t 10", ""},
+		{inAnHour + "Nodes=g1 Flags=MAGNETIC Users=user", "-t 10", " (no route: the magnetic reservation r may take it in)"},
 	})
 }
 

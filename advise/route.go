@@ -2,39 +2,45 @@ package advise
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
+	"gsub/advise/hold"
 	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/site"
 )
 
+// router chooses where a job goes.
+type router struct{ mover }
+
 // route sends the job where the site's rules say or, with no rule for it, where it wastes no GPU.
-func (p *planner) route() {
-	if p.Skips(RouteID) {
-		return
-	}
-	route := p.siteRoute()
+func (p router) route() {
+	route := p.book.siteRoute()
 	switch {
 	case route != nil && p.Skips(route.ID):
 	case route != nil:
 		p.followRoute(route)
 	case p.TakesWholeNodes(p.Base):
-		p.Unchanged = "it takes whole nodes"
+		p.Unchanged = hold.TakesWholeNodes
 	case p.Request.WantsGPU():
 		p.routeGPUJob()
 	default:
-		p.routeCPUJob()
+		cpuRouter{p}.routeCPUJob()
+	}
+	if route == nil && len(p.Added) == 0 && len(p.Held) == 0 && p.wantsMove() && !(cpuRouter{p}).isPlaced() {
+		p.holdBack(RouteID, p.judge.NoMove())
 	}
 	p.borrow()
 	p.rankBorrower()
 }
 
 // rankBorrower keeps waiting CPU jobs from reserving the GPU nodes whose spare cores they may use.
-func (p *planner) rankBorrower() {
+func (p router) rankBorrower() {
 	borrows := slices.ContainsFunc(p.Fits, func(f fit.Fit) bool { return p.Layout.IsLeftover(f.Partition) })
 	if nice := p.Rules.BorrowerNice; nice > 0 && borrows && !p.Request.WantsGPU() && !p.Request.Has("nice", "priority") {
 		p.add(Change{RouteID, view.Option("nice", strconv.Itoa(nice)),
@@ -52,14 +58,14 @@ func widest(fits []fit.Fit) []fit.Fit {
 	for _, f := range fits {
 		if f.Uses(func(class *cluster.Class) bool { return !held[class] }) {
 			kept = append(kept, f)
-			maps.Copy(held, classesOf(f))
+			maps.Copy(held, view.ClassesOf(f))
 		}
 	}
 	return kept
 }
 
 // preferred narrows the fits to those of the best rank.
-func (p *planner) preferred(fits []fit.Fit) []fit.Fit {
+func (p router) preferred(fits []fit.Fit) []fit.Fit {
 	best := fit.Unbounded
 	for _, f := range fits {
 		best = min(best, p.Rank(f))
@@ -68,7 +74,7 @@ func (p *planner) preferred(fits []fit.Fit) []fit.Fit {
 }
 
 // closestTo picks, of the preferred partitions, the one that differs least from that which the job would have had.
-func (p *planner) closestTo(fits []fit.Fit, from *cluster.Partition) fit.Fit {
+func (p router) closestTo(fits []fit.Fit, from *cluster.Partition) fit.Fit {
 	gap := func(f fit.Fit) job.Minutes {
 		return max(maxTime(f.Partition)-maxTime(from), maxTime(from)-maxTime(f.Partition))
 	}
@@ -77,26 +83,21 @@ func (p *planner) closestTo(fits []fit.Fit, from *cluster.Partition) fit.Fit {
 
 func maxTime(p *cluster.Partition) job.Minutes { return cmp.Or(p.MaxTime, job.Unlimited) }
 
-func classesOf(fits ...fit.Fit) map[*cluster.Class]bool {
-	classes := map[*cluster.Class]bool{}
-	for _, f := range fits {
-		for _, slot := range f.Slots {
-			classes[slot.Class] = true
-		}
-	}
-	return classes
-}
-
-// holdsAll reports whether the job can use, in one of the fits, each class that it can use in the other.
-func holdsAll(fits []fit.Fit, other fit.Fit) bool {
-	classes := classesOf(fits...)
-	return !slices.ContainsFunc(other.Slots, func(slot fit.Slot) bool { return !classes[slot.Class] })
-}
-
 func partitionsOf(fits []fit.Fit) []*cluster.Partition {
 	partitions := make([]*cluster.Partition, len(fits))
 	for i, f := range fits {
 		partitions[i] = f.Partition
 	}
 	return partitions
+}
+
+func (p router) followRoute(route *site.Route) {
+	if !p.moveTo(route.ID, ruleReason("route", route.ID, route.Message), p.book.targets(route)...) {
+		p.Unchanged = fmt.Sprintf("no partition of the site's route %q is sure to run it with the time and memory that it has now", route.ID)
+		if len(p.Held) == 0 {
+			p.holdBack(RouteID, hold.Cause{ID: hold.NoBetterPartition, Text: p.Unchanged})
+		}
+	} else if !p.Request.WantsGPU() && p.Rules.CPUFeature != "" && !p.TakesWholeNodes(p.Fits) {
+		cpuRouter{p}.keepOffGPUNodes()
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/advise/hold"
 	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
@@ -14,10 +15,10 @@ import (
 	"gsub/site"
 )
 
-// maxExclude keeps an added --exclude under Linux's 128 KiB for one argument.
-const maxExclude = 100_000
+// cpuRouter keeps a job with no GPU off the cores that GPU jobs need.
+type cpuRouter struct{ router }
 
-func (p *planner) routeCPUJob() {
+func (p cpuRouter) routeCPUJob() {
 	if !slices.ContainsFunc(p.Base, func(f fit.Fit) bool { return p.Cluster.HasGPUNodes(f.Partition) }) {
 		return
 	}
@@ -31,7 +32,7 @@ func (p *planner) routeCPUJob() {
 }
 
 // moveToCPUPartition picks the CPU-only partition with the default's CPU nodes, and each leftover one that suits.
-func (p *planner) moveToCPUPartition(from *cluster.Partition) bool {
+func (p cpuRouter) moveToCPUPartition(from *cluster.Partition) bool {
 	if !p.Cluster.HasCPUNodes(from) {
 		return false
 	}
@@ -41,51 +42,43 @@ func (p *planner) moveToCPUPartition(from *cluster.Partition) bool {
 			return !held && !p.Cluster.Classes[class].HasGPUs()
 		})
 	})
-	if homes = slices.DeleteFunc(homes, p.addsCPUs); len(homes) == 0 {
+	if len(homes) == 0 {
 		return false
 	}
 	members := append([]*cluster.Partition{p.closestTo(homes, from).Partition}, p.Layout.Lenders()...)
 	reason := fmt.Sprintf("this job needs no GPU; in %q it could strand GPUs", from.Name)
 	// The default stays on the list for the nodes that restrict their cores, if the others can be excluded.
 	if p.lendsRestricted(p.Base[0], p.Layout.Lenders()) {
-		before := *p
+		before := *p.planner
 		if p.moveTo(RouteID, "this job needs no GPU; CPU nodes come first, and then the cores that Slurm does not keep for GPUs",
 			append(members, from)...) {
 			if p.keepOffGPUNodes(); p.keepsOffGPUNodes() && p.Fits[0].Partition == members[0] {
 				return true
 			}
 		}
-		*p = before
+		*p.planner = before
 	}
 	return p.moveTo(RouteID, reason, members...)
 }
 
 // mayShare reports whether the job may have the unrestricted cores of a slot's nodes. Slurm does not protect their memory.
 func mayShare(f fit.Fit, slot fit.Slot) bool {
-	return layout.Restricts(slot.Class) && !f.Demand.WholeNodes && withinMemory(f, slot)
+	return layout.Restricts(slot.Class) && !f.Demand.WholeNodes && hold.WithinMemory(f, slot)
 }
 
 // lendsRestricted reports whether the job may share some such nodes in a partition, and no leftover partition lends its nodes already.
-func (p *planner) lendsRestricted(f fit.Fit, lenders []*cluster.Partition) bool {
+func (p cpuRouter) lendsRestricted(f fit.Fit, lenders []*cluster.Partition) bool {
 	return f.OK() && slices.ContainsFunc(f.Slots, func(slot fit.Slot) bool { return mayShare(f, slot) }) &&
 		!slices.ContainsFunc(lenders, func(to *cluster.Partition) bool { return cluster.Overlap(to, f.Partition) })
 }
 
-func (p *planner) keepsOffGPUNodes() bool {
+func (p cpuRouter) keepsOffGPUNodes() bool {
 	nodes, _ := p.gpuNodesInReach()
 	return nodes.Len() == 0
 }
 
-// addsCPUs reports whether a partition's MaxMemPerCPU would charge the job for more CPUs than it had.
-func (p *planner) addsCPUs(f fit.Fit) bool {
-	limit := f.Partition.MaxMemory
-	return limit.Per == job.PerCPU && slices.ContainsFunc(p.Base[0].Slots, func(old fit.Slot) bool {
-		return !old.Class.HasGPUs() && old.Memory > fit.TimesMiB(limit.Size, old.CPUs)
-	})
-}
-
 // dropGPUPartitions keeps those of the user's list that hold CPU nodes, are leftover, or give way to GPU jobs.
-func (p *planner) dropGPUPartitions() {
+func (p cpuRouter) dropGPUPartitions() {
 	var kept, dropped []string
 	for _, f := range p.Base {
 		if p.Cluster.HasCPUNodes(f.Partition) || p.Layout.IsLeftover(f.Partition) || p.Layout.IsBorrowable(f.Partition) {
@@ -108,26 +101,8 @@ func (p *planner) dropGPUPartitions() {
 	}
 }
 
-// runsOffGPUNodes reports whether the request is sure to be accepted, and to run on CPU nodes or leftover cores.
-func (p *planner) runsOffGPUNodes(r *job.Request) bool {
-	fits := fit.Each(p.Cluster, r)
-	mayRefuse := func(f fit.Fit) bool {
-		return !f.OK() && (f.Obstacle.RefusesList || p.Cluster.Settings.PartitionLimits == cluster.EnforceAll)
-	}
-	return r.Understood() && !slices.ContainsFunc(fits, mayRefuse) && slices.ContainsFunc(fits, func(f fit.Fit) bool {
-		f = p.excusingOwnQOS(f)
-		// The user chose a lone partition, so a doubt about access to it is the same with and without gsub.
-		open := f.Access == fit.Yes || len(p.Base) == 1
-		nodes := fit.UpCPUNodes
-		if p.Layout.IsLeftover(f.Partition) {
-			nodes = fit.UpNodes
-		}
-		return open && f.SureOn(nodes) && !p.Splits(f, nodes)
-	}) && !p.holdBack(RouteID, p.harmOfNarrowing(fits))
-}
-
 // keepOffGPUNodes shuts the job out of the GPU nodes of its mixed partitions.
-func (p *planner) keepOffGPUNodes() {
+func (p cpuRouter) keepOffGPUNodes() {
 	nodes, borrows := p.gpuNodesInReach()
 	if nodes.Len() == 0 {
 		return
@@ -146,11 +121,9 @@ func (p *planner) keepOffGPUNodes() {
 	if p.Final.Exclude != "" {
 		list = p.Final.Exclude + "," + list
 	}
-	if len(list) <= maxExclude {
-		ways = append(ways, Change{RouteID, view.Option("exclude", list), reason})
-	}
+	ways = append(ways, Change{RouteID, view.Option("exclude", list), reason})
 	for _, way := range ways {
-		if p.runsOffGPUNodes(p.Final.With(way.Option)) {
+		if !p.holdBack(RouteID, p.judge.Option(way.Option)) && p.runsOffGPUNodes(p.Final.With(way.Option)) {
 			p.add(way)
 			return
 		}
@@ -159,7 +132,7 @@ func (p *planner) keepOffGPUNodes() {
 
 // gpuNodesInReach returns the GPU nodes of the job's mixed partitions, if it can get any of them.
 // Those that a leftover partition on its list lends, or that it may share, are left out.
-func (p *planner) gpuNodesInReach() (nodes job.Hosts, borrows bool) {
+func (p cpuRouter) gpuNodesInReach() (nodes job.Hosts, borrows bool) {
 	lent := map[*cluster.Class]bool{}
 	for _, f := range p.Fits {
 		if p.Layout.IsLeftover(f.Partition) {
@@ -190,4 +163,14 @@ func (p *planner) gpuNodesInReach() (nodes job.Hosts, borrows bool) {
 		nodes = nodes.Minus(*own)
 	}
 	return nodes, borrows
+}
+
+// runsOffGPUNodes reports whether the request is sure to run on CPU nodes or leftover cores, and loses nothing else.
+func (p cpuRouter) runsOffGPUNodes(r *job.Request) bool {
+	return !p.holdBack(RouteID, p.judge.Narrowing(fit.Each(p.Cluster, r)))
+}
+
+// isPlaced reports whether a job with no GPU can reach none of the cores that GPU jobs need.
+func (p cpuRouter) isPlaced() bool {
+	return !p.Request.WantsGPU() && p.Unchanged == "" && p.keepsOffGPUNodes()
 }

@@ -5,16 +5,17 @@ import (
 	"slices"
 	"strconv"
 
+	"gsub/advise/hold"
 	"gsub/advise/view"
 	"gsub/internal/fit"
 	"gsub/internal/job"
 )
 
-// restated lists the old defaults that the job would lose by moving. It fails if one cannot be stated.
-func (p *planner) restated(fits []fit.Fit) (changes []Change, ok bool) {
+// restated lists the old defaults that the job would lose by moving.
+func (p mover) restated(fits []fit.Fit) (changes []Change) {
 	running := fit.Usable(p.Base)
 	if len(running) == 0 || len(fits) == 0 {
-		return nil, true
+		return nil
 	}
 	old := running[0]
 	if change, needed := p.restatedTime(fits); needed {
@@ -23,28 +24,16 @@ func (p *planner) restated(fits []fit.Fit) (changes []Change, ok bool) {
 	keep := func(o job.Option, what string) {
 		changes = append(changes, Change{RouteID, o, fmt.Sprintf("keeps the default %s of %q", what, old.Partition.Name)})
 	}
-	memory := old.Demand.Memory
-	if slices.ContainsFunc(fits, func(f fit.Fit) bool {
-		now := f.Demand.Memory
-		return f.Demand.Asked.Memory.Per == "" && now.Per != "" && (now.Per != memory.Per || now.Size < memory.Size)
-	}) {
-		if memory.Per == "" {
-			return nil, false
-		}
-		keep(view.MemoryOption(memory), "memory")
+	if slices.ContainsFunc(fits, func(f fit.Fit) bool { return hold.LosesMemory(f, old) }) {
+		keep(view.MemoryOption(old.Demand.Memory), "memory")
 	}
-	if cpus := old.Demand.CPUsPerGPU; slices.ContainsFunc(fits, func(f fit.Fit) bool {
-		return f.Demand.Asked.CPUsPerTask+f.Demand.Asked.CPUsPerGPU == 0 && f.Demand.CPUsPerGPU < cpus
-	}) {
-		if !p.mayStateCPUs(old) {
-			return nil, false
-		}
-		keep(view.Option("cpus-per-gpu", strconv.Itoa(cpus)), "CPUs")
+	if slices.ContainsFunc(fits, func(f fit.Fit) bool { return hold.LosesCPUs(f, old) }) {
+		keep(view.Option("cpus-per-gpu", strconv.Itoa(old.Demand.CPUsPerGPU)), "CPUs")
 	}
-	return changes, !slices.ContainsFunc(changes, p.troublesShell)
+	return changes
 }
 
-func (p *planner) restatedTime(fits []fit.Fit) (change Change, needed bool) {
+func (p mover) restatedTime(fits []fit.Fit) (change Change, needed bool) {
 	running := fit.Usable(p.Base)
 	if len(running) == 0 {
 		return change, false

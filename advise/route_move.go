@@ -1,7 +1,6 @@
 package advise
 
 import (
-	"fmt"
 	"slices"
 
 	"gsub/advise/view"
@@ -10,8 +9,8 @@ import (
 	"gsub/internal/phrase"
 )
 
-// maxPartitionList is the longest --partition that the controller takes, in bytes.
-const maxPartitionList = 1024
+// mover tries partitions for a job, and sends it to those that cost it nothing.
+type mover struct{ *planner }
 
 // move is a list of partitions that the job can be sent to without harm.
 type move struct {
@@ -20,10 +19,10 @@ type move struct {
 }
 
 // candidates returns the fit in each ordinary partition that is suitable and can take the job alone.
-func (p *planner) candidates(suitable func(*cluster.Partition) bool) []fit.Fit {
+func (p mover) candidates(suitable func(*cluster.Partition) bool) []fit.Fit {
 	var fits []fit.Fit
 	for _, to := range p.Layout.Select(func(to *cluster.Partition) bool { return suitable(to) && p.Layout.IsOrdinary(to) }) {
-		if m, ok := p.try(RouteID, to); ok && !p.shutsOut(m.fits[0]) {
+		if m, ok := p.try(RouteID, to); ok && !p.book.shutsOut(m.fits[0]) {
 			fits = append(fits, m.fits[0])
 		}
 	}
@@ -31,19 +30,18 @@ func (p *planner) candidates(suitable func(*cluster.Partition) bool) []fit.Fit {
 }
 
 // gather makes a list of those partitions that can take the job. It may be empty.
-func (p *planner) gather(id string, partitions ...*cluster.Partition) move {
+func (p mover) gather(id string, partitions ...*cluster.Partition) move {
 	var members []*cluster.Partition
 	var first move
-	length := -1
 	for _, to := range partitions {
-		if length+1+len(to.Name) > maxPartitionList {
-			p.holdBack(RouteID, fmt.Sprintf("a --partition may have at most %d bytes", maxPartitionList))
+		if p.holdBack(RouteID, p.judge.Option(view.PartitionOption(append(namesOf(members), to.Name)))) {
 			break
 		}
 		// Only the first member of a list bears on the others.
 		m, ok := p.try(id, append(slices.Clone(members[:min(1, len(members))]), to)...)
-		if ok && (len(members) == 0 || !p.breaksMore(m.fits, first.fits)) {
-			if members, length = append(members, to), length+1+len(to.Name); len(members) == 1 {
+		if ok && (len(members) == 0 || !p.book.breaksMore(m.fits, first.fits)) {
+			members = append(members, to)
+			if len(members) == 1 {
 				first = m
 			}
 		}
@@ -54,20 +52,20 @@ func (p *planner) gather(id string, partitions ...*cluster.Partition) move {
 			chosen = whole
 		}
 	}
-	if id == RouteID && p.holdBack(RouteID, p.harmOfNaming(chosen.fits)) {
+	if id == RouteID && p.holdBack(RouteID, p.judge.Chosen(chosen.fits)) {
 		return move{}
 	}
 	return chosen
 }
 
 // moveTo sends the job to each of the partitions that can take it, and reports whether any can.
-func (p *planner) moveTo(id, reason string, partitions ...*cluster.Partition) bool {
+func (p mover) moveTo(id, reason string, partitions ...*cluster.Partition) bool {
 	m := p.gather(id, partitions...)
 	p.make(id, reason, m)
 	return len(m.fits) > 0
 }
 
-func (p *planner) make(id, reason string, m move) {
+func (p mover) make(id, reason string, m move) {
 	names := fit.Names(m.fits)
 	if len(names) == 0 || slices.Equal(names, fit.Names(p.Base)) {
 		return
@@ -83,43 +81,48 @@ func (p *planner) make(id, reason string, m move) {
 }
 
 // try tests a list of partitions, with the options that the site's rules would add there.
-func (p *planner) try(id string, partitions ...*cluster.Partition) (move, bool) {
-	names := make([]string, len(partitions))
-	for i, to := range partitions {
-		names[i] = to.Name
-		if a := p.Cluster.User.Association(p.Request.Account, to.Name); a != nil && a.Partition != "" && len(partitions) > 1 {
-			p.holdBack(RouteID, "Slurm takes no list of partitions with "+to.Name+", for which you have an association of its own")
-			return move{}, false
-		}
-	}
-	r := p.Request.With(view.PartitionOption(names))
-	defaults := p.siteDefaults(r)
+func (p mover) try(id string, partitions ...*cluster.Partition) (move, bool) {
+	r := p.Request.With(view.PartitionOption(namesOf(partitions)))
+	defaults := p.book.siteDefaults(r)
 	if p.sparesDefaults {
-		defaults, _ = p.harmlessDefaults(r)
+		defaults, _ = p.book.harmlessDefaults(r)
 	}
 	if len(defaults) > 0 {
 		r = r.With(Options(defaults)...)
 	}
 	m := move{fits: fit.Among(p.Cluster, r, partitions)}
-	var ok bool
-	if m.restated, ok = p.restated(m.fits); !ok {
+	if cause := p.judge.List(m.fits); cause.Found() {
+		if isOpen(m.fits[len(m.fits)-1]) {
+			p.holdBack(RouteID, cause)
+		}
 		return m, false
 	}
+	m.restated = p.restated(m.fits)
 	if len(m.restated) > 0 {
 		r = r.With(Options(m.restated)...)
 		m.fits = fit.Among(p.Cluster, r, partitions)
 	}
 	for i, f := range m.fits {
-		harm := p.doubtOf(f)
-		if ok = r.Understood() && p.mayRunIn(f); ok {
-			harm = p.harmOfMove(f, i > 0 && (!p.Request.WantsGPU() || p.Layout.IsBorrowable(f.Partition)), id != RouteID)
+		if !r.Understood() || !isOpen(f) {
+			return m, false
 		}
-		if harm != "" {
-			p.holdBack(RouteID, "not to "+f.Partition.Name+": "+harm)
-		}
-		if !ok || harm != "" {
+		spare := i > 0 && (!p.Request.WantsGPU() || p.Layout.IsBorrowable(f.Partition))
+		if cause := p.judge.Move(f, spare, id != RouteID); cause.Found() {
+			cause.Text = "not to " + f.Partition.Name + ": " + cause.Text
+			p.holdBack(RouteID, cause)
 			return m, false
 		}
 	}
 	return m, true
+}
+
+// isOpen reports whether a partition may admit the job and run it. One that cannot is no place to move to, and needs no reason.
+func isOpen(f fit.Fit) bool { return f.OK() && f.Access != fit.No }
+
+func namesOf(partitions []*cluster.Partition) []string {
+	names := make([]string, len(partitions))
+	for i, p := range partitions {
+		names[i] = p.Name
+	}
+	return names
 }

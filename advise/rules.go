@@ -7,58 +7,46 @@ import (
 	"sync"
 
 	"gsub/advise/check"
+	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/phrase"
 	"gsub/site"
 )
 
-func matchesAll(m site.Matcher, possibilities []*site.Facts) bool {
-	return !slices.ContainsFunc(possibilities, func(facts *site.Facts) bool { return m.Match(facts) != site.Yes })
-}
-
-func (sub *subject) surelyMatches(m site.Matcher, f fit.Fit) bool {
-	return matchesAll(m, sub.Possibilities([]fit.Fit{f}))
-}
+// rulebook holds the site's rules against a job, and changes nothing.
+type rulebook struct{ *view.Job }
 
 // siteRoute returns the first of the site's routes that is sure to match, or nil.
-func (p *planner) siteRoute() *site.Route {
-	if len(p.Rules.Routes) == 0 {
+func (book rulebook) siteRoute() *site.Route {
+	if len(book.Rules.Routes) == 0 {
 		return nil
 	}
-	all := p.Possibilities(p.Base)
+	all := book.Possibilities(book.Base)
 	// A whole node comes with its GPUs, which the job may be counting on.
-	mayGetGPUs := !p.Request.WantsGPU() && p.TakesWholeNodes(p.Base) &&
-		slices.ContainsFunc(p.Base, func(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) })
+	mayGetGPUs := !book.Request.WantsGPU() && book.TakesWholeNodes(book.Base) &&
+		slices.ContainsFunc(book.Base, func(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) })
 	for _, facts := range all {
-		if facts.Partitions = p.Request.Partitions; mayGetGPUs {
+		if facts.Partitions = book.Request.Partitions; mayGetGPUs {
 			facts.GPUs, facts.GPUsPerNode = site.Amount{}, site.Amount{}
 		}
 	}
-	for i := range p.Rules.Routes {
-		if route := &p.Rules.Routes[i]; matchesAll(route.When, all) && len(p.targets(route)) > 0 {
+	for i := range book.Rules.Routes {
+		if route := &book.Rules.Routes[i]; view.MatchesAll(route.When, all) && len(book.targets(route)) > 0 {
 			return route
 		}
 	}
 	return nil
 }
 
-func (p *planner) targets(route *site.Route) []*cluster.Partition {
+func (book rulebook) targets(route *site.Route) []*cluster.Partition {
 	var targets []*cluster.Partition
-	for _, name := range route.Targets(p.Cluster.PartitionNames()) {
-		if to := p.Cluster.Partition(name); to != nil {
+	for _, name := range route.Targets(book.Cluster.PartitionNames()) {
+		if to := book.Cluster.Partition(name); to != nil {
 			targets = append(targets, to)
 		}
 	}
 	return targets
-}
-
-func (p *planner) followRoute(route *site.Route) {
-	if !p.moveTo(route.ID, ruleReason("route", route.ID, route.Message), p.targets(route)...) {
-		p.Unchanged = fmt.Sprintf("no partition of the site's route %q is sure to run it with the time and memory that it has now", route.ID)
-	} else if !p.Request.WantsGPU() && p.Rules.CPUFeature != "" && !p.TakesWholeNodes(p.Fits) {
-		p.keepOffGPUNodes()
-	}
 }
 
 func ruleReason(kind, id, message string) string {
@@ -83,14 +71,14 @@ type breach struct {
 }
 
 // breaches lists the denials that hold on any node that the job could get, and the milder rules that it breaks however it turns out.
-func (sub *subject) breaches(fits []fit.Fit) (breaches []breach) {
-	possibilities := sync.OnceValue(func() []*site.Facts { return sub.Possibilities(fits) })
-	outcomes := sync.OnceValue(func() []outcome { return sub.outcomes(fits) })
-	for i := range sub.Rules.Rules {
-		switch rule := &sub.Rules.Rules[i]; rule.Level {
+func (book rulebook) breaches(fits []fit.Fit) (breaches []breach) {
+	possibilities := sync.OnceValue(func() []*site.Facts { return book.Possibilities(fits) })
+	outcomes := sync.OnceValue(func() []outcome { return book.outcomes(fits) })
+	for i := range book.Rules.Rules {
+		switch rule := &book.Rules.Rules[i]; rule.Level {
 		case site.Off:
 		case site.Deny:
-			if b, broken := sub.denial(rule, outcomes()); broken {
+			if b, broken := book.denial(rule, outcomes()); broken {
 				breaches = append(breaches, b)
 			}
 		default:
@@ -107,22 +95,22 @@ func (sub *subject) breaches(fits []fit.Fit) (breaches []breach) {
 }
 
 // brokenRules lists the breaches that no choice of nodes avoids.
-func (sub *subject) brokenRules(fits []fit.Fit) []breach {
-	return slices.DeleteFunc(sub.breaches(fits), func(b breach) bool { return b.avoidable })
+func (book rulebook) brokenRules(fits []fit.Fit) []breach {
+	return slices.DeleteFunc(book.breaches(fits), func(b breach) bool { return b.avoidable })
 }
 
 // shutsOut reports whether a rule denies the job a partition for who submits it.
-func (p *planner) shutsOut(f fit.Fit) bool {
-	return slices.ContainsFunc(p.brokenRules([]fit.Fit{f}), func(b breach) bool { return b.rule.ShutsOut() })
+func (book rulebook) shutsOut(f fit.Fit) bool {
+	return slices.ContainsFunc(book.brokenRules([]fit.Fit{f}), func(b breach) bool { return b.rule.ShutsOut() })
 }
 
 // breaksMore reports whether the job breaks a rule one way that it keeps, or can avoid, the other way.
-func (sub *subject) breaksMore(fits, other []fit.Fit) bool {
-	broken := sub.breaches(fits)
+func (book rulebook) breaksMore(fits, other []fit.Fit) bool {
+	broken := book.breaches(fits)
 	if len(broken) == 0 {
 		return false
 	}
-	anyway := sub.breaches(other)
+	anyway := book.breaches(other)
 	return slices.ContainsFunc(broken, func(b breach) bool {
 		return !slices.ContainsFunc(anyway, func(old breach) bool { return old.rule == b.rule && (b.avoidable || !old.avoidable) })
 	})
@@ -131,7 +119,7 @@ func (sub *subject) breaksMore(fits, other []fit.Fit) bool {
 // ruleFindings reports each broken rule in the site's words, with gsub's numbers after them.
 // A denial that other nodes avoid still stands here, since the job could not be kept to those.
 func (p *planner) ruleFindings() []check.Finding {
-	findings, breaches := p.leftOutFindings(), p.breaches(p.Fits)
+	findings, breaches := p.leftOutFindings(), p.book.breaches(p.Fits)
 	if slices.ContainsFunc(breaches, func(b breach) bool { return b.rule.Level == site.Deny && !b.avoidable }) {
 		breaches = slices.DeleteFunc(breaches, func(b breach) bool { return b.avoidable })
 	}

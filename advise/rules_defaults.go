@@ -5,31 +5,33 @@ import (
 	"slices"
 
 	"gsub/advise/check"
+	"gsub/advise/view"
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/site"
+	"gsub/wrap"
 )
 
 // siteDefaults lists the options that the site's rules add to a routed request.
-func (p *planner) siteDefaults(r *job.Request) []Change {
+func (book rulebook) siteDefaults(r *job.Request) []Change {
 	var changes []Change
 	var all []*site.Facts
-	for i := range p.Rules.Rules {
-		rule := &p.Rules.Rules[i]
-		if len(rule.Defaults)+len(rule.Append) == 0 || p.Skips(rule.ID) {
+	for i := range book.Rules.Rules {
+		rule := &book.Rules.Rules[i]
+		if len(rule.Defaults)+len(rule.Append) == 0 || book.Skips(rule.ID) {
 			continue
 		}
 		if all == nil {
-			all = p.Possibilities(fit.Each(p.Cluster, r))
+			all = book.Possibilities(fit.Each(book.Cluster, r))
 		}
-		if !matchesAll(rule.When, all) {
+		if !view.MatchesAll(rule.When, all) {
 			continue
 		}
 		// The rule matches the user's options, and adds to those in force: gsub may have extended --constraint.
 		always := site.Rule{Defaults: rule.Defaults, Append: rule.Append}
 		for _, added := range always.Additions(&site.Facts{Request: r}) {
 			added.Origin = job.Origin{Source: job.FromGsub}
-			if next := r.With(added); next.Understood() && !p.isForBatchOnly(added) {
+			if next := r.With(added); next.Understood() && !book.isForBatchOnly(added) {
 				r, changes = next, append(changes, Change{rule.ID, added, ruleReason("rule", rule.ID, messageOfDefault(rule))})
 			}
 		}
@@ -46,14 +48,14 @@ func messageOfDefault(rule *site.Rule) string {
 }
 
 // harmlessDefaults parts the site's defaults for a request from those that would stop a job that can run without them.
-func (p *planner) harmlessDefaults(r *job.Request) (kept, harmful []Change) {
-	changes := p.siteDefaults(r)
+func (book rulebook) harmlessDefaults(r *job.Request) (kept, harmful []Change) {
+	changes := book.siteDefaults(r)
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	before := fit.Each(p.Cluster, r)
+	before := fit.Each(book.Cluster, r)
 	harmless := func(changes ...Change) bool {
-		fits := fit.Each(p.Cluster, r.With(Options(changes)...))
+		fits := fit.Each(book.Cluster, r.With(Options(changes)...))
 		return !fit.AnyOK(before) || fit.AnyOK(fits) && !slices.ContainsFunc(fits, fit.Fit.RefusesList)
 	}
 	if harmless(changes...) {
@@ -71,7 +73,7 @@ func (p *planner) harmlessDefaults(r *job.Request) (kept, harmful []Change) {
 
 func (p *planner) addSiteDefaults() {
 	var kept []Change
-	kept, p.leftOut = p.harmlessDefaults(p.Final)
+	kept, p.leftOut = p.book.harmlessDefaults(p.Final)
 	p.add(kept...)
 	if len(kept) > 0 {
 		p.Stated = p.Stated.With(Options(kept)...)
@@ -85,4 +87,15 @@ func (p *planner) leftOutFindings() []check.Finding {
 			Message: fmt.Sprintf("the site's %s is left out, since the job could not run with it", change.Option)}
 	}
 	return findings
+}
+
+// isForBatchOnly reports whether a site's default is one that srun or salloc lacks, or that would take their streams or variables.
+func (book rulebook) isForBatchOnly(added job.Option) bool {
+	r := book.Request
+	has := func(command job.Command) bool {
+		specs := wrap.Grammar{Command: command, Slurm: r.Slurm}.Specs()
+		return slices.ContainsFunc(specs, func(spec wrap.Spec) bool { return spec.Name == added.Name })
+	}
+	return r.Command != job.Sbatch && (has(job.Sbatch) && !has(r.Command) ||
+		slices.Contains([]string{"output", "error", "input", "open-mode", "export", "signal", "wait"}, added.Name))
 }

@@ -22,10 +22,10 @@ type outcome struct {
 
 // outcomes lists the job on each class of node and type of GPU: on the fewest nodes that hold it, which Slurm tries first,
 // and on the most that it asks for.
-func (sub *subject) outcomes(fits []fit.Fit) (all []outcome) {
+func (book rulebook) outcomes(fits []fit.Fit) (all []outcome) {
 	names := fit.Names(fits)
 	if len(fits) == 0 {
-		fits, names = []fit.Fit{fit.In(sub.Cluster, sub.Final, &cluster.Partition{})}, sub.Final.Partitions
+		fits, names = []fit.Fit{fit.In(book.Cluster, book.Final, &cluster.Partition{})}, book.Final.Partitions
 	}
 	for _, f := range fits {
 		d, slots := f.Demand, f.Slots
@@ -34,7 +34,7 @@ func (sub *subject) outcomes(fits []fit.Fit) (all []outcome) {
 		}
 		least := d.MinNodes
 		if d.Asked.MinNodes == 0 {
-			least = max(least, sub.requiredNodes().Len())
+			least = max(least, book.requiredNodes().Len())
 		}
 		most := max(least, min(d.NodeLimit(), f.Nodes()))
 		for _, slot := range slots {
@@ -48,7 +48,7 @@ func (sub *subject) outcomes(fits []fit.Fit) (all []outcome) {
 			}
 			for _, nodes := range sizes {
 				for _, gpuType := range types {
-					o := outcome{slot.Class, sub.readings(f, slot.Class, nodes)}
+					o := outcome{slot.Class, book.readings(f, slot.Class, nodes)}
 					for _, facts := range o.readings {
 						facts.Partitions, facts.GPUType = names, gpuType
 					}
@@ -61,27 +61,27 @@ func (sub *subject) outcomes(fits []fit.Fit) (all []outcome) {
 }
 
 // readings gives a job with counts of sockets both the CPUs that it states, and all those of its nodes.
-func (sub *subject) readings(f fit.Fit, class *cluster.Class, nodes int) []*site.Facts {
+func (book rulebook) readings(f fit.Fit, class *cluster.Class, nodes int) []*site.Facts {
 	r := *f.Demand.Asked
 	if r.SocketsPerNode+r.CoresPerSocket+r.TasksPerSocket+len(r.GRESPerSocket) == 0 || class == nil {
-		return []*site.Facts{sub.Facts(f, class, nodes)}
+		return []*site.Facts{book.Facts(f, class, nodes)}
 	}
 	d := &f.Demand
 	d.Asked, d.Tasks = &r, cmp.Or(d.Tasks, r.ImpliedTasks)
 	d.GPUsPerNode = max(d.GPUsPerNode, job.CountGPUs(r.GRESPerSocket)*max(1, r.SocketsPerNode))
 	r.SocketsPerNode, r.CoresPerSocket, r.TasksPerSocket, r.GRESPerSocket = 0, 0, 0, nil
-	stated := sub.Facts(f, class, nodes)
+	stated := book.Facts(f, class, nodes)
 	r.MinCPUs = class.CPUs
-	return []*site.Facts{stated, sub.Facts(f, class, nodes)}
+	return []*site.Facts{stated, book.Facts(f, class, nodes)}
 }
 
-func (sub *subject) requiredNodes() job.Hosts {
-	nodes, _ := job.ParseHosts(sub.Final.NodeList) // beyondJudgement has read it
+func (book rulebook) requiredNodes() job.Hosts {
+	nodes, _ := job.ParseHosts(book.Final.NodeList) // the judge has read it
 	return nodes
 }
 
 // denial holds a rule against each outcome. The breach is certain if no class of node is free of it, or if the job names one that is not.
-func (sub *subject) denial(rule *site.Rule, outcomes []outcome) (b breach, broken bool) {
+func (book rulebook) denial(rule *site.Rule, outcomes []outcome) (b breach, broken bool) {
 	for _, o := range outcomes {
 		violation, breaks := rule.Broken(o.readings[0])
 		if breaks && len(o.readings) > 1 {
@@ -91,7 +91,7 @@ func (sub *subject) denial(rule *site.Rule, outcomes []outcome) (b breach, broke
 			continue
 		}
 		b.rule, b.classes = rule, append(b.classes, o.class)
-		if required := sub.requires(o.class); len(b.classes) == 1 || required && !b.required {
+		if required := book.requires(o.class); len(b.classes) == 1 || required && !b.required {
 			b.Violation, b.facts, b.class, b.required = violation, o.readings[0], o.class, required
 		}
 	}
@@ -99,12 +99,12 @@ func (sub *subject) denial(rule *site.Rule, outcomes []outcome) (b breach, broke
 	return b, b.rule != nil
 }
 
-func (sub *subject) requires(class *cluster.Class) bool {
-	if class == nil || sub.Final.NodeList == "" {
+func (book rulebook) requires(class *cluster.Class) bool {
+	if class == nil || book.Final.NodeList == "" {
 		return false
 	}
 	nodes, _ := job.ParseHosts(class.Nodes) // the snapshot's own
-	return nodes.Minus(sub.requiredNodes()).Len() < nodes.Len()
+	return nodes.Minus(book.requiredNodes()).Len() < nodes.Len()
 }
 
 // keepOffDeniedNodes excludes the nodes on which the job would break a deny rule, if others can run it, and reports whether it did.
@@ -112,7 +112,7 @@ func (sub *subject) requires(class *cluster.Class) bool {
 func (p *planner) keepOffDeniedNodes() bool {
 	var denials []breach
 	var lists []string
-	for _, b := range p.breaches(p.Fits) {
+	for _, b := range p.book.breaches(p.Fits) {
 		if b.rule.Level != site.Deny {
 			continue
 		}
@@ -132,7 +132,7 @@ func (p *planner) keepOffDeniedNodes() bool {
 	left := fit.Each(p.Cluster, p.Final.With(exclude))
 	runs := fit.AnyOK(left) && !slices.ContainsFunc(left, fit.Fit.RefusesList)
 	waitsAnyway := !fit.AnyOK(p.Fits) && slices.ContainsFunc(left, func(f fit.Fit) bool { return len(f.Slots) > 0 })
-	if !runs && !waitsAnyway || len(exclude.Value) > maxExclude {
+	if !runs && !waitsAnyway || p.judge.Option(exclude).Found() {
 		return false
 	}
 	b := denials[0]

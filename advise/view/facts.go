@@ -129,3 +129,13 @@ func (j *Job) Facts(f fit.Fit, class *cluster.Class, nodes int) *site.Facts {
 	facts.MemoryPerCPU, facts.MemoryPerGPU = ratio(memory, cpus, memory > 0 && cpusKnown), ratio(memory, gpus, memory > 0 && gpusKnown)
 	return facts
 }
+
+// MatchesAll reports whether a matcher is sure to hold in each of the ways in which a job may turn out.
+func MatchesAll(m site.Matcher, possibilities []*site.Facts) bool {
+	return !slices.ContainsFunc(possibilities, func(facts *site.Facts) bool { return m.Match(facts) != site.Yes })
+}
+
+// SurelyMatches reports whether it is sure to hold in a fit's partition.
+func (j *Job) SurelyMatches(m site.Matcher, f fit.Fit) bool {
+	return MatchesAll(m, j.Possibilities([]fit.Fit{f}))
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
 )
@@ -31,3 +32,23 @@ func Preferring(fits []fit.Fit, passes func(fit.Fit) bool) []fit.Fit {
 	}
 	return slices.DeleteFunc(fits, func(f fit.Fit) bool { return !passes(f) })
 }
+
+// ClassesOf collects the classes of node that the job can use in any of the fits.
+func ClassesOf(fits ...fit.Fit) map[*cluster.Class]bool {
+	classes := map[*cluster.Class]bool{}
+	for _, f := range fits {
+		for _, slot := range f.Slots {
+			classes[slot.Class] = true
+		}
+	}
+	return classes
+}
+
+// HoldsAll reports whether the job can use, in one of the fits, each class that it can use in the other.
+func HoldsAll(fits []fit.Fit, other fit.Fit) bool {
+	classes := ClassesOf(fits...)
+	return !slices.ContainsFunc(other.Slots, func(slot fit.Slot) bool { return !classes[slot.Class] })
+}
+
+// StatesCPUs reports whether a request says how many CPUs it wants.
+func StatesCPUs(r *job.Request) bool { return r.CPUsPerTask+r.CPUsPerGPU+r.MinCPUs > 0 }

@@ -20,6 +20,7 @@ const (
 
 // Hold is a setting under which gsub cannot be sure that a change is harmless.
 type Hold struct {
+	Cause     string   `json:"cause,omitempty"` // the id of its Doubt
 	Stops     []Change `json:"stops"`
 	Partition string   `json:"partition,omitempty"`  // only there
 	QOS       string   `json:"qos,omitempty"`        // only for jobs under it, as their own or their partition's

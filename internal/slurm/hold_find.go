@@ -32,12 +32,14 @@ func (b *judgedKey) judge(word string) (hold cluster.Hold, held bool) {
 	if word == "" || listed(b.safe, word) {
 		return cluster.Hold{}, false
 	}
-	for _, known := range b.doubts {
-		if listed(known.words, word) {
-			return known.hold, true
+	for _, doubt := range cluster.Doubts() {
+		if doubt.Key == b.key && listed(doubt.Words, word) {
+			return doubt.Hold(""), true
 		}
 	}
-	return cluster.Hold{Stops: b.unlisted, Reason: "gsub does not know what this does"}, true
+	hold = cluster.HoldFor(cluster.UnknownSetting, "")
+	hold.Stops = b.unlisted
+	return hold, true
 }
 
 func listed(words, word string) bool {
@@ -56,21 +58,16 @@ func partitionHolds(r *record, state cluster.PartitionState) []cluster.Hold {
 		holds = append(holds, networkHold("Topology="+name))
 	}
 	if name := r.text("Alternate"); name != "" && state != cluster.PartitionUp && state != cluster.PartitionDown {
-		holds = append(holds, cluster.Hold{Stops: []cluster.Change{cluster.MoveFrom, cluster.Exclude, cluster.Fill}, Setting: "Alternate=" + name,
-			Reason: "the partition is closed, and Slurm sends its jobs there"})
+		holds = append(holds, cluster.HoldFor("alternate", "Alternate="+name))
 	}
 	if seconds := r.number("GraceTime"); seconds > int(longestPreemptDelay)*60 && parsePreemptMode(r.list("PreemptMode")) != cluster.PreemptOff {
-		holds = append(holds, slowPreemption("GraceTime="+r.raw("GraceTime")))
+		holds = append(holds, cluster.HoldFor("slow-preemption", "GraceTime="+r.raw("GraceTime")))
 	}
 	return holds
 }
 
 // longestPreemptDelay is how long a borrower may keep a GPU job waiting.
 const longestPreemptDelay job.Minutes = 10
-
-func slowPreemption(setting string) cluster.Hold {
-	return cluster.Hold{Stops: []cluster.Change{cluster.Borrow}, Setting: setting, Reason: "a GPU job could not have its cores back in time"}
-}
 
 func confHolds(r *record) []cluster.Hold {
 	holds := holdsIn(confRecord, func(key string) string { return r.raw(strings.ToLower(key)) })
@@ -79,7 +76,7 @@ func confHolds(r *record) []cluster.Hold {
 	}
 	// Slurm takes an unlimited time for none.
 	if exempt, err := job.ParseTime(r.raw("preemptexempttime")); err == nil && exempt > longestPreemptDelay && exempt < job.Unlimited {
-		holds = append(holds, slowPreemption("PreemptExemptTime="+r.raw("preemptexempttime")))
+		holds = append(holds, cluster.HoldFor("slow-preemption", "PreemptExemptTime="+r.raw("preemptexempttime")))
 	}
 	return holds
 }
@@ -93,12 +90,10 @@ func findHolds(s *cluster.Snapshot) {
 		}
 	}
 	if s.Settings.Hides("reservations") && !s.User.Admin {
-		s.Settings.Holds = append(s.Settings.Holds, cluster.Hold{Stops: []cluster.Change{cluster.Exclude}, Setting: "PrivateData=reservations",
-			Reason: "a reservation that you may not see could take the nodes that would be left to the job"})
+		s.Settings.Holds = append(s.Settings.Holds, cluster.HoldFor("hidden-reservations", "PrivateData=reservations"))
 	}
 	if name := s.User.Federation; name != "" {
-		s.Settings.Holds = append(s.Settings.Holds, cluster.Hold{Stops: []cluster.Change{cluster.MoveTo, cluster.MoveFrom, cluster.Exclude, cluster.Fill}, Setting: "Federation=" + name,
-			Reason: "the job would lose the other clusters, whose partitions and nodes gsub does not see"})
+		s.Settings.Holds = append(s.Settings.Holds, cluster.HoldFor("federation", "Federation="+name))
 	}
 	for _, r := range s.Reservations {
 		for _, hold := range holdsIn(reservationRecord, func(string) string { return strings.Join(r.Flags, ",") }) {
@@ -114,21 +109,19 @@ func findHolds(s *cluster.Snapshot) {
 // findHoldsAround adds those that concern the default partition, which most moves leave.
 func findHoldsAround(s *cluster.Snapshot, usual *cluster.Partition) {
 	for _, plugin := range s.Settings.JobSubmit {
-		hold := cluster.Hold{Partition: usual.Name, Setting: "JobSubmitPlugins=" + plugin, Reason: "a job that names no partition may run in another"}
-		switch plugin {
-		case "partition":
-			hold.Stops = []cluster.Change{cluster.MoveFrom, cluster.Exclude, cluster.Fill}
-		case "all_partitions":
-			hold.Stops = []cluster.Change{cluster.Fill}
-		default:
+		if plugin != "partition" && plugin != "all_partitions" {
 			continue
+		}
+		hold := cluster.HoldFor("partition-plugin", "JobSubmitPlugins="+plugin)
+		hold.Partition = usual.Name
+		if plugin == "all_partitions" {
+			hold.Stops = []cluster.Change{cluster.Fill}
 		}
 		usual.Holds = append(usual.Holds, hold)
 	}
 	for i := range s.Partitions {
 		if p := &s.Partitions[i]; p.OverTimeLimit < usual.OverTimeLimit {
-			addOwnHolds(p, cluster.Hold{Stops: []cluster.Change{cluster.MoveTo}, Setting: "OverTimeLimit=" + strconv.FormatInt(int64(p.OverTimeLimit), 10),
-				Reason: "jobs may run further past their time limit in " + usual.Name})
+			addOwnHolds(p, cluster.HoldFor("overtime", "OverTimeLimit="+strconv.FormatInt(int64(p.OverTimeLimit), 10)))
 		}
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"gsub/advise"
+	"gsub/advise/hold"
 	"gsub/cmd/internal/admin"
 	"gsub/cmd/internal/app"
 	"gsub/internal/cache"
@@ -60,15 +60,15 @@ func (d *doctor) checkMode() []diagnosis {
 		return stands("off: without a recent reading of the cluster, jobs go to sbatch unchanged", "")
 	case mode == app.ModeAdvise:
 		return stands("advise: GSUB_MODE says so, and gsub adds nothing", "unset GSUB_MODE to let gsub add options")
-	case advise.AdvisesOnly(d.snapshot, d.Rules) != "":
-		return stands("advise: "+advise.AdvisesOnly(d.snapshot, d.Rules), draftRules)
+	case hold.SitePlugin(d.snapshot, d.Rules) != "":
+		return stands("advise: "+hold.SitePlugin(d.snapshot, d.Rules), draftRules)
 	case d.Rules.NoRouting && d.Rules.NoFilling:
 		return stands("apply, but the rules file turns routing and filling off", "")
 	case d.Rules.NoRouting:
 		return stands("apply, but the rules file turns routing off", "")
 	case d.Rules.NoFilling:
 		return stands("apply, but the rules file turns filling off", "")
-	case len(d.snapshot.Holds())+len(modelledHolds(d.snapshot)) > 0:
+	case len(hold.OfSite(d.snapshot)) > 0:
 		return []diagnosis{fine("apply: gsub routes and fills, but for what the settings hold back")}
 	default:
 		return []diagnosis{fine("apply: gsub routes jobs and fills in CPUs for GPUs")}

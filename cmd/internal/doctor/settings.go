@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/advise/hold"
 	"gsub/internal/cluster"
 )
 
@@ -17,12 +18,12 @@ func (d *doctor) checkSettings() []diagnosis {
 	var found []diagnosis
 	var kinds []string
 	settings := map[string][]string{}
-	for _, hold := range slices.Concat(d.snapshot.Holds(), modelledHolds(d.snapshot)) {
-		kind := heldBack(hold) + ", as " + hold.Reason
+	for _, setting := range hold.OfSite(d.snapshot) {
+		kind := heldBack(setting) + ", as " + setting.Reason
 		if settings[kind] == nil {
 			kinds = append(kinds, kind)
 		}
-		settings[kind] = append(settings[kind], hold.Setting)
+		settings[kind] = append(settings[kind], setting.Setting)
 	}
 	const most = 8
 	for _, kind := range kinds[:min(most, len(kinds))] {
@@ -40,19 +41,6 @@ func (d *doctor) checkSettings() []diagnosis {
 			"if one of them limits jobs, look for a newer gsub"})
 	}
 	return found
-}
-
-// modelledHolds are the commonest settings that gsub weighs for each job, and that then hold back its fill.
-func modelledHolds(s *cluster.Snapshot) (holds []cluster.Hold) {
-	fill := []cluster.Change{cluster.Fill}
-	if s.Settings.BindsGPUs {
-		holds = append(holds, cluster.Hold{Stops: fill, Setting: "SelectTypeParameters=ENFORCE_BINDING_GRES",
-			Reason: "a share may not fit on its GPU's socket, or may come with less memory"})
-	}
-	if s.Settings.Enforces("limits") && slices.ContainsFunc(s.User.Accounts(), s.HidesAbove) {
-		holds = append(holds, cluster.Hold{Stops: fill, Setting: "PrivateData=usage", Reason: "the limits of the accounts above yours are hidden"})
-	}
-	return holds
 }
 
 func heldBack(hold cluster.Hold) string {

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"slices"
 	"strings"
 
 	"gsub/advise"
@@ -31,6 +32,7 @@ type changeReport struct {
 
 type heldReport struct {
 	ID     string `json:"id"`
+	Cause  string `json:"cause"`
 	Reason string `json:"reason"`
 }
 
@@ -127,10 +129,12 @@ func printAdditions(s ui.Screen, plan *advise.Plan) {
 	default:
 		s.Line("%s", s.Paint(ui.Bold, "nothing added"))
 	}
-	if len(plan.Held) > 0 {
+	// The reason for leaving the whole job alone has just been given.
+	holds := slices.DeleteFunc(slices.Clone(plan.Held), func(h advise.Held) bool { return h.Reason == plan.Unchanged })
+	if len(holds) > 0 {
 		s.Line("%s", s.Paint(ui.Bold, "held back"))
 	}
-	for _, held := range plan.Held {
-		s.Hanging("  "+ui.Pad(s.Paint(ui.Yellow, held.ID), 6), 9, held.Reason, "")
+	for _, held := range holds {
+		s.Hanging("  "+ui.Pad(s.Paint(ui.Yellow, held.ID), 6), 9, held.Reason, s.Paint(ui.Faint, "["+held.Cause+"]"))
 	}
 }

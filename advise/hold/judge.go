@@ -1,0 +1,172 @@
+package hold
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"gsub/advise/view"
+	"gsub/internal/cluster"
+	"gsub/internal/fit"
+	"gsub/internal/job"
+)
+
+// Judge asks the list about the changes to one job.
+type Judge struct {
+	job       *view.Job
+	groups    []Group
+	originals func() []original
+}
+
+// NewJudge follows the job as it is changed. Its Base must be set before a move is judged.
+func NewJudge(j *view.Job) *Judge {
+	return &Judge{job: j, groups: Groups(), originals: sync.OnceValue(func() []original { return originalsOf(j) })}
+}
+
+// first returns the first reason to which ask answers with a clause.
+func (h *Judge) first(ask func(*Reason) string) Cause {
+	for _, group := range h.groups {
+		for i := range group.Reasons {
+			if text := ask(&group.Reasons[i]); text != "" {
+				return Cause{group.Reasons[i].ID, text}
+			}
+		}
+	}
+	return Cause{}
+}
+
+// run calls a test that the entry may lack.
+func run[T any](test func(T) string, about T) string {
+	if test == nil {
+		return ""
+	}
+	return test(about)
+}
+
+// Unjudged says why the request cannot be held against this cluster.
+func (h *Judge) Unjudged() Cause {
+	return h.first(func(r *Reason) string { return run(r.unjudged, h.job) })
+}
+
+// LeftAlone says why the job is neither routed nor filled.
+func (h *Judge) LeftAlone() Cause {
+	return h.first(func(r *Reason) string { return run(r.job, h.job) })
+}
+
+// AdvisesOnly says why gsub adds nothing that it has decided on.
+func (h *Judge) AdvisesOnly(stale bool) Cause {
+	return h.first(func(r *Reason) string { return run(r.advises, Decided{h.job, stale}) })
+}
+
+// Fill says why no amount of CPUs or memory for each GPU may be stated in one of the fits.
+func (h *Judge) Fill(fits []fit.Fit) Cause {
+	for _, f := range fits {
+		cause := cmp.Or(h.setting(cluster.Fill, f), h.first(func(r *Reason) string { return run(r.fill, Fill{h.job, f}) }))
+		if cause.Found() {
+			return cause
+		}
+	}
+	return Cause{}
+}
+
+// CPUs says why no number of CPUs may be stated, where Fill has nothing against it.
+func (h *Judge) CPUs(fits []fit.Fit) Cause {
+	for _, f := range fits {
+		if cause := h.first(func(r *Reason) string { return run(r.cpus, Fill{h.job, f}) }); cause.Found() {
+			return cause
+		}
+	}
+	return Cause{}
+}
+
+// Amount says what the job could lose by asking for more, with which it would have these fits.
+func (h *Judge) Amount(after []fit.Fit, breaksRule bool) Cause {
+	return h.first(func(r *Reason) string { return run(r.amount, Amount{h.job, after, breaksRule}) })
+}
+
+// List says why the job cannot name these partitions together.
+func (h *Judge) List(fits []fit.Fit) Cause {
+	return h.first(func(r *Reason) string { return run(r.list, List{h.job, fits, h}) })
+}
+
+// Chosen says what the job could lose by naming the partitions that gsub has chosen.
+func (h *Judge) Chosen(fits []fit.Fit) Cause {
+	return h.first(func(r *Reason) string { return run(r.chosen, List{h.job, fits, h}) })
+}
+
+// Option says why an option cannot be added.
+func (h *Judge) Option(o job.Option) Cause {
+	return h.first(func(r *Reason) string { return run(r.option, o) })
+}
+
+// Move says what the job could lose in a partition that can run it.
+// A spare partition only adds to the first of a list. bySite is whether a route of the site's names it.
+func (h *Judge) Move(to fit.Fit, spare, bySite bool) Cause {
+	m := Move{Job: h.job, To: to, Spare: spare, judge: h}
+	isNew := !slices.ContainsFunc(h.job.Base, func(old fit.Fit) bool { return old.Partition == to.Partition })
+	isOwn := isNew && !bySite
+	if isOwn {
+		if cause := h.settingAgainstMove(m); cause.Found() {
+			return cause
+		}
+	}
+	cause := h.first(func(r *Reason) string {
+		if (r.ownMoves && !isOwn) || (r.firstOnly && spare) {
+			return ""
+		}
+		for _, old := range h.originals() {
+			if r.compare == nil {
+				break
+			}
+			if text := r.compare(m, old); text != "" {
+				return text
+			}
+		}
+		return run(r.enter, m)
+	})
+	if cause.Found() || !isOwn || spare || h.job.Request.WantsGPU() {
+		return cause
+	}
+	// A CPU job that is moved loses the GPU nodes.
+	for _, old := range h.originals() {
+		cause = cmp.Or(cause, h.setting(cluster.Exclude, old.Fit), h.setting(cluster.Exclude, to))
+	}
+	return cause
+}
+
+// Narrowing says what the job could lose if it kept only these of its partitions and nodes.
+func (h *Judge) Narrowing(fits []fit.Fit) Cause {
+	if cause := h.first(func(r *Reason) string { return run(r.narrow, List{h.job, fits, h}) }); cause.Found() {
+		return cause
+	}
+	for _, old := range h.originals() {
+		kept := slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Partition == old.Partition })
+		if cause := h.setting(cluster.MoveFrom, old.Fit); !kept && cause.Found() {
+			return cause
+		}
+		var causes []Cause
+		for _, f := range fit.Usable(fits) {
+			causes = append(causes, cmp.Or(h.setting(cluster.Exclude, f), h.first(func(r *Reason) string {
+				if !r.narrowing {
+					return ""
+				}
+				return r.compare(Move{Job: h.job, To: f, judge: h}, old)
+			})))
+		}
+		// One partition in which the job loses nothing is enough.
+		if len(causes) > 0 && !slices.Contains(causes, Cause{}) {
+			return causes[0]
+		}
+	}
+	return Cause{}
+}
+
+// NoFill explains a fill that was left out for no other reason.
+func (h *Judge) NoFill() Cause {
+	return h.first(func(r *Reason) string { return run(r.noFill, h.job) })
+}
+
+// NoMove explains a move that was left out for no other reason.
+func (h *Judge) NoMove() Cause {
+	return h.first(func(r *Reason) string { return run(r.noMove, h.job) })
+}

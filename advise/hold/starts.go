@@ -1,0 +1,58 @@
+package hold
+
+import (
+	"slices"
+	"time"
+
+	"gsub/advise/view"
+	"gsub/internal/cluster"
+	"gsub/internal/fit"
+	"gsub/internal/layout"
+)
+
+func withCapsCountingAll(fits []fit.Fit) []fit.Fit {
+	fits = slices.Clone(fits)
+	for i, f := range fits {
+		fits[i] = f.WithCapCountingAll()
+	}
+	return fits
+}
+
+// losesAStart reports whether idle GPUs that the job would get at once may be out of its reach after a change.
+func losesAStart(j *view.Job, old, changed []fit.Fit) bool {
+	before := startsOf(j, old, fit.Fit.From)
+	if !before.possible || fit.Waits(j.Request) {
+		return false
+	}
+	_, atOnce := j.Request.ArraySize()
+	gpus, _ := changed[0].Demand.TotalGPUs()
+	after := startsOf(j, changed, fit.Fit.SurelyFrom)
+	fewer := after.gpus < min(before.gpus, gpus*max(1, atOnce))
+	return !after.sure || fewer || (before.strandsNone && !after.strandsNone)
+}
+
+// starts is what jobs of one shape could get of the idle GPUs at once.
+type starts struct {
+	possible, sure bool
+	gpus           int
+	strandsNone    bool // some node has enough for each of its idle GPUs
+}
+
+func startsOf(j *view.Job, fits []fit.Fit, unreserved func(fit.Fit, time.Time) (fit.Fit, *cluster.Reservation)) (s starts) {
+	served := map[*cluster.Use]int{}
+	for _, f := range fit.Usable(fits) {
+		f, _ = unreserved(f, j.Cluster.Taken)
+		s.possible, s.sure = s.possible || f.Holds(fit.FreeRoom), s.sure || f.Now()
+		for _, o := range f.Openings() {
+			stranded := layout.Stranded(o.Idle, layout.NeedIn(f.Partition, o.GPUs, o.CPUs, o.Memory)).GPUs()
+			if o.Use.CPUs == 0 {
+				stranded = 0 // the share is the measure of an empty node, and a site may have set it high
+			}
+			gpus := max(served[o.Use], (o.Idle.GPUs-stranded)/o.GPUs*o.GPUs*o.Count)
+			s.gpus += gpus - served[o.Use]
+			served[o.Use] = gpus
+			s.strandsNone = s.strandsNone || stranded < o.GPUs
+		}
+	}
+	return s
+}

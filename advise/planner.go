@@ -1,0 +1,143 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gsub/advise/hold"
+	"gsub/advise/view"
+	"gsub/internal/fit"
+)
+
+// planner is the plan so far. A router, a filler and the site's rules each add to it.
+type planner struct {
+	view.Job
+	Added, Advised []Change
+	Held           []Held
+	Unchanged      string
+
+	judge *hold.Judge
+	book  rulebook
+	// leftOut holds the site's defaults that would stop the job. With sparesDefaults, routing does without such too.
+	leftOut        []Change
+	sparesDefaults bool
+}
+
+func newPlanner(j view.Job) *planner {
+	p := &planner{Job: j}
+	p.judge, p.book = hold.NewJudge(&p.Job), rulebook{&p.Job}
+	return p
+}
+
+func (p *planner) change() {
+	fresh := *p
+	p.place()
+	// A default that the job does not get in the end must not have kept it from its partition.
+	if len(p.leftOut) > 0 || (!fit.AnyOK(p.Fits) && len(p.Rules.Rules) > 0) {
+		fresh.sparesDefaults = true
+		*p = fresh
+		p.place()
+	}
+	filler{p}.fill()
+	// The nodes that a denial leaves may allow a fill that the others did not.
+	if p.keepOffDeniedNodes() {
+		filler{p}.fill()
+	}
+}
+
+func (p *planner) place() {
+	if cause := p.judge.LeftAlone(); cause.Found() {
+		p.leaveAlone(cause)
+	} else if p.mayRoute() {
+		router{mover{p}}.route()
+	}
+	p.addSiteDefaults()
+}
+
+func (p *planner) mayRoute() bool { return !p.Rules.NoRouting && !p.Skips(RouteID) }
+func (p *planner) mayFill() bool  { return !p.Rules.NoFilling && !p.Skips(FillID) }
+
+// wantsFill reports whether the job asks for GPUs and says nothing of CPUs.
+func (p *planner) wantsFill() bool { return p.Final.WantsGPU() && !view.StatesCPUs(p.Final) }
+
+// wantsMove reports whether the job is one that routing is for: a CPU job that may get GPU nodes,
+// or a GPU job that takes a default partition which has other nodes too, or cannot run it.
+func (p *planner) wantsMove() bool {
+	if p.Request.WantsGPU() {
+		return len(p.Request.Partitions) == 0 && (!fit.AnyOK(p.Base) || p.Cluster.HasCPUNodes(p.Base[0].Partition))
+	}
+	return slices.ContainsFunc(p.Base, func(f fit.Fit) bool {
+		return p.Cluster.HasGPUNodes(f.Partition) && p.Cluster.HasCPUNodes(f.Partition)
+	})
+}
+
+// leaveAlone records why the job is neither routed nor filled.
+func (p *planner) leaveAlone(cause hold.Cause) {
+	p.Unchanged = cause.Text
+	if p.mayRoute() && p.wantsMove() {
+		p.holdBack(RouteID, cause)
+	}
+	if p.mayFill() && p.wantsFill() {
+		p.holdBack(FillID, cause)
+	}
+}
+
+// keepAsAdvice takes the additions back, if the user asks for advice alone or gsub may give no more.
+func (p *planner) keepAsAdvice(asked, stale bool) {
+	cause := p.judge.AdvisesOnly(stale)
+	if !asked && !cause.Found() {
+		return
+	}
+	for _, change := range p.Added {
+		if change.ID == FillID {
+			p.holdBack(FillID, cause)
+		} else if change.ID == RouteID {
+			p.holdBack(RouteID, cause)
+		}
+	}
+	p.Advised, p.Added, p.Final, p.Fits = p.Added, nil, p.Request, p.Base
+	p.Unchanged = cause.Text
+	if asked {
+		p.Unchanged = "GSUB_MODE is advise"
+	}
+}
+
+// add puts changes into force.
+func (p *planner) add(changes ...Change) {
+	if len(changes) == 0 {
+		return
+	}
+	p.Added = append(p.Added, changes...)
+	p.Final = p.Final.With(Options(changes)...)
+	p.Fits = fit.Each(p.Cluster, p.Final)
+}
+
+// holdBack records why a change is not made, and reports whether there is such a reason.
+func (p *planner) holdBack(id string, cause hold.Cause) bool {
+	const most = 4 // for each change
+	held := p.heldBack(id)
+	said := slices.ContainsFunc(held, func(h Held) bool { return strings.HasSuffix(h.Reason, cause.Text) })
+	if cause.Found() && !said && len(held) < most {
+		p.Held = append(p.Held, Held{ID: id, Cause: cause.ID, Reason: cause.Text})
+	}
+	return cause.Found()
+}
+
+func (p *planner) heldBack(id string) []Held {
+	return slices.DeleteFunc(slices.Clone(p.Held), func(h Held) bool { return h.ID != id })
+}
+
+// billingNote ends a change's reason with what it adds to the job's bill, if anything.
+func billingNote(before, after []fit.Fit) string {
+	most := func(fits []fit.Fit) (billing int64) {
+		for _, f := range fit.Usable(fits) {
+			billing = max(billing, f.Billing())
+		}
+		return billing
+	}
+	if from, to := most(before), most(after); fit.AnyOK(before) && to > from && slices.ContainsFunc(after, fit.Fit.Billed) {
+		return fmt.Sprintf("; this raises the job's billing from %d to %d", from, to)
+	}
+	return ""
+}
