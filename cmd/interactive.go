@@ -22,7 +22,7 @@ func newStandIn(process *app.Process, command job.Command) *cobra.Command {
 	name := command.String()
 	verb := &cobra.Command{
 		Use:   name + " [" + name + " options] [command [arguments]]",
-		Short: "Run " + name + " with the same routing, filling and findings",
+		Short: "Run " + name + ", with the same help as a batch job gets",
 		Long: `Route, fill and check a new job as for sbatch, and then become the real ` + name + `.
 A link to gsub under that name does the same.
 

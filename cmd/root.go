@@ -13,23 +13,23 @@ import (
 	"gsub/internal/job"
 )
 
-const rootHelp = `gsub submits batch jobs as sbatch does. It first sends the job to the right
-partition, gives GPUs their share of CPUs, and warns of mistakes.
+const rootHelp = `Type gsub where you would type sbatch. It warns of mistakes, picks a partition,
+gives each GPU its share of CPUs, and then runs the real sbatch.
 
   gsub [sbatch options] [script [arguments]]
   gsub srun|salloc [options] [command [arguments]]
 
-Every sbatch option works; 'gsub --help' is sbatch's help. gsub's own are:
+Every sbatch option works, and 'gsub --help' lists them. gsub adds these:
 
-  --gsub-off           submit unchanged          in a script: #GSUB off
-  --gsub-skip=ID,...   skip changes or findings  in a script: #GSUB skip=ID,...
-  --gsub-borrow        may be preempted, to use  in a script: #GSUB borrow
-                       the GPU nodes' idle cores
-  --gsub VERB          a verb, even where a script has that name
+  --gsub-off           submit the job unchanged   in a script: #GSUB off
+  --gsub-skip=ID,...   skip a change or warning   in a script: #GSUB skip=ID
+  --gsub-borrow        also use idle GPU nodes,   in a script: #GSUB borrow
+                       and accept a restart
+  --gsub VERB          run a verb, even if a script has its name
 
 Variables:
-  GSUB_MODE      apply (the default), advise (say, but add nothing) or off
-  GSUB_VERBOSE   1 prints notes even when stderr is not a terminal
+  GSUB_MODE      apply (the default), advise (change nothing) or off
+  GSUB_VERBOSE   1 prints gsub's messages even when stderr is not a terminal
   GSUB_SITE      the rules file, in place of etc/gsub/site.toml`
 
 func newRoot(process *app.Process) *cobra.Command {

@@ -16,7 +16,7 @@ import (
 func newSite(process *app.Process) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "site",
-		Short: "Measure the cluster, audit its settings, and write and enforce rules",
+		Short: "Measure and audit the cluster, and write and enforce rules",
 		// Without these, cobra answers a mistyped verb with the help and a success.
 		Args: cobra.ArbitraryArgs,
 		RunE: func(command *cobra.Command, args []string) error {

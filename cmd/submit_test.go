@@ -5,13 +5,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"gsub/cmd/internal/app"
 	"gsub/internal/job"
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
 )
 
-// TestMain lets the test binary stand in for a gsub with another defaults file, or with a bug, before or after it has made its plan.
+// TestMain lets the test binary stand in for gsub: as it is, with another defaults file,
+// or with a bug, before or after it has made its plan.
 func TestMain(m *testing.M) {
 	if path := os.Getenv("GSUB_TEST_DEFAULTS"); path != "" {
 		app.DefaultsPath = func() string { return path }
@@ -26,7 +29,7 @@ func TestMain(m *testing.M) {
 			panic("a bug")
 		}))
 	}
-	os.Exit(m.Run())
+	testscript.Main(m, map[string]func(){"gsub": func() { os.Exit(Main(os.Args)) }})
 }
 
 func TestAPanicCostsNoJob(t *testing.T) {

@@ -114,7 +114,7 @@ func printPartitions(s ui.Screen, partitions []partitionReport) {
 		}
 		row := ui.Cells(p.Name, usableGPUs(p), strconv.Itoa(p.FreeCPUs), p.Largest.String())
 		row[0].Tone = ui.Bold
-		for _, line := range ui.Fold(strings.Join(termsOf(p), ", "), max(20, s.Width()-otherColumns-nameWidth)) {
+		for _, line := range ui.FoldList(termsOf(p), max(20, s.Width()-otherColumns-nameWidth)) {
 			rows = append(rows, append(row, ui.Cell{Text: line}))
 			row = make([]ui.Cell, len(row))
 		}

@@ -55,8 +55,21 @@ func (s Screen) hang(head Painted, indent int, text, tail Painted) {
 
 // Fold breaks text at spaces alone, and never inside a command.
 func Fold(text string, width int) []string {
-	var lines []string
-	for _, piece := range unbrokenPieces(strings.TrimSpace(strings.ReplaceAll(text, "\n", " "))) {
+	return fill(unbrokenPieces(strings.TrimSpace(strings.ReplaceAll(text, "\n", " "))), width)
+}
+
+// FoldList joins items with commas, and breaks lines between them alone.
+func FoldList(items []string, width int) []string {
+	pieces := slices.Clone(items)
+	for i := range len(pieces) - 1 {
+		pieces[i] += ","
+	}
+	return fill(pieces, width)
+}
+
+// fill puts as many pieces on each line as fit.
+func fill(pieces []string, width int) (lines []string) {
+	for _, piece := range pieces {
 		last := len(lines) - 1
 		switch {
 		case piece == "":
