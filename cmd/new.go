@@ -25,6 +25,7 @@ func newNew(process *app.Process) *cobra.Command {
 		Short: "Write and submit a job by answering a few questions",
 		Long: `Ask what to run and what it needs, and offer only what you can run on this
 cluster. Then show the script and where it will go, to submit, save or both.
+"More options" adds a job array, several nodes, or a requeue at the time limit.
 
 Given a script, start from its directives and keep its body. No file is
 overwritten without asking. Ctrl-C submits nothing and saves nothing.`,
@@ -41,7 +42,8 @@ overwritten without asking. Ctrl-C submits nothing and saves nothing.`,
 
 func runNew(process *app.Process, args []string, isCommand bool) error {
 	if err := prompt.Check(os.Stdin, os.Stderr); err != nil {
-		return fmt.Errorf("'gsub new' asks questions, but %w; in a script or a pipe, use 'gsub SCRIPT' or 'gsub --wrap COMMAND'", err)
+		return fmt.Errorf("'gsub new' asks questions, but %w; "+
+			"in a script or a pipe, use 'gsub SCRIPT' or 'gsub --wrap COMMAND'", err)
 	}
 	g, err := newGuide(process.Load())
 	switch {
@@ -90,8 +92,15 @@ func newGuide(w *app.Setup) (*guide.Guide, error) {
 	p := w.NewPipeline(job.Sbatch, nil)
 	p.ReadOptions()
 	p.OnCluster(s, true)
-	p.Grammar, p.Host = w.WithPlugins(p.Grammar), app.SubmitHost{} // each answer is tried many times, so none may ask the controller
-	return &guide.Guide{View: guide.ScreenView{Screen: w.Stderr}, Input: p.Input, Call: p.Call, Replace: rewrite.File}, nil
+	p.Grammar = w.WithPlugins(p.Grammar)
+	p.Host = app.SubmitHost{} // each answer is tried many times, so none may ask the controller
+	return guide.New(guide.Setting{
+		Input:   p.Input,
+		Call:    p.Call,
+		Home:    w.Getenv("HOME"),
+		View:    guide.ScreenView{Screen: w.Stderr},
+		Replace: rewrite.File,
+	}), nil
 }
 
 // converse gives the terminal back before anything is submitted.
@@ -101,9 +110,7 @@ func converse(g *guide.Guide) (guide.Result, error) {
 		return guide.Result{}, err
 	}
 	defer terminal.Close()
-	g.Ask = terminal
-	g.View.Note("Enter takes the answer in [brackets]. Ctrl-C quits.")
-	return g.Run()
+	return g.Run(terminal)
 }
 
 // becomeStdin puts the script where sbatch looks for one that has no file.

@@ -109,7 +109,7 @@ func TestGuidedSubmission(t *testing.T) {
 		guidedWrite(t, dir, "old.sh", old)
 		r := guidedStart(t, c, guidedSetup{dir: dir, args: []string{"old.sh"}})
 		r.answer("", "", "2h", "", "save only", "", "")
-		r.expect("--gpus=v100:1", "[2 CPUs, 1G a CPU]", "[30 minutes]", "[old]", "old.sh exists")
+		r.expect("--gpus=v100:1", "[2 CPUs, 1G per CPU]", "[30 minutes]", "[old]", "old.sh exists")
 		r.wait(0)
 		got := guidedRead(t, dir, "old-2.sh")
 		if guidedRead(t, dir, "old.sh") != old || !strings.HasPrefix(got, "#!/bin/sh\n") || !strings.HasSuffix(got, body) || !strings.Contains(got, "1G # small\n") {

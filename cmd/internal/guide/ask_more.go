@@ -1,6 +1,7 @@
 package guide
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,58 +13,37 @@ import (
 	"gsub/wrap"
 )
 
-func (g *Guide) askMore() error {
-	return g.menu("Which?", 0,
-		action{"job array", "run it many times, each with its own number", g.askArray},
-		action{"several nodes", "for a program that can use more than one machine", g.askNodes},
-		action{"sbatch options", "any others, such as --mail-type=END", g.askOptions},
-		action{"nothing", "", nothing})
+func askMore(in *interview) error {
+	actions := []action{
+		{"job array", "run it many times, each with its own number", in.asking(askArray)},
+		{"several nodes", "for a program that can use more than one machine", in.asking(askNodes)},
+		{"sbatch options", "any others, such as --mail-type=END", in.asking(askOptions)},
+	}
+	if in.draft.source == "" { // the body of the user's own script is never changed
+		actions = append(actions, action{requeueLabel, "requeue, and go on from a checkpoint", in.asking(askRequeue)})
+	}
+	return in.menu("Which?", 0, append(actions, action{"nothing", "", nothing})...)
 }
 
-func (g *Guide) askArray() error {
-	g.View.Note("Each run finds its number in $SLURM_ARRAY_TASK_ID. Write 1-10, or 1-100%5 for five at a time.")
-	return g.insist("Which numbers?", orNone(g.draft.value("array")), func(answer string) error {
+func askArray(in *interview) error {
+	in.view.Note("Each run finds its number in $SLURM_ARRAY_TASK_ID. Write 1-10, or 1-100%5 for five at a time.")
+	return in.askText("Which numbers?", cmp.Or(in.draft.value("array"), none), func(answer string) error {
 		if answer == none {
-			g.draft = g.draft.without("array")
+			in.draft = in.draft.without("array")
 			return nil
 		}
 		ids, err := parseArray(answer)
 		if err != nil {
 			return err
 		}
-		return g.takeAlone(g.draft.set("array", ids))
+		return in.acceptAlone(in.draft.set("array", ids))
 	})
 }
 
-// parseArray checks a value of --array, which sbatch leaves to the controller. A lone number is a count.
-func parseArray(text string) (string, error) {
-	text = strings.ReplaceAll(text, " ", "")
-	number := func(digits string) int {
-		if n, err := strconv.ParseUint(digits, 10, 22); err == nil {
-			return int(n)
-		}
-		return -1
-	}
-	list, atOnce, throttled := strings.Cut(text, "%")
-	if number(list) > 0 {
-		list, text = "1-"+list, "1-"+text
-	}
-	valid := !throttled || number(atOnce) > 0
-	for item := range strings.SplitSeq(list, ",") {
-		span, step, stepped := strings.Cut(item, ":")
-		first, last, ranged := strings.Cut(span, "-")
-		valid = valid && number(first) >= 0 && (!ranged || number(last) >= number(first)) && (!stepped || ranged && number(step) > 0)
-	}
-	if !valid {
-		return "", errors.New("write numbers such as 1-10, 0-90:10, 1,4,9 or 1-100%5, or none")
-	}
-	return text, nil
-}
-
-func (g *Guide) askNodes() error {
-	nodes := scale{
+func askNodes(in *interview) error {
+	nodes := quantity{
 		trial: func(n int) draft {
-			d := g.draft.set("nodes", strconv.Itoa(n))
+			d := in.draft.set("nodes", strconv.Itoa(n))
 			if n > 1 && d.source != "" && !d.statesTasks() {
 				d = d.set("ntasks-per-node", "1")
 			}
@@ -71,73 +51,78 @@ func (g *Guide) askNodes() error {
 		},
 		words: func(n int) string { return phrase.Count(n, "node") },
 	}
-	usual := max(1, g.request(g.draft).MinNodes)
-	g.View.Note("The GPUs, CPUs and memory that you chose are for each node.")
-	return g.insist("How many nodes?", strconv.Itoa(usual), func(answer string) error {
-		n, err := count(answer)
+	usual := max(1, in.judge.request(in.draft).MinNodes)
+	in.view.Note("The GPUs, CPUs and memory that you chose are for each node.")
+	return in.askText("How many nodes?", strconv.Itoa(usual), func(answer string) error {
+		n, err := parseCount(answer)
 		if err != nil || n == usual {
 			return err
 		}
-		if err := g.within(nodes, usual, n); err != nil {
+		if err := in.judge.checkLimit(nodes, usual, n); err != nil {
 			return err
 		}
-		return g.takeAlone(nodes.trial(n))
+		return in.acceptAlone(nodes.trial(n))
 	})
 }
 
 // askOptions replaces the options of its last answer, except those that another question now shows.
-func (g *Guide) askOptions() error {
-	asked := slices.Concat(gpuOptions(), rivals("mem"), rivals("cpus-per-task"),
+func askOptions(in *interview) error {
+	sizeOptions := slices.Concat(memoryOptions(), cpuOptions())
+	askedElsewhere := slices.Concat(gpuOptions(), sizeOptions,
 		[]string{"job-name", "account", "time", "array", "nodes", "ntasks-per-node"})
 	var names, words []string
-	for _, o := range g.draft.options {
-		if !slices.Contains(asked, o.Name) {
-			names, words = append(names, o.Name), append(words, phrase.ShellWord(o.String()))
+	for _, o := range in.draft.options {
+		if !slices.Contains(askedElsewhere, o.Name) {
+			names = append(names, o.Name)
+			words = append(words, phrase.ShellWord(o.String()))
 		}
 	}
-	return g.insist("Which options?", orNone(strings.Join(words, " ")), func(answer string) error {
-		next := g.draft.without(names...)
+	return in.askText("Which options?", cmp.Or(strings.Join(words, " "), none), func(answer string) error {
+		next := in.draft.without(names...)
 		for _, name := range names {
-			delete(next.dropped, name)
+			delete(next.dropped, name) // the source's own value counts again
 		}
 		if answer == none {
-			g.draft = next
+			in.draft = next
 			return nil
 		}
-		options, err := g.parseOptions(answer)
+		options, err := parseOptions(in.judge, answer)
 		if err != nil {
 			return err
 		}
-		r := (&job.Request{Slurm: g.Grammar.Slurm}).With(options...)
+		r := (&job.Request{Slurm: in.judge.input.Grammar.Slurm}).With(options...)
 		if r.WantsGPU() {
 			next = withGPUs(next, "", 0)
 		}
-		g.sized = g.sized || r.Has(append(rivals("mem"), rivals("cpus-per-task")...)...)
-		return g.takeAlone(next.with(options...))
+		next.ownSize = next.ownSize || r.Has(sizeOptions...)
+		return in.acceptAlone(next.with(options...))
 	})
 }
 
-func (g *Guide) parseOptions(text string) ([]job.Option, error) {
-	words, err := split(text)
+func parseOptions(j judge, text string) ([]job.Option, error) {
+	words, err := splitWords(text)
 	if err != nil {
 		return nil, err
 	}
-	parsed := g.Grammar.Parse(wrap.Call{Args: words, Dir: g.Call.Dir}, job.Script{})
+	parsed := j.input.Grammar.Parse(wrap.Call{Args: words, Dir: j.call.Dir}, job.Script{})
 	r := parsed.Request
 	stray, hasStray := parsed.Line.Script()
+	onlyForCommandLine := r.Has("wrap", "quiet", "verbose", "test-only", "clusters", "cluster-constraint")
+	hasGsubOption := len(parsed.Line.Args) < len(words)
 	switch {
 	case len(r.Faults) > 0:
 		return nil, errors.New(r.Faults[0].Message)
 	case hasStray:
 		return nil, fmt.Errorf("%s is not an option; put quotes round a value with spaces", job.Printable(stray))
-	case len(parsed.Line.Args) < len(words), r.Unknown != "", r.Has("wrap", "quiet", "verbose", "test-only", "clusters", "cluster-constraint"):
+	case onlyForCommandLine, hasGsubOption, r.Unknown != "":
 		return nil, errors.New("that belongs on the command line: save the script, and give it there")
 	}
 	options := append(r.InOrder(), r.Foreign...)
 	for _, o := range options {
 		isPath := slices.Contains([]string{"output", "error", "input", "chdir"}, o.Name)
 		if isPath && strings.Contains(o.Value, "$") && !strings.ContainsAny(text, `'\`) {
-			return nil, fmt.Errorf("nothing expands a variable in --%s: write the path out, or use single quotes for the $ itself", o.Name)
+			return nil, fmt.Errorf("nothing expands a variable in --%s: write the path out, "+
+				"or use single quotes for the $ itself", o.Name)
 		}
 		if err := plainText(o.Value); err != nil {
 			return nil, err

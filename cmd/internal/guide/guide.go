@@ -1,17 +1,17 @@
 // Package guide turns a few answers into a batch script that fits the cluster.
+//
+// Each question is a function of an interview. It tries the answer on a copy of the draft, has the judge decide on that
+// copy as on a real submission, and then keeps it or asks again.
 package guide
 
 import (
-	"errors"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+	"slices"
 
 	"gsub/advise"
 	"gsub/advise/check"
 	"gsub/advise/offer"
 	"gsub/cmd/internal/prompt"
-	"gsub/internal/phrase"
+	"gsub/site"
 	"gsub/wrap"
 )
 
@@ -20,23 +20,19 @@ type View interface {
 	Note(text string)
 	Refusal(text string)
 	Warning(finding check.Finding)
-	Review(script string, offer offer.Offer)
+	Review(script string, best offer.Offer)
 }
 
-// Guide is one conversation. Set the exported fields, call a Start method if the job is known, and then Run.
-type Guide struct {
-	advise.Input // all but the request; its Grammar has the site's plugins
+// Guide is one conversation. Call a Start method if the job is known, and then Run.
+type Guide struct{ interview interview }
 
-	Ask     prompt.Prompter
+// Setting is what a conversation takes place in.
+type Setting struct {
+	Input   advise.Input // all but the request; its Grammar has the site's plugins
+	Call    wrap.Call    // the surroundings of the submission
+	Home    string
 	View    View
-	Call    wrap.Call                     // the surroundings of the submission
 	Replace func(path, text string) error // overwrites a file in one step
-
-	draft draft
-	file  string // where to save, once that is chosen
-	sized bool   // the draft's CPUs and memory are the user's own, and not a share that follows the GPUs
-	// standing holds the findings that no answer about resources can cure. They wait for the review.
-	standing map[string]bool
 }
 
 // Result is what the user settled on. The zero Result means that they quit.
@@ -46,85 +42,92 @@ type Result struct {
 	Submit bool
 }
 
-// Run asks the questions, and saves the script if told to. It submits nothing.
-func (g *Guide) Run() (Result, error) {
-	var first []func() error
-	if g.draft.command == "" && g.draft.source == "" {
-		first = append(first, g.askCommand)
-	}
-	if err := inTurn(append(first, g.askAccount, g.askResources, g.askName)...); err != nil {
-		return Result{}, err
-	}
-	return g.finish()
+// New prepares a conversation.
+func New(s Setting) *Guide {
+	return &Guide{interview{
+		dialog: dialog{view: s.View},
+		judge:  judge{input: s.Input, call: s.Call},
+		folder: folder{home: s.Home, exists: s.Input.IsFolder, replace: s.Replace},
+	}}
 }
 
-func (g *Guide) askResources() error { return inTurn(g.askGPUs, g.askSize, g.askTime) }
+// StartCommand takes the job's command from words that a shell has split.
+func (g *Guide) StartCommand(words []string) error { return startWords(&g.interview, words) }
 
-func inTurn(questions ...func() error) error {
+// StartFile starts from a batch script, or from the command that runs some other program.
+func (g *Guide) StartFile(path string) error { return startFile(&g.interview, path, isShellScript) }
+
+// Run asks the questions, and saves the script if told to. It submits nothing.
+func (g *Guide) Run(prompter prompt.Prompter) (Result, error) {
+	in := &g.interview
+	in.prompter = prompter
+	in.view.Note("Enter takes the answer in [brackets]. Ctrl-C quits.")
+	if in.draft.command == "" && in.draft.source == "" {
+		if err := askCommand(in); err != nil {
+			return Result{}, err
+		}
+	}
+	if err := askRequest(in); err != nil {
+		return Result{}, err
+	}
+	return review(in)
+}
+
+// An interview is the state of a conversation.
+type interview struct {
+	dialog
+	judge  judge
+	folder folder
+	draft  draft
+}
+
+// A question changes the interview's draft. Its only error is a cancellation or a broken terminal.
+type question func(*interview) error
+
+func askRequest(in *interview) error { return in.ask(askAccount, askResources, askName) }
+
+func askResources(in *interview) error { return in.ask(askGPUs, askSize, askTime) }
+
+func (in *interview) ask(questions ...question) error {
 	for _, ask := range questions {
-		if err := ask(); err != nil {
+		if err := ask(in); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// errAgain repeats a question with no more said.
-var errAgain = errors.New("ask again")
+// asking makes of questions what a line of a menu does.
+func (in *interview) asking(questions ...question) func() error {
+	return func() error { return in.ask(questions...) }
+}
 
-// insist asks until take accepts the answer. Any error of take but a cancellation is the reason for a refusal.
-func (g *Guide) insist(question, usual string, take func(answer string) error) error {
-	shown := phrase.Visible(usual)
-	for {
-		answer, err := g.Ask.Text(question, shown)
+// accept makes next the draft, unless the trial that stands for it cannot run or the user heeds its warnings.
+func (in *interview) accept(j judge, next, trial draft) error {
+	neverMeant := []string{"bad-script", "literal-variable", "log-folder-missing"}
+	problems := j.problems(trial, site.Warn)
+	for _, f := range problems {
+		if f.Level > site.Warn || slices.Contains(neverMeant, f.ID) {
+			return refusal(f)
+		}
+	}
+	for _, f := range problems {
+		in.view.Warning(f)
+		next = next.skipping(f.ID)
+	}
+	if len(problems) > 0 {
+		err := in.menu("Keep this answer?", 0,
+			action{"change it", "", func() error { return errAgain }},
+			action{"keep it", "and turn this warning off in the script", nothing})
 		if err != nil {
 			return err
 		}
-		if answer = strings.TrimSpace(answer); answer == shown || answer == "" {
-			err = take(usual)
-		} else if err = plainText(answer); err == nil {
-			err = take(answer)
-		}
-		if !g.refused(err) {
-			return err
-		}
 	}
-}
-
-// refused shows why an answer was not taken, and reports whether to ask again.
-func (g *Guide) refused(err error) bool {
-	if err == nil || errors.Is(err, prompt.ErrCancelled) {
-		return false
-	}
-	if !errors.Is(err, errAgain) {
-		g.View.Refusal(err.Error())
-	}
-	return true
-}
-
-func plainText(text string) error {
-	if strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || r != '\t' && unicode.IsControl(r) }) {
-		return errors.New("that holds a control character, or a byte that is not UTF-8")
-	}
+	in.draft = next
 	return nil
 }
 
-// action is a line of a menu, with what it does.
-type action struct {
-	label, detail string
-	do            func() error
+// acceptAlone is accept for an answer that is not to blame for what was wrong before it.
+func (in *interview) acceptAlone(next draft) error {
+	return in.accept(in.judge.ignoring(in.judge.sharedWarnings(in.draft)), next, next)
 }
-
-func (g *Guide) menu(question string, usual int, actions ...action) error {
-	choices := make([]prompt.Choice, len(actions))
-	for i, a := range actions {
-		choices[i] = prompt.Choice{Label: phrase.Visible(a.label), Detail: phrase.Visible(a.detail)}
-	}
-	i, err := g.Ask.Choose(phrase.Visible(question), choices, usual)
-	if err != nil {
-		return err
-	}
-	return actions[i].do()
-}
-
-func nothing() error { return nil }

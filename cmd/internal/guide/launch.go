@@ -7,23 +7,17 @@ import (
 	"gsub/internal/script"
 )
 
-// typed is what the command says of itself. It is zero for a script of the user's own, whose body is kept.
-func (d draft) typed() script.Launch { return script.WriteLaunch(d.command, script.Size{}) }
-
-func (d draft) resources() job.Resources { return (&job.Request{}).With(d.options...).Resources }
-
-func (d draft) statesTasks() bool { return d.has("ntasks", "ntasks-per-node", "ntasks-per-gpu") }
-
 // withRanks turns the CPUs of an MPI job into tasks.
-func (d draft) withRanks() draft {
-	if r := d.resources(); d.typed().MPI && !d.statesTasks() && !r.WantsGPU() && r.CPUsPerTask > 0 {
+func withRanks(d draft) draft {
+	r := d.resources()
+	if d.typed().MPI && !d.statesTasks() && !r.WantsGPU() && r.CPUsPerTask > 0 {
 		return d.without("cpus-per-task").set("ntasks-per-node", d.value("cpus-per-task"))
 	}
 	return d
 }
 
 // withTasks asks for as many tasks on each node as the command's launcher expects.
-func (d draft) withTasks() draft {
+func withTasks(d draft) draft {
 	r, typed := d.resources(), d.typed()
 	gpus := job.CountGPUs(r.GRESPerNode)
 	switch {
@@ -37,8 +31,13 @@ func (d draft) withTasks() draft {
 	return d
 }
 
-func (d draft) launch() string {
+// launch is the command, made fit for the job's nodes, tasks, GPUs and CPUs.
+func launch(d draft) string {
 	r := d.resources()
-	return script.WriteLaunch(d.command, script.Size{SeveralNodes: max(r.MinNodes, r.MaxNodes) > 1, SeveralTasks: max(r.Tasks, r.TasksPerNode) > 1,
-		GPUs: r.WantsGPU(), CPUsPerTask: d.has("cpus-per-task")}).Text
+	return script.WriteLaunch(d.command, script.Size{
+		SeveralNodes: max(r.MinNodes, r.MaxNodes) > 1,
+		SeveralTasks: max(r.Tasks, r.TasksPerNode) > 1,
+		GPUs:         r.WantsGPU(),
+		CPUsPerTask:  d.has("cpus-per-task"),
+	}).Text
 }

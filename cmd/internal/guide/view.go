@@ -39,15 +39,15 @@ func (v ScreenView) Warning(f check.Finding) {
 // labelled prints a paragraph with its label in the margin.
 func (v ScreenView) labelled(label ui.Painted, text string) {
 	const margin, longest = 8, 600
-	for _, line := range ui.Fold(ui.Shorten(text, longest), ui.TextWidth-margin-3) {
+	for _, line := range ui.Fold(ui.Shorten(text, longest), v.Width()-margin-3) {
 		v.Line("  %s %s", ui.Pad(label, margin), line)
 		label = ""
 	}
 }
 
 // Review shows the script, and where it will go.
-func (v ScreenView) Review(script string, offer offer.Offer) {
-	const mostLines = 40
+func (v ScreenView) Review(script string, best offer.Offer) {
+	const mostLines = 50
 	lines := strings.Split(strings.TrimRight(script, "\n"), "\n")
 	v.Line("")
 	for _, line := range lines[:min(len(lines), mostLines)] {
@@ -57,19 +57,19 @@ func (v ScreenView) Review(script string, offer offer.Offer) {
 		v.Line("%s ... and %d more lines", v.Paint(ui.Faint, "|"), len(lines)-mostLines)
 	}
 	v.Line("")
-	if offer.Worst() < site.Error {
-		v.destination(offer)
+	if best.Worst() < site.Error {
+		v.destination(best)
 	}
-	for _, finding := range offer.Findings {
+	for _, finding := range best.Findings {
 		v.Warning(finding)
 	}
 	v.Line("")
 }
 
-func (v ScreenView) destination(offer offer.Offer) {
+func (v ScreenView) destination(best offer.Offer) {
 	var names []string
-	room := "it will wait: what is free now is too little"
-	for _, f := range offer.Fits {
+	room := "it will wait, since too little is free now"
+	for _, f := range best.Fits {
 		if f.OK() {
 			names = append(names, f.Partition.Name)
 		}
@@ -77,25 +77,25 @@ func (v ScreenView) destination(offer offer.Offer) {
 			room = "it fits what is free now, though other jobs may be ahead of it"
 		}
 	}
-	if offer.Final.Has("reservation") || len(names) == 0 {
-		v.labelled(v.Paint(ui.Bold, "where:"), "Slurm decides: "+offer.Unchanged)
+	if best.Final.Has("reservation") || len(names) == 0 {
+		v.labelled(v.Paint(ui.Bold, "where:"), "Slurm decides: "+best.Unchanged)
 		return
 	}
 	v.labelled(v.Paint(ui.Bold, "where:"), "partition "+strings.Join(names, " or "))
-	changes := slices.Concat(offer.Stated, offer.Added)
+	changes := slices.Concat(best.Stated, best.Added)
 	if !slices.ContainsFunc(changes, func(c advise.Change) bool { return c.Option.Name == "partition" }) {
 		why := "it is the cluster's default, and can run this job"
-		if o, named := offer.Final.First("partition"); named && o.Origin.Source == job.FromScript {
+		if o, named := best.Final.First("partition"); named && o.Origin.Source == job.FromScript {
 			why = "the script names it"
 		} else if named {
 			why = o.Origin.String() + " names it"
 		}
 		v.labelled(v.Paint(ui.Bold, "why:"), why)
 	}
-	for _, change := range offer.Stated {
+	for _, change := range best.Stated {
 		v.labelled(v.Paint(ui.Bold, "why:"), change.Reason)
 	}
-	for _, change := range offer.Added {
+	for _, change := range best.Added {
 		v.labelled(v.Paint(ui.Bold, "why:"), change.Reason+" (gsub adds "+ui.Shorten(change.Option.String(), ui.LongestOption)+")")
 	}
 	v.labelled(v.Paint(ui.Bold, "when:"), room)

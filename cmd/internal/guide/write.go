@@ -29,41 +29,55 @@ func remarks() []remark {
 		{"time", "the job is stopped after this"},
 		{"array", "one job for each $SLURM_ARRAY_TASK_ID"},
 		{"output", "what it prints, by job id"},
+		{"requeue", "it may go back into the queue"},
+		{"signal", "tell the script that time is nearly up"},
+		{"open-mode", "each run adds to the same log"},
 	}
 }
 
 // text is the script.
-func (d draft) text() string { return d.withRanks().answers() }
+func (d draft) text() string { return withRanks(d).textAsAnswered() }
 
-// answers is the script with its CPUs as the user stated them.
-func (d draft) answers() string {
+func (d draft) script() job.Script { return job.Script{Name: d.fileName(), Text: d.text()} }
+
+// textAsAnswered is the script with its CPUs as the user stated them, before those of an MPI job become tasks.
+func (d draft) textAsAnswered() string {
 	if d.source != "" {
-		return d.rewritten()
+		return rewritten(d)
 	}
-	// The log is not named by %x, through which a slash or a % in the job's name would reach the path.
-	if id := "%j"; !d.has("output") {
+	if !d.has("output") {
+		id := "%j"
 		if d.has("array") {
 			id = "%A_%a"
 		}
+		// The log is not named by %x, through which a slash or a % in the job's name would reach the path.
 		d = d.set("output", stem(d.value("job-name"))+"-"+id+".out")
 	}
 	if !d.has("nodes", "ntasks") {
 		d = d.set("nodes", "1")
 	}
-	d = d.withTasks()
-	return "#!/bin/bash\n" + d.directives() + "\n# This runs in the folder from which you submit.\n" + d.launch() + "\n"
+	d = withTasks(d)
+	body := launch(d)
+	if d.requeue.runs > 0 {
+		d = withRequeue(d)
+		body = d.requeue.body(body, d.resources().Time)
+	}
+	return "#!/bin/bash\n" + directives(d) + "\n# This runs in the folder from which you submit.\n" + body + "\n"
 }
 
-func (d draft) directives() string {
+func directives(d draft) string {
 	known := remarks()
 	place := func(o job.Option) int {
-		if i := slices.IndexFunc(known, func(r remark) bool { return r.option == o.Name }); i >= 0 {
-			return i
+		for i, r := range known {
+			if r.option == o.Name {
+				return i
+			}
 		}
 		return len(known)
 	}
 	var text strings.Builder
-	for _, o := range slices.SortedStableFunc(slices.Values(d.options), func(a, b job.Option) int { return place(a) - place(b) }) {
+	inOrder := func(a, b job.Option) int { return place(a) - place(b) }
+	for _, o := range slices.SortedStableFunc(slices.Values(d.options), inOrder) {
 		// The backslash tells a reader, and gsub check, that the sign itself is meant.
 		line := strings.ReplaceAll(directive(o), "$", `\$`)
 		if i := place(o); i < len(known) {
@@ -81,12 +95,13 @@ func (d draft) directives() string {
 }
 
 func directive(o job.Option) string {
-	o.Value, _ = wrap.QuoteDirective(o.Value) // what it refuses, plainText has refused
+	o.Value, _ = wrap.QuoteDirective(o.Value) // it fails only on text that plainText has kept out
 	return "#SBATCH " + o.String()
 }
 
-// rewritten changes only those lines of the source that hold a dropped option, and adds the new ones after its last directive.
-func (d draft) rewritten() string {
+// rewritten changes only those lines of the source that hold a dropped option.
+// It adds the new options after the last directive.
+func rewritten(d draft) string {
 	onLine := map[int][]job.Option{}
 	for _, o := range slices.Concat(d.original.Replaced, d.original.InOrder(), d.original.Foreign) {
 		onLine[o.Origin.Line] = append(onLine[o.Origin.Line], o)
@@ -95,15 +110,19 @@ func (d draft) rewritten() string {
 	lines := strings.SplitAfter(d.source, "\n")
 	last, changed := 0, false
 	for i, line := range lines {
-		if text := strings.TrimLeft(line, job.Space); text != "" && text[0] != '#' {
-			break
+		text := strings.TrimLeft(line, job.Space)
+		if text != "" && text[0] != '#' {
+			break // sbatch reads no directive after the first command
 		}
 		if !strings.HasPrefix(line, "#SBATCH") && !strings.HasPrefix(line, "#SLURM") {
 			continue
 		}
-		// A directive with no option holds the value of the one before.
+		last = i
 		options := onLine[i+1]
-		if last, changed = i, slices.ContainsFunc(options, isDropped) || changed && len(options) == 0; changed {
+		if len(options) > 0 { // a directive with no option holds the value of the one before, and shares its fate
+			changed = slices.ContainsFunc(options, isDropped)
+		}
+		if changed {
 			lines[i] = ""
 			for _, o := range slices.DeleteFunc(options, isDropped) {
 				lines[i] += directive(o) + "\n"
@@ -111,7 +130,7 @@ func (d draft) rewritten() string {
 		}
 	}
 	head := strings.TrimSuffix(strings.Join(lines[:last+1], ""), "\n") + "\n"
-	return head + d.directives() + strings.Join(lines[last+1:], "")
+	return head + directives(d) + strings.Join(lines[last+1:], "")
 }
 
 // stem makes of a job's name the start of a file name that needs no quotes and holds no pattern.
