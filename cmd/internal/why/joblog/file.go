@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	noSuchFile = "there is no such file on this host"
-	clockSkew  = 2 * time.Minute // between a node and the file server
+	notOnThisHost = "there is no such file on this host"
+	clockSkew     = 2 * time.Minute // between a node and the file server
 )
 
 var errNotRegular = errors.New("it is not a regular file")
@@ -36,7 +36,7 @@ func readJob(job Job, known *index, limit int64) Reading {
 		chosen = second
 	}
 	if first.Missing && chosen.Note == "" {
-		chosen.Note = "its errors went to " + first.Path + ", and " + noSuchFile
+		chosen.Note = "its errors went to " + first.Path + ", and " + notOnThisHost
 	}
 	chosen.OutOfMemory = first.OutOfMemory || second.OutOfMemory
 	return chosen
@@ -45,53 +45,56 @@ func readJob(job Job, known *index, limit int64) Reading {
 // readFile also returns how much the file's diagnosis explains.
 func readFile(path string, job Job, known *index, limit int64) (Reading, rank) {
 	reading := Reading{Path: path}
-	text, modified, err := readEnds(path, limit)
+	pieces, modified, err := readEnds(path, limit)
 	overwritten := !job.End.IsZero() && modified.After(job.End.Add(clockSkew))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		reading.Missing, reading.Note = true, noSuchFile
+		reading.Missing, reading.Note = true, notOnThisHost
 	case err != nil:
 		reading.Note = "not read: " + cmp.Or(errors.Unwrap(err), err).Error()
 	case overwritten:
 		reading.Note = "it was written after the job ended, so its lines may be another job's"
-	case text == "":
+	case slices.Equal(pieces, []string{""}):
 		reading.Note = "it is empty"
 	}
 
-	log := scanLog(text, job.ID, known)
+	log := scanLog(known, job.ID, pieces...)
 	reading.OutOfMemory = log.outOfMemory
-	reading.Lines = log.linesToShow(job)
+	reading.Lines = log.lastLines(linesOfEndedJob)
+	if job.End.IsZero() {
+		reading.Lines = log.lastLines(linesOfRunningJob)
+	}
 	found := diagnose(log, job.Failed)
 	if found == nil || overwritten {
 		return reading, noRank
 	}
 	reading.Diagnosis = found.diagnosis(path)
-	if !slices.Contains(reading.Lines, reading.Diagnosis.Line) {
-		reading.Lines = append([]string{reading.Diagnosis.Line}, log.lastLines(linesOfEndedJob)...)
+	if !slices.Contains(reading.Lines, shown(found.line)) {
+		reading.Lines = append([]string{reading.Diagnosis.Line}, reading.Lines...)
 	}
 	return reading, found.rank
 }
 
 // readEnds reads a regular file whole or, if it is longer than limit, its start and its end with gapLine between.
-func readEnds(path string, limit int64) (text string, modified time.Time, err error) {
+func readEnds(path string, limit int64) (pieces []string, modified time.Time, err error) {
 	// Even to open a pipe or a device could block, or disturb its user.
 	info, err := os.Stat(path)
 	if err != nil {
-		return "", time.Time{}, err
+		return nil, time.Time{}, err
 	}
 	if !info.Mode().IsRegular() {
-		return "", time.Time{}, errNotRegular
+		return nil, time.Time{}, errNotRegular
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
-		return "", time.Time{}, err
+		return nil, time.Time{}, err
 	}
 	defer file.Close()
 
 	size := info.Size()
 	if size <= limit {
-		text, err = readAt(file, 0, size)
-		return text, info.ModTime(), err
+		text, err := readAt(file, 0, size)
+		return []string{text}, info.ModTime(), err
 	}
 	startSize := limit / 8
 	endSize := limit - startSize
@@ -102,14 +105,15 @@ func readEnds(path string, limit int64) (text string, modified time.Time, err er
 	if cut := strings.IndexAny(end, lineEnds); cut < len(end)-1 {
 		end = end[cut+1:]
 	}
-	return start + gapLine + "\n" + end, info.ModTime(), cmp.Or(startErr, endErr)
+	return []string{start, gapLine, end}, info.ModTime(), cmp.Or(startErr, endErr)
 }
 
 func readAt(file *os.File, offset, size int64) (string, error) {
-	data := make([]byte, size)
-	n, err := file.ReadAt(data, offset)
+	var text strings.Builder
+	text.Grow(int(size))
+	_, err := io.CopyN(&text, io.NewSectionReader(file, offset, size), size)
 	if errors.Is(err, io.EOF) { // the file has shrunk meanwhile
 		err = nil
 	}
-	return string(data[:n]), err
+	return text.String(), err
 }

@@ -1,6 +1,7 @@
 // Package joblog reads the logs of jobs, and finds in each the line that tells why the job failed.
 //
-// The failures that it knows are the rows of one table, in signatures.go. diagnose.go chooses among those that a log holds.
+// The failures that it knows are the rows of one table, in signatures.go.
+// diagnose.go chooses among those that a log holds.
 package joblog
 
 import (
@@ -11,7 +12,7 @@ import (
 // The limits of one call of Read. A log that is longer than its share is read at its start and its end.
 const (
 	maxBytesEach  = 16 << 20
-	maxBytesInAll = 64 << 20
+	maxBytesInAll = 32 << 20
 	minBytesEach  = 8 << 10
 
 	// TimeLimit is how long Read may take, however many logs there are and however slow their file server.

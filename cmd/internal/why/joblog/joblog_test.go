@@ -72,7 +72,8 @@ func TestBothFilesAreRead(t *testing.T) {
 
 func TestOutOfMemoryIsBelievedOfThisJobAlone(t *testing.T) {
 	for step, want := range map[string]bool{"5.0": true, "55.0": false} {
-		if got := readFailed(writeLog(t, "Detected 1 oom_kill event in StepId="+step+"."), ""); got.OutOfMemory != want {
+		got := readFailed(writeLog(t, "Detected 1 oom_kill event in StepId="+step+"."), "")
+		if got.OutOfMemory != want {
 			t.Errorf("%s: %+v", step, got)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 const (
 	lineEnds    = "\n\r" // a progress bar parts its lines with carriage returns
+	digits      = "0123456789"
 	gapLine     = "[...]"
 	maxLineRead = 2000
 	maxLineShow = 300
@@ -61,23 +62,12 @@ func withoutBar(line string) string {
 	return line
 }
 
-// withoutLabels drops what launchers put before each line of a task: "3: ", "[rank3]: ", "node2: " or "(Worker pid=7) ".
+// withoutLabels drops what launchers and loggers put before each line of a task:
+// "3: ", "[rank3]: ", "node2: ", "(Worker pid=7) " or "ERROR 02-01 09:00:02 [core.py:708] ".
 func withoutLabels(line string) string {
-	const maxLabel = 48
-	for range 3 {
-		start := line[:min(len(line), maxLabel)]
-		end := -1
-		switch {
-		case strings.HasPrefix(line, "["):
-			end = strings.IndexByte(start, ']')
-		case strings.HasPrefix(line, "("):
-			end = strings.IndexByte(start, ')')
-		default:
-			word, _, found := strings.Cut(start, ": ")
-			if found && isTaskOrNode(word) {
-				end = len(word)
-			}
-		}
+	const mostLabels = 4
+	for range mostLabels {
+		end := labelEnd(line)
 		if end < 0 {
 			break
 		}
@@ -86,8 +76,39 @@ func withoutLabels(line string) string {
 	return line
 }
 
-func isTaskOrNode(word string) bool {
-	return word != "" && isDigit(word[len(word)-1]) && !strings.ContainsAny(word, " /")
+// labelEnd returns the place of the last byte of the label that a line starts with, or -1.
+func labelEnd(line string) int {
+	const maxLabel = 64
+	start := line[:min(len(line), maxLabel)]
+	switch {
+	case line == gapLine:
+		return -1
+	case strings.HasPrefix(line, "["), isLevelAndDate(line):
+		return strings.IndexByte(start, ']')
+	case strings.HasPrefix(line, "("):
+		return strings.IndexByte(start, ')')
+	}
+	word, _, found := strings.Cut(start, ": ")
+	isTaskOrNode := found && word != "" && isDigit(word[len(word)-1]) && !strings.ContainsAny(word, " /")
+	if !isTaskOrNode {
+		return -1
+	}
+	return len(word)
+}
+
+// isLevelAndDate reports the start of a line of vLLM's log, or of one in Google's form: "E0201 09:00:00".
+func isLevelAndDate(line string) bool {
+	rest, isError := strings.CutPrefix(line, "ERROR ")
+	return (isError && rest != "" && isDigit(rest[0])) || googleLevel(line) != 0
+}
+
+// googleLevel returns I, W, E or F, or 0 if a line is not in the form of Google's logging library.
+func googleLevel(line string) byte {
+	const form = "E0201 0"
+	if len(line) < len(form) || !strings.Contains("IWEF", line[:1]) || strings.Trim(line[1:len(form)], digits) != " " {
+		return 0
+	}
+	return line[0]
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -104,48 +125,6 @@ func holds(line string, words ...string) bool {
 func startsWith(line string, words ...string) bool {
 	for _, word := range words {
 		if strings.HasPrefix(line, word) {
-			return true
-		}
-	}
-	return false
-}
-
-// isQuotedCode reports a line of source in a traceback, or of a shell's trace. It may hold an error's text.
-func isQuotedCode(line string) bool {
-	return startsWith(line, "+ ", "++ ", "raise ", "except ", "print(", "assert ", "echo ", "if ", "# ", `"`, `f"`, `File "`)
-}
-
-// isWarning reports a line whose writer goes on after it.
-func isWarning(line string) bool {
-	if startsWith(line, "W ", "I ", "[W", "[I") || holds(line, ": W ", ": I ", ":[W") { // TensorFlow's and PyTorch's levels
-		return true
-	}
-	return holds(line, "WARN", "Warning", "warning:", "[warn", "INFO", "[info", "DEBUG", "Note:", "NOTE:", "Hint:", "Tip:")
-}
-
-// tellsOfRecovery reports a line, in lower case, by which a program says that it has dealt with an error.
-func tellsOfRecovery(lower string) bool {
-	if holds(lower, "max retries", "giving up", "not retrying", "no more retr") {
-		return false
-	}
-	return holds(lower, "retrying", "will retry", "retry in", "retry 1", "retry 2", "trying again", "falling back",
-		"fall back to", "fallback to", "continuing", "skipping", "ignoring", "ignored", "reducing batch", "halving",
-		"recovered", "proceeding", "will be disabled", "non-fatal", "caught and", "succeeded on")
-}
-
-// tellsOfProgress reports a line, in lower case, that a program writes as it works.
-func tellsOfProgress(lower string) bool {
-	if startsWith(lower, `file "`, "srun:", "slurmstepd", "at ", "frame #") {
-		return false
-	}
-	if holds(lower, "%|", "it/s", "s/it") {
-		return true
-	}
-	counters := []string{"epoch", "step", "iter", "iteration", "batch", "loss", "sample", "chunk", "trial", "processed"}
-	for _, word := range counters {
-		_, after, _ := strings.Cut(lower, word)
-		after = strings.TrimLeft(after, " :=[#'\"")
-		if after != "" && isDigit(after[0]) {
 			return true
 		}
 	}

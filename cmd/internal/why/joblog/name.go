@@ -34,14 +34,14 @@ func (n Names) expand(pattern string) string {
 	var path strings.Builder
 	for {
 		before, after, found := strings.Cut(pattern, "%")
-		rest := strings.TrimLeft(after, "0123456789")
+		rest := strings.TrimLeft(after, digits)
 		if !found || rest == "" {
 			return path.String() + pattern
 		}
-		digits := after[:len(after)-len(rest)]
-		value, known := n.symbol(rest[0], digits)
+		width := after[:len(after)-len(rest)]
+		value, known := n.symbol(rest[0], width)
 		if !known {
-			value = "%" + digits + rest[:1]
+			value = "%" + width + rest[:1]
 		}
 		path.WriteString(before + value)
 		pattern = rest[1:]
@@ -49,11 +49,11 @@ func (n Names) expand(pattern string) string {
 }
 
 // symbol returns what a letter stands for. The digits before the letter pad a number with zeros.
-func (n Names) symbol(letter byte, digits string) (value string, known bool) {
+func (n Names) symbol(letter byte, width string) (value string, known bool) {
 	const widest, noTask = 10, "4294967294"
 	padded := func(number string) string {
-		width, _ := strconv.Atoi(digits)
-		return strings.Repeat("0", max(0, min(width, widest)-len(number))) + number
+		least, _ := strconv.Atoi(width)
+		return strings.Repeat("0", max(0, min(least, widest)-len(number))) + number
 	}
 	raw := strconv.FormatInt(n.RawID, 10)
 	array, task, isTask := strings.Cut(n.ID, "_")

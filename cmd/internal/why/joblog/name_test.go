@@ -8,7 +8,8 @@ import (
 )
 
 func TestPath(t *testing.T) {
-	task := Names{ID: "3_12", RawID: 5, Name: "größe%j", User: "u", Node: "n1", Restarts: 2, SLUID: "s8A", WorkDir: "/w"}
+	task := Names{ID: "3_12", RawID: 5, Name: "größe%j", User: "u", Node: "n1", Restarts: 2,
+		SLUID: "s8A", WorkDir: "/w"}
 	for pattern, want := range map[string]string{
 		"":                "",
 		"%x-%j.out":       "/w/größe%j-5.out",

@@ -1,6 +1,7 @@
 package joblog
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -13,7 +14,8 @@ type pattern struct {
 	signature      *signature
 	order          int // in the table
 	parts          []string
-	nameBefore     int // the part that the name precedes, or 0
+	longest        string // of the parts
+	nameBefore     int    // the part that the name precedes, or 0
 	atStart, atEnd bool
 }
 
@@ -27,6 +29,7 @@ func parsePattern(text string) pattern {
 		p.nameBefore = len(p.parts)
 		p.parts = append(p.parts, strings.Split(after, "*")...)
 	}
+	p.longest = slices.MaxFunc(p.parts, func(a, b string) int { return len(a) - len(b) })
 	return p
 }
 
@@ -65,23 +68,19 @@ const keySize = 4
 // An index finds the few patterns that a line might match, so that a line costs the same however long the table is.
 // A pattern's key is the start of its longest part.
 type index struct {
+	byID   map[string]*signature
 	byKey  map[string][]*pattern
 	hashes [1 << 16]bool // of the keys; a look here is far cheaper than one in the map
 }
 
 func newIndex(table []signature) *index {
-	x := &index{byKey: map[string][]*pattern{}}
+	x := &index{byID: map[string]*signature{}, byKey: map[string][]*pattern{}}
 	for i := range table {
+		x.byID[table[i].id] = &table[i]
 		for _, text := range table[i].says {
 			p := parsePattern(text)
 			p.signature, p.order = &table[i], i
-			longest := ""
-			for _, part := range p.parts {
-				if len(part) > len(longest) {
-					longest = part
-				}
-			}
-			key := longest[:keySize]
+			key := p.longest[:keySize]
 			x.byKey[key] = append(x.byKey[key], &p)
 			x.hashes[hash(key)] = true
 		}
@@ -95,9 +94,17 @@ func hash(key string) uint16 {
 	return uint16(word * scatter >> 16)
 }
 
-// find returns the first signature of the table that a line matches, or nil.
-func (x *index) find(line string) (found *signature, name string) {
+// A match is what find makes of a line. Its signature is nil if the table does not know the line.
+type match struct {
+	*signature
+	name string
+	at   int // where the pattern's longest part stands in the line
+}
+
+// find returns the first signature of the table that a line matches.
+func (x *index) find(line string) match {
 	var best *pattern
+	var found match
 	for i := 0; i+keySize <= len(line); i++ {
 		key := line[i : i+keySize]
 		if !x.hashes[hash(key)] {
@@ -107,10 +114,13 @@ func (x *index) find(line string) (found *signature, name string) {
 			if best != nil && best.order <= p.order {
 				break
 			}
-			if matched, ok := p.match(line); ok {
-				best, found, name = p, p.signature, matched
+			if !strings.HasPrefix(line[i:], p.longest) {
+				continue
+			}
+			if name, ok := p.match(line); ok {
+				best, found = p, match{p.signature, name, i}
 			}
 		}
 	}
-	return found, name
+	return found
 }

@@ -12,81 +12,128 @@ const (
 
 	// A program that has dealt with an error says so within this many lines.
 	recoveryLines = 2
+	// A launcher reports a death within this many lines of the program's last words.
+	linesBeforeDeath = 40
 	// Of a log's errors, this many of the first and of the last are weighed.
 	maxErrors = 500
 )
 
+// A position is a place in a log.
+type position struct {
+	number   int // of the line
+	progress int // how many lines of progress came before it
+}
+
+// workedSince reports whether the job went on with its work after an earlier position.
+func (p position) workedSince(earlier position) bool {
+	const progressOfSurvivor = 2
+	return p.progress-earlier.progress >= progressOfSurvivor
+}
+
+// follows reports whether p comes within some lines of an earlier position, with no work between.
+func (p position) follows(earlier position, within int) bool {
+	distance := p.number - earlier.number
+	return 0 <= distance && distance <= within && !p.workedSince(earlier)
+}
+
 // A loggedError is a line that matches a signature.
 type loggedError struct {
 	*signature
-	line     string
-	name     string // what the pattern's nameMark matched
-	number   int    // of the line
-	progress int    // how many lines of progress came before it
-	handled  bool   // it is only a warning, or the program said that it went on
-	chained  bool   // Python says that another exception followed from it
+	position
+	line    string
+	name    string // what the pattern's nameMark matched
+	reason  string // the next line, where this one ends in a colon
+	warning bool   // its writer goes on after it
+	handled bool   // the program said that it dealt with it
+	fatal   bool   // a process is known to have died of it
+	chained bool   // Python says that another exception followed from it
 }
 
 // A scannedLog is what is kept of a log after one pass over it.
 type scannedLog struct {
+	known       *index
 	errors      []loggedError
-	progress    int // how many lines of progress followed the first error
-	count       int // of lines
+	messages    []loggedError // the last few lines that look like errors, but that no signature knows
+	end         position
+	failedStep  position // srun's last report of a task that failed
 	last        [linesOfRunningJob]string
-	suspect     string // the last line that looks like an error, whether a signature knows it or not
 	outOfMemory bool
+	stopped     bool // Slurm has stopped the job, so further errors are the result of that
 
-	traceback    int  // for how many more lines the exception of a Python traceback is awaited
-	ignoredTrace bool // Python said that it ignores the exception that follows
-	stopped      bool // Slurm has stopped the job, so further errors are the result of that
+	traceback    traceback
+	lastProgress string
 }
 
-func scanLog(text string, jobID int64, known *index) *scannedLog {
-	log := &scannedLog{}
-	for line := range lines(text) {
-		log.last[log.count%len(log.last)] = line
-		log.count++
-		line = withoutBar(line)
-		message := withoutLabels(line)
-		if isQuotedCode(message) {
-			continue
-		}
-		found, name := known.find(message)
-		if found != nil && found.id == HostMemory && namesJob(line, jobID) {
-			log.outOfMemory = true
-		}
-		if log.noteMarker(message) {
-			continue
-		}
-		if found == nil || !log.add(loggedError{signature: found, line: line, name: name}) {
-			log.noteOrdinary(line)
+// scanLog reads the pieces of one log in order.
+func scanLog(known *index, jobID int64, pieces ...string) *scannedLog {
+	log := &scannedLog{known: known}
+	for _, piece := range pieces {
+		for line := range lines(piece) {
+			log.scanLine(line, jobID)
 		}
 	}
 	return log
 }
 
+func (l *scannedLog) scanLine(whole string, jobID int64) {
+	previous := l.last[l.end.number%len(l.last)]
+	l.end.number++
+	l.last[l.end.number%len(l.last)] = whole
+
+	line := withoutBar(whole)
+	message := withoutLabels(line)
+	l.traceback.note(message, previous)
+	if isQuotedCode(message) || l.noteMarker(message) {
+		return
+	}
+	found := l.known.find(message)
+	endsTraceback := l.traceback.isOpen() && isException(message)
+	if found.signature == nil && endsTraceback {
+		found.signature = l.known.byID[pythonException]
+	}
+	if found.signature == nil || (l.stopped && found.id != HostMemory) {
+		l.noteOrdinary(line, message)
+		return
+	}
+	if found.id == HostMemory && namesJob(line, jobID) {
+		l.outOfMemory = true
+	}
+
+	e := loggedError{signature: found.signature, position: l.end, line: line, name: found.name, fatal: found.final}
+	before := line[:len(line)-len(message)+found.at]
+	e.warning = isWarning(before) || isNoise(e) || l.traceback.ignored
+	// The text of an exception may hold any word.
+	e.handled = !endsTraceback && tellsOfRecovery(strings.ToLower(line))
+	if endsTraceback {
+		e.fatal = e.fatal || l.traceback.uncaught
+		l.traceback = traceback{}
+	}
+	l.add(e)
+}
+
 // namesJob reports whether one of Slurm's lines is about this very job, since jobs may share a log.
 func namesJob(line string, id int64) bool {
-	return holds(strings.ToLower(line), fmt.Sprintf("stepid=%d.", id), fmt.Sprintf("step %d.", id), fmt.Sprintf("job %d ", id))
+	return holds(strings.ToLower(line),
+		fmt.Sprintf("stepid=%d.", id), fmt.Sprintf("step %d.", id), fmt.Sprintf("job %d ", id))
 }
 
 // noteMarker takes in a line that changes the meaning of those around it, and reports whether it was one.
 func (l *scannedLog) noteMarker(line string) bool {
-	const longestTraceback = 2000
 	switch {
 	case line == gapLine:
-		l.progress += progressOfSurvivor
+		l.end.progress += maxErrors // as much as any work
 	case strings.Contains(line, "*** JOB ") && strings.Contains(line, " CANCELLED AT "):
 		// A job that is requeued may append to its log, and then the earlier run's errors are not this run's.
 		if holds(line, "REQUEUE", "PREEMPTION", "NODE FAILURE") {
-			l.errors, l.suspect = nil, ""
+			l.errors, l.messages, l.failedStep = nil, nil, position{}
 		} else {
 			l.stopped = true
 		}
-	case strings.Contains(line, "Traceback (most recent call last)"):
-		l.traceback = longestTraceback
-	case startsWith(line, "Exception ignored", "--- Logging error", "Error in atexit"):
-		l.ignoredTrace = true
+	case startsWith(line, "srun: error: ") && strings.Contains(line, ": Exited with exit code") && !l.stopped:
+		l.failedStep = l.end
+		l.markFatal()
+	case startsWith(line, "srun: Step created for"):
+		l.end.progress++
 	case startsWith(line, "During handling of the above exception", "The above exception was the direct cause"):
 		if len(l.errors) > 0 {
 			l.errors[len(l.errors)-1].chained = true
@@ -97,71 +144,65 @@ func (l *scannedLog) noteMarker(line string) bool {
 	return true
 }
 
-// add records an error, unless the line only resembles one.
-func (l *scannedLog) add(e loggedError) bool {
-	if e.id == pythonException && (l.traceback == 0 || !isException(withoutLabels(e.line))) {
-		return false
-	}
-	if l.stopped && e.id != HostMemory {
-		return false
-	}
-	e.number, e.progress = l.count, l.progress
-	e.handled = l.ignoredTrace || e.harmless()
-	if isException(withoutLabels(e.line)) {
-		l.traceback, l.ignoredTrace = 0, false
-	}
-	if tellsOfRecovery(strings.ToLower(e.line)) {
-		e.handled = true
+func (l *scannedLog) add(e loggedError) {
+	if e.handled {
 		l.markHandled()
+	} else if e.final && e.rank == symptom {
+		l.markFatal()
 	}
 	if len(l.errors) == 2*maxErrors {
 		l.errors = slices.Delete(l.errors, maxErrors, maxErrors+maxErrors/2)
 	}
 	l.errors = append(l.errors, e)
-	return true
 }
 
-// harmless reports an error that is a mere warning, or that a start-up file or a command for show has caused.
-func (e loggedError) harmless() bool {
-	forShow := []string{"nvidia-smi", "rocm-smi", "nvcc", "gpustat", "lscpu", "seff", "tput", "clear", "git", "tree", "mail"}
-	if e.id == commandNotFound && slices.Contains(forShow, e.name) {
-		return true
-	}
-	return isWarning(e.line) || holds(e.line, "/.bashrc:", "/.bash_profile:", "/.profile:", "/etc/profile", "/etc/bashrc:")
-}
-
-// isException reports the last line of a traceback, such as "KeyError: 'x'" or "yaml.parser.ParserError".
-func isException(line string) bool {
-	class, _, _ := strings.Cut(line, ":")
-	return !strings.ContainsAny(class, " ([=") && holds(class, "Error", "Exception")
-}
-
-func (l *scannedLog) noteOrdinary(line string) {
-	l.traceback = max(0, l.traceback-1)
-	if !l.stopped && looksLikeError(line) {
-		l.suspect = line
-	}
-	if len(l.errors) == 0 {
+func (l *scannedLog) noteOrdinary(line, message string) {
+	if l.stopped {
 		return
 	}
-	lower := strings.ToLower(line)
-	if l.count-l.errors[len(l.errors)-1].number <= recoveryLines && tellsOfRecovery(lower) {
-		l.markHandled()
+	if len(l.errors) > 0 || len(l.messages) > 0 {
+		l.noteAftermath(line, message)
 	}
-	if tellsOfProgress(strings.ToLower(withoutLabels(line))) {
-		l.progress++
+	if looksLikeError(line, message) {
+		l.messages = slices.DeleteFunc(l.messages, func(m loggedError) bool {
+			return !l.end.follows(m.position, linesOfOneReport)
+		})
+		l.messages = append(l.messages, loggedError{signature: l.known.byID[errorMessage], position: l.end, line: line})
 	}
 }
 
-func looksLikeError(line string) bool {
-	return holds(line, "rror:", "ERROR", "atal", "FATAL") && !holds(line, "srun: ", "slurmstepd") && !isWarning(line)
+// noteAftermath takes in an ordinary line that comes after an error.
+func (l *scannedLog) noteAftermath(line, message string) {
+	for _, list := range [][]loggedError{l.errors, l.messages} {
+		if len(list) == 0 {
+			continue
+		}
+		last := &list[len(list)-1]
+		if last.number == l.end.number-1 && strings.HasSuffix(last.line, ":") && !isRule(message) {
+			last.reason = message
+		}
+	}
+	lower := strings.ToLower(message)
+	if l.justAfterError() && tellsOfRecovery(lower) {
+		l.markHandled()
+	}
+	// A bar that is only drawn again, as when its program exits, shows no more work.
+	count, _, _ := strings.Cut(lower, " [")
+	if tellsOfProgress(lower) && count != l.lastProgress {
+		l.end.progress++
+		l.lastProgress = count
+	}
+}
+
+func (l *scannedLog) justAfterError() bool {
+	return len(l.errors) > 0 && l.end.number-l.errors[len(l.errors)-1].number <= recoveryLines
 }
 
 // markHandled marks the error of the last few lines, with the exceptions that led to it.
 // No program can deal with what a shell or Slurm reports.
 func (l *scannedLog) markHandled() {
 	last := len(l.errors) - 1
-	if last < 0 || l.count-l.errors[last].number > recoveryLines || l.errors[last].final {
+	if !l.justAfterError() || l.errors[last].final {
 		return
 	}
 	l.errors[last].handled = true
@@ -170,22 +211,17 @@ func (l *scannedLog) markHandled() {
 	}
 }
 
-func (l *scannedLog) lastLines(n int) []string {
-	var last []string
-	for i := max(0, l.count-n); i < l.count; i++ {
-		last = append(last, shown(l.last[i%len(l.last)]))
+// markFatal marks the errors that came just before the report of a death.
+func (l *scannedLog) markFatal() {
+	for i := len(l.errors) - 1; i >= 0 && l.end.follows(l.errors[i].position, linesBeforeDeath); i-- {
+		l.errors[i].fatal = true
 	}
-	return slices.Compact(last)
 }
 
-// linesToShow are the log's last lines. A failed job's likeliest error comes first, as launchers bury it under their own.
-func (l *scannedLog) linesToShow(job Job) []string {
-	if job.End.IsZero() {
-		return l.lastLines(linesOfRunningJob)
+func (l *scannedLog) lastLines(n int) []string {
+	var last []string
+	for number := max(0, l.end.number-n) + 1; number <= l.end.number; number++ {
+		last = append(last, shown(l.last[number%len(l.last)]))
 	}
-	last := l.lastLines(linesOfEndedJob)
-	if job.Failed && l.suspect != "" && !slices.Contains(last, shown(l.suspect)) {
-		return append([]string{shown(l.suspect)}, last...)
-	}
-	return last
+	return slices.Compact(last)
 }

@@ -1,6 +1,10 @@
 package joblog
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"syscall"
+)
 
 // A rank says how much a line explains.
 type rank int
@@ -23,6 +27,7 @@ type signature struct {
 	rank         rank
 	leadsTo      []string // the ids of later errors that this one explains
 	final        bool     // a shell, a loader or Slurm says it of a command that has died, so nothing has caught it
+	standsAlone  bool     // no earlier slip of the script can have caused it
 	oftenWarning bool     // even as a warning it explains a failure that follows
 	onlyIfFailed bool     // healthy jobs print it too
 }
@@ -44,6 +49,10 @@ const (
 	cudaError       = "cuda-error"
 	mpiAbort        = "mpi-abort"
 	noNetwork       = "no-network"
+	noSuchFile      = "no-such-file"
+	killed          = "killed"
+	rHalted         = "r-halted"
+	errorMessage    = "error-message"
 )
 
 // signatures is the table. Where a line matches several rows, the first counts.
@@ -55,33 +64,53 @@ func signatures() []signature {
 
 // ofWrongEnvironment lists the errors that follow when a job's software has not been set up.
 func ofWrongEnvironment() []string {
-	return []string{commandNotFound, pythonModule, pythonImport, pythonSyntax, rPackage, missingLibrary, libraryVersion}
+	return []string{commandNotFound, pythonModule, pythonImport, pythonSyntax, rPackage, missingLibrary,
+		libraryVersion, "step-program", "mpi-program", "mpi-launch", "cpu-only-build", "cuda-toolkit", "java-version",
+		"java-class", "perl-module", "julia-package"}
+}
+
+// diedOf lists the ways in which launchers name the signal that ended a process: torchrun, Composer, DeepSpeed, MPICH
+// and Open MPI.
+func diedOf(signal syscall.Signal, more ...string) []string {
+	for _, form := range []string{"(exitcode: -%d)", "crashed with exit code -%d.", "exits with return code = -%d$",
+		"KILLED BY SIGNAL: %d ", "exited on signal %d ("} {
+		more = append(more, fmt.Sprintf(form, int(signal)))
+	}
+	return more
 }
 
 // generalSignatures come last, since their patterns match many lines of the other rows.
 func generalSignatures() []signature {
 	return []signature{{
 		id: "segmentation-fault", rank: general, final: true,
-		says:  []string{"Segmentation fault", "SIGSEGV", "caught segfault", "signal 11 (", "Signal 11 "},
+		says:  diedOf(syscall.SIGSEGV, "Segmentation fault", "SIGSEGV", "caught segfault", "signal 11 (", "Signal 11 "),
 		cause: "the program crashed on a bad memory address",
 		cure: "Check its input, and load the modules that it was built with. " +
 			"Fortran programs often need a larger stack, for which put this before the program:\nulimit -s unlimited",
 	}, {
 		id: "bus-error", rank: general, final: true,
-		says:  []string{"Bus error", "SIGBUS", "caught bus error"},
+		says:  diedOf(syscall.SIGBUS, "Bus error", "SIGBUS", "caught bus error"),
 		cause: "the program lost memory or a file that it had mapped",
 		cure:  "Do not rebuild or replace a program while jobs run it. If you did not, ask for more memory with --mem.",
 	}, {
-		id: "killed", rank: general, final: true,
-		says: []string{": line * Killed", "^Killed$", "srun: error: *: Killed", "is killed by signal: Killed",
-			"exited on signal 9 (Killed)", "Signal 9 (SIGKILL) received", "died with <Signals.SIGKILL"},
+		id: killed, rank: general, final: true,
+		says: diedOf(syscall.SIGKILL, ": line * Killed", "^Killed$", "srun: error: *: Killed",
+			"is killed by signal: Killed", "Signal 9 (SIGKILL) received", "died with <Signals.SIGKILL",
+			"Task was killed due to the node running low on memory", "terminated with signal SIGKILL"),
 		cause: "the program was killed, most often because memory ran out",
 		cure:  "Ask for more memory with --mem, or hold less data at once.",
 	}, {
+		id: "arithmetic", rank: general,
+		says: []string{"Floating point exception", "SIGFPE", "forrtl: error (65)", "forrtl: error (72)",
+			"forrtl: error (73)"},
+		cause: "the program divided by zero, or met a number that is too large or not a number",
+		cure:  "Check its input for missing or extreme values. In a simulation, try a smaller time step.",
+	}, {
 		id: "aborted", rank: general,
-		says: []string{"terminate called after throwing", "Assertion `*' failed", "double free or corruption",
-			"free(): invalid", "stack smashing detected", "' panicked at ", "^panic: ", "Aborted*(core dumped)",
-			"Floating point exception*(core dumped)"},
+		says: diedOf(syscall.SIGABRT, "terminate called after throwing", "Assertion `*' failed",
+			"double free or corruption", "free(): invalid", "stack smashing detected", "' panicked at ", "^panic: ",
+			"Aborted*(core dumped)", "Assertion failed in file ", "OMP: Error #13", "srun: error: *: Aborted",
+			"malloc(): corrupted", "corrupted size vs. prev_size"),
 		cause: "the program stopped itself on an internal error",
 		cure:  "Check its input and its options; the lines around this one say what it met.",
 	}, {
@@ -95,19 +124,36 @@ func generalSignatures() []signature {
 		cause: "the Java program stopped with an exception",
 		cure:  "Check its input and its options; the last \"Caused by\" line of the log has the reason.",
 	}, {
+		id: "program-error", rank: general,
+		says: []string{"EXITING because of *FATAL", "A USER ERROR has occurred", "^Fatal error:$",
+			"^Error in routine ", "FATAL CALLED FROM FILE", "Error termination via ",
+			"I REFUSE TO CONTINUE WITH THIS SICK JOB", "^ERROR: LoadError: ", "ERROR ~ Error executing process",
+			"^FATAL: "},
+		cause: "the program stopped with an error of its own",
+		cure:  "Mend the input or the option that it names here, or in the lines that follow.",
+	}, {
 		id: rError, rank: general, onlyIfFailed: true,
-		says:  []string{"^Error in * :", "^Error in `*`:"},
+		says:  []string{"^Error in * :", "^Error in `*`:", "^Error in *  :$"},
 		cause: "the R script stopped with an error",
 		cure:  "Mend the call that this line names; R's reason follows it in the log.",
 	}, {
-		id: "r-halted", rank: symptom, final: true,
+		id: "child-failed", rank: symptom,
+		says: []string{"subprocess.CalledProcessError: ", "See root cause above",
+			"Exiting because a job execution failed"},
+		cause: "a program that this one had started failed",
+		cure:  "Look for that program's own message, above this line or in its own log.",
+	}, {
+		id: rHalted, rank: symptom, final: true,
 		says:  []string{"^Execution halted$"},
 		cause: "the R script stopped with an error",
 		cure:  "Mend what R reports just above this line.",
 	}, {
-		id: pythonException, rank: general,
-		says:  []string{"Error", "Exception"}, // at the end of a traceback
+		id: pythonException, rank: general, // the last line of a traceback
 		cause: "the Python program stopped with an exception",
 		cure:  "Mend the code or its input; the traceback above this line names the file and the line.",
+	}, {
+		id: errorMessage, rank: general, // what looksLikeError accepts
+		cause: "the program reported an error",
+		cure:  "Mend what this line names; the lines around it may say more.",
 	}}
 }

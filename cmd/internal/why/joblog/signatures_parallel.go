@@ -3,11 +3,13 @@ package joblog
 // gpuSignatures are the errors of CUDA and ROCm, and of the frameworks above them.
 func gpuSignatures() []signature {
 	return []signature{{
-		id: GPUMemory,
-		says: []string{"CUDA out of memory", "CUDA error: out of memory", "HIP out of memory", "CUDA_ERROR_OUT_OF_MEMORY",
-			"OOM when allocating tensor", "RESOURCE_EXHAUSTED: Out of memory", "cudaErrorMemoryAllocation",
-			"CUBLAS_STATUS_ALLOC_FAILED", "cupy.cuda.memory.OutOfMemoryError", "cudaMalloc failed: out of memory",
-			"Cuda failure*out of memory", "No available memory for the cache blocks"},
+		id: GPUMemory, standsAlone: true,
+		says: []string{"CUDA out of memory", "CUDA error: out of memory", "HIP out of memory",
+			"CUDA_ERROR_OUT_OF_MEMORY", "OOM when allocating tensor", "RESOURCE_EXHAUSTED: Out of memory",
+			"cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED", "cupy.cuda.memory.OutOfMemoryError",
+			"cudaMalloc failed: out of memory", "Cuda failure*out of memory",
+			"No available memory for the cache blocks", "ResourceExhaustedError: ",
+			"tokens that can be stored in KV cache", "which is larger than the available KV cache memory"},
 		cause: "the GPU's own memory ran out, so --mem cannot help",
 		cure:  "Lower the batch size or the precision, or ask for a type of GPU with more memory.",
 	}, {
@@ -18,9 +20,10 @@ func gpuSignatures() []signature {
 		cure:  "Install a build for the CUDA version that nvidia-smi shows on that node, or for an older one.",
 	}, {
 		id: "gpu-architecture", oftenWarning: true, leadsTo: []string{cudaError},
-		says: []string{"no kernel image is available for execution", "is not compatible with the current PyTorch installation",
-			"CUDA error: invalid device function", "hipErrorNoBinaryForGpu", "Unsupported gpu architecture",
-			"only supports Ampere GPUs or newer", "Bfloat16 is only supported on GPUs"},
+		says: []string{"no kernel image is available for execution",
+			"is not compatible with the current PyTorch installation", "CUDA error: invalid device function",
+			"hipErrorNoBinaryForGpu", "Unsupported gpu architecture", "only supports Ampere GPUs or newer",
+			"Bfloat16 is only supported on GPUs"},
 		cause: "the program was not built for this type of GPU",
 		cure:  "Ask for a type that it supports, or install a build for this one. This lists the types:\ngsub free",
 	}, {
@@ -33,41 +36,59 @@ func gpuSignatures() []signature {
 		says: []string{"No CUDA GPUs are available", "no CUDA-capable device is detected", "Found no NVIDIA driver",
 			"No HIP GPUs are available", "CUDA_ERROR_NO_DEVICE", "libcuda.so.1: cannot open shared object file",
 			"on a CUDA device but torch.cuda.is_available() is False", "No supported gpu backend found",
-			"only supported with GPUs, no GPUs found"},
+			"only supported with GPUs, no GPUs found", "no supported devices found for platform CUDA",
+			"no GPU is detected", "No compatible CUDA device is available"},
 		cause: "the program found no GPU",
 		cure:  "Ask for one with --gpus=1, and do not set CUDA_VISIBLE_DEVICES yourself. A container also needs --nv.",
 	}, {
-		id:    "gpu-number",
+		id: "gpu-number", oftenWarning: true, leadsTo: []string{noGPU},
 		says:  []string{"invalid device ordinal", "But your machine only has: "},
 		cause: "the program used a GPU number that the job does not have",
-		cure:  "Slurm numbers a job's GPUs from 0 on each node. Start no more processes on a node than it has GPUs, and name no GPU yourself.",
+		cure: "Slurm numbers a job's GPUs from 0 on each node. " +
+			"Start no more processes on a node than it has GPUs, and name no GPU yourself.",
 	}, {
-		id: "gpu-fault",
+		id: "gpu-fault", standsAlone: true,
 		says: []string{"uncorrectable ECC error", "GPU is lost", "fallen off the bus", "uncorrectable NVLink error",
 			"Driver/library version mismatch", "system not yet initialized"},
 		cause: "the node's GPU or its driver is faulty, not your program",
 		cure:  "Submit again with --exclude and the node's name, and tell the cluster's support the job's id.",
 	}, {
-		id:    "gpu-busy",
+		id: "gpu-busy", oftenWarning: true, leadsTo: []string{noGPU},
 		says:  []string{"busy or unavailable"},
 		cause: "another process holds the GPU",
 		cure:  "Start one process for each GPU. If you do, submit again with --exclude and the node's name.",
 	}, {
-		id:    "cuda-assert",
-		says:  []string{"device-side assert triggered", "an illegal memory access was encountered", ".cu:*Assertion `*` failed"},
+		id: "cuda-assert",
+		says: []string{"device-side assert triggered", "an illegal memory access was encountered",
+			".cu:*Assertion `*` failed"},
 		cause: "code on the GPU failed, most often on an index or a label out of range",
-		cure:  "Check labels and indices against the sizes of the model. To get the right line in the traceback, run once with:\nexport CUDA_LAUNCH_BLOCKING=1",
+		cure: "Check labels and indices against the sizes of the model. " +
+			"To get the right line in the traceback, run once with:\nexport CUDA_LAUNCH_BLOCKING=1",
 	}, {
-		id:    "cuda-toolkit",
-		says:  []string{"CUDA_HOME environment variable is not set", "CUDA_HOME does not exist", "mismatches the version that was used to compile"},
+		id: "cuda-toolkit",
+		says: []string{"CUDA_HOME environment variable is not set", "CUDA_HOME does not exist",
+			"mismatches the version that was used to compile", "libdevice not found at",
+			"No such file or directory: '*/bin/nvcc'"},
 		cause: "the program compiles GPU code, and has no CUDA toolkit of the right version",
 		cure:  "In the script, load the CUDA module of the version that your framework was built with.",
 	}, {
+		id:    "cuda-fork",
+		says:  []string{"Cannot re-initialize CUDA in forked subprocess"},
+		cause: "a worker was forked from a process that had already used the GPU",
+		cure:  "Keep the GPU out of data-loading workers, or start workers with multiprocessing's \"spawn\" method.",
+	}, {
+		id:    "mixed-devices",
+		says:  []string{"Expected all tensors to be on the same device"},
+		cause: "the code mixes tensors on different devices",
+		cure:  "Move the model and its inputs to the same device with .to(device).",
+	}, {
 		id: cudaError, rank: general,
-		says:         []string{"CUDNN_STATUS_", "Error: *CUBLAS_STATUS_", "Error: CUDA error: ", "cuDNN version incompatibility"},
+		says: []string{"CUDNN_STATUS_", "Error: *CUBLAS_STATUS_", "Error: CUDA error: ",
+			"cuDNN version incompatibility", "DNN library initialization failed"},
 		onlyIfFailed: true,
 		cause:        "a CUDA library failed",
-		cure:         "Try a smaller batch, since a full GPU often shows like this. Load no CUDA or cuDNN module beside a framework that brings its own.",
+		cure: "Try a smaller batch, since a full GPU often shows like this. " +
+			"Load no CUDA or cuDNN module beside a framework that brings its own.",
 	}}
 }
 
@@ -80,21 +101,38 @@ func distributedSignatures() []signature {
 		cause: "a process looked for the first one on its own node",
 		cure:  "Point every process at the job's first node, and give the launcher that address too:" + masterAddress,
 	}, {
-		id:    "rendezvous-variable",
-		says:  []string{"environment variable {} expected, but not set"},
-		cause: "PyTorch's distributed mode needs the variable {}",
+		id: "rendezvous-variable",
+		says: []string{"environment variable * expected, but not set", "KeyError: 'LOCAL_RANK'", "KeyError: 'RANK'",
+			"KeyError: 'WORLD_SIZE'"},
+		cause: "PyTorch's distributed mode needs variables that a launcher sets",
 		cure:  "Start the program with torchrun, or set RANK, WORLD_SIZE, MASTER_PORT and MASTER_ADDR for each task.",
+	}, {
+		id: "lightning-tasks",
+		says: []string{"in Lightning, but the number of * configured in SLURM",
+			"in your SLURM bash script, but this variable is not supported"},
+		cause: "Lightning's devices and num_nodes do not match the job's tasks",
+		cure: "Set --ntasks-per-node to Lightning's devices and --nodes to its num_nodes, leave out --ntasks, and " +
+			"start it with srun.",
+	}, {
+		id: "unused-parameters",
+		says: []string{"Expected to have finished reduction in the prior iteration",
+			"parameters that were not used in producing the loss"},
+		cause: "some parameters of the model got no gradient, which distributed training does not expect",
+		cure:  "Give DistributedDataParallel find_unused_parameters=True, or freeze those parameters.",
 	}, {
 		id:    "port-in-use",
 		says:  []string{"ddress already in use", "EADDRINUSE"},
 		cause: "another process on the node has that network port",
-		cure:  "Start one launcher on each node, and give each job a port of its own:\nexport MASTER_PORT=$((20000 + SLURM_JOB_ID % 10000))",
+		cure: "Start one launcher on each node, and give each job a port of its own:\n" +
+			"export MASTER_PORT=$((20000 + SLURM_JOB_ID % 10000))",
 	}, {
 		id: "rendezvous-timeout", rank: general,
 		says: []string{"The client socket has timed out", "RendezvousTimeoutError", "RendezvousConnectionError",
-			"Timed out initializing process group", "seconds waiting for clients", "The client socket has failed to connect to any"},
+			"Timed out initializing process group", "seconds waiting for clients",
+			"The client socket has failed to connect to any"},
 		cause: "the job's processes did not all find each other",
-		cure:  "Start the launcher on every node with srun, with as many nodes as the job has, and point it at the first node:" + masterAddress,
+		cure: "Start the launcher on every node with srun, with as many nodes as the job has, and " +
+			"point it at the first node:" + masterAddress,
 	}, {
 		id: "nccl-duplicate-gpu", oftenWarning: true, leadsTo: []string{ncclError},
 		says:  []string{"Duplicate GPU detected"},
@@ -111,30 +149,34 @@ func distributedSignatures() []signature {
 		says: []string{"Bootstrap : no socket interface found", "socketStartConnect: Connect to * failed",
 			"NET/IB : Got completion * error", "NCCL WARN Connect to * failed"},
 		cause: "NCCL could not reach the other nodes over the network that it chose",
-		cure:  "Set NCCL_SOCKET_IFNAME to the interface that the cluster's guide names. To see what NCCL chose, run once with:\nexport NCCL_DEBUG=INFO",
+		cure: "Set NCCL_SOCKET_IFNAME to the interface that the cluster's guide names. " +
+			"To see what NCCL chose, run once with:\nexport NCCL_DEBUG=INFO",
 	}, {
 		id: "nccl-timeout", rank: symptom,
 		says:  []string{"Watchdog caught collective operation timeout", "Timed out waiting * for recv operation"},
 		cause: "the processes waited too long for one that had died, hung or taken another path",
-		cure:  "Make every rank take the same number of steps. If one rank saves or evaluates for long, raise the timeout of init_process_group.",
+		cure: "Make every rank take the same number of steps. " +
+			"If one rank saves or evaluates for long, raise the timeout of init_process_group.",
 	}, {
 		id: "peer-lost", rank: symptom, onlyIfFailed: true,
-		says: []string{"Connection closed by peer", "Connection reset by peer", "remote process exited or there was a network error",
-			"ncclRemoteError", "BrokenPipeError"},
+		says: []string{"Connection closed by peer", "Connection reset by peer",
+			"remote process exited or there was a network error", "ncclRemoteError", "BrokenPipeError"},
 		cause: "the process at the other end of a connection went away",
 		cure:  "Look for that process's own error, earlier in this log or in its own. With none, submit again.",
 	}, {
 		id: ncclError, rank: general,
-		says:  []string{"NCCL error in: ", "ncclSystemError", "ncclInternalError", "ncclUnhandledCudaError", "ncclInvalidUsage"},
+		says: []string{"NCCL error in: ", "ncclSystemError", "ncclInternalError", "ncclUnhandledCudaError",
+			"ncclInvalidUsage"},
 		cause: "NCCL, through which the GPUs talk, failed",
 		cure:  "To make it say why, run once with:\nexport NCCL_DEBUG=INFO",
 	}, {
 		id: "worker-failed", rank: symptom,
 		says: []string{"ChildFailedError", "ProcessExitedException", "DataLoader worker*exited unexpectedly",
-			"BrokenProcessPool", "TerminatedWorkerError", "SignalException: Process"},
+			"BrokenProcessPool", "TerminatedWorkerError", "SignalException: Process", "KilledWorker: "},
 		onlyIfFailed: true,
 		cause:        "one of the program's processes died, and the log does not say why",
-		cure:         "A process that dies without a word has often run out of memory: use fewer workers, or ask for more with --mem.",
+		cure: "A process that dies without a word has often run out of memory: use fewer workers, or ask for " +
+			"more with --mem.",
 	}}
 }
 
@@ -143,35 +185,64 @@ func mpiSignatures() []signature {
 	return []signature{{
 		id: "mpi-launch", final: true,
 		says: []string{"appears to have been direct launched using", "was not built with SLURM's PMI support",
-			"PMI2_Init failed to in", "PMI_Init returned", "PMI2_Job_GetId returned"},
+			"PMI2_Init failed to in", "PMI_Init returned", "PMI2_Job_GetId returned", "getting local rank failed"},
 		cause: "this MPI library cannot talk to srun as it was started",
-		cure:  "Start the program with mpirun, or give srun --mpi=pmix or --mpi=pmi2 if this lists them:\nsrun --mpi=list",
+		cure: "Start the program with mpirun, or give srun --mpi=pmix or --mpi=pmi2 if this lists them:\n" +
+			"srun --mpi=list",
 	}, {
 		id: "mpi-slots", final: true,
-		says:  []string{"There are not enough slots available", "All nodes which are allocated for this job are already filled"},
+		says: []string{"There are not enough slots available",
+			"All nodes which are allocated for this job are already filled"},
 		cause: "mpirun was told to start more processes than the job has tasks",
 		cure:  "Ask for one task for each process with --ntasks, not --cpus-per-task, and leave -np off mpirun.",
 	}, {
 		id: "mpi-program", final: true,
-		says:  []string{"was unable to find the specified executable", "was unable to launch the specified application", "execvp error on file"},
+		says: []string{"was unable to find the specified executable", "was unable to launch the specified application",
+			"execvp error on file"},
 		cause: "mpirun could not find or run the program",
 		cure:  "Give its whole path, in a folder that the nodes share.",
 	}, {
 		id: "locked-memory", oftenWarning: true, leadsTo: []string{mpiAbort, ncclError},
-		says:  []string{"ibv_reg_mr*failed", "ibv_create_cq*failed", "Please set max locked memory"},
-		cause: "the fast network could not lock enough memory, perhaps because the job inherited the login node's limit",
-		cure:  "Add this line to the script's other #SBATCH lines:\n#SBATCH --propagate=NONE",
+		says: []string{"ibv_reg_mr*failed", "ibv_create_cq*failed", "Please set max locked memory"},
+		cause: "the fast network could not lock enough memory, perhaps because the job inherited the " +
+			"login node's limit",
+		cure: "Add this line to the script's other #SBATCH lines:\n#SBATCH --propagate=NONE",
+	}, {
+		id: "mpi-network", final: true,
+		says: []string{"OFI addrinfo() failed", "OFI get address vector map failed", "no active messages transport to",
+			"PML add procs failed", "At least one pair of MPI processes are unable to reach each other"},
+		cause: "MPI found no network between its processes",
+		cure: "Use the cluster's own MPI module, and build the program with it. " +
+			"Unset any UCX_, FI_ or I_MPI_ variable that you copied from elsewhere.",
+	}, {
+		id: "mpi-hosts", final: true,
+		says:  []string{"unable to open host file", "unable to open the hostfile"},
+		cause: "mpirun could not read its file of hosts",
+		cure:  "Leave out -hostfile and -machinefile: inside a job, mpirun gets the nodes from Slurm.",
+	}, {
+		id: "too-many-ranks", final: true,
+		says:  []string{"There is no domain decomposition for", "some processors have no planes"},
+		cause: "the simulation is too small to be split among so many ranks",
+		cure:  "Ask for fewer tasks with --ntasks, and give each more threads with --cpus-per-task.",
+	}, {
+		id: "unstable-simulation",
+		says: []string{"Lost atoms: original", "Too many LINCS warnings", "Particle coordinate is NaN",
+			"Out of range atoms - cannot compute"},
+		cause: "the simulation became unstable",
+		cure:  "Minimise and equilibrate the system first, or use a smaller time step.",
 	}, {
 		id: "mpi-daemon", rank: symptom, final: true,
-		says: []string{"An ORTE daemon has unexpectedly failed", "ORTE was unable to reliably start", "RTE has lost communication with",
-			"unable to run bstrap_proxy"},
+		says: []string{"An ORTE daemon has unexpectedly failed", "ORTE was unable to reliably start",
+			"RTE has lost communication with", "unable to run bstrap_proxy"},
 		cause: "mpirun could not start or reach its helper on another node",
-		cure:  "Load the MPI module in the script. If the job has --export=NONE, put this before mpirun:\nexport SLURM_EXPORT_ENV=ALL",
+		cure: "Load the MPI module in the script. If the job has --export=NONE, put this before mpirun:\n" +
+			"export SLURM_EXPORT_ENV=ALL",
 	}, {
 		id: mpiAbort, rank: symptom, final: true,
 		says: []string{"MPI_ABORT was invoked on rank", "application called MPI_Abort", "An error occurred in MPI_",
 			"Fatal error in *MPI_", "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"},
 		cause: "one MPI process failed, and MPI stopped the rest",
-		cure:  "Look for the program's own message above this line or in its output file, and load the MPI that it was built with.",
+		cure: "Look for the program's own message above this line or in its output file, and load the MPI that it " +
+			"was built with.",
 	}}
 }

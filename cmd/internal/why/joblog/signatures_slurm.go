@@ -3,24 +3,25 @@ package joblog
 // slurmSignatures are the errors of srun and slurmstepd.
 func slurmSignatures() []signature {
 	return []signature{{
-		id: HostMemory, final: true,
+		id: HostMemory, standsAlone: true, final: true,
 		says: []string{"Detected * oom_kill event", "Detected * oom-kill event", "exceeded memory limit",
-			"Exceeded job memory limit", "srun: error: *: Out Of Memory"},
+			"Exceeded job memory limit", "srun: error: *: Out Of Memory", "Exceeded step memory limit"},
 		cause: "the job used more memory than it asked for, and Slurm killed it",
 		cure:  "Ask for more memory with --mem.",
 	}, {
-		id: "step-cpus", final: true,
+		id: "step-cpus", standsAlone: true, final: true,
 		says:  []string{"Unable to create step*More processors requested than permitted"},
 		cause: "srun asked for more tasks or CPUs than the job has",
 		cure:  "Raise the job's --ntasks or --cpus-per-task, or lower srun's -n or -c.",
 	}, {
-		id: "step-memory", final: true,
+		id: "step-memory", standsAlone: true, final: true,
 		says:  []string{"Unable to create step*Memory required by task is not available"},
 		cause: "srun asked for more memory than the job has",
 		cure:  "Raise the job's --mem, or lower srun's --mem or --mem-per-cpu.",
 	}, {
-		id: "step-gpus", final: true,
-		says:  []string{"Unable to create step*Invalid generic resource", "Unable to create step*Invalid Trackable RESource"},
+		id: "step-gpus", standsAlone: true, final: true,
+		says: []string{"Unable to create step*Invalid generic resource",
+			"Unable to create step*Invalid Trackable RESource"},
 		cause: "srun asked for GPUs that the job does not have",
 		cure:  "Ask for the GPUs in an #SBATCH line, and take the GPU options off srun, which inherits them.",
 	}, {
@@ -29,6 +30,24 @@ func slurmSignatures() []signature {
 			"Unable to create step*Node count specification invalid", "error: Only allocated * nodes asked for"},
 		cause: "srun asked for nodes, or for more on one node, than the job has",
 		cure:  "Make srun's --nodes, --nodelist and --cpus-per-task fit the job's request, or leave them out.",
+	}, {
+		id: "step-waiting", oftenWarning: true,
+		says:  []string{"step creation temporarily disabled", "step creation still disabled"},
+		cause: "srun waited for CPUs, GPUs or memory that the job's other steps held",
+		cure: "Give each srun only its share, with --exact, --ntasks, --cpus-per-task and --mem, and start none " +
+			"inside another.",
+	}, {
+		id: "srun-option", final: true,
+		says: []string{"srun: unrecognized option", "srun: invalid option", "srun: option * requires an argument",
+			"srun: error: Invalid numeric value", "srun: fatal: No command given to execute"},
+		cause: "srun refused its arguments",
+		cure: "Correct srun's line: its own options go before the program. " +
+			"Look for a variable that is empty in the job.",
+	}, {
+		id: "step-log", final: true,
+		says:  []string{"error: Could not open stdout file", "error: Could not open stderr file"},
+		cause: "srun could not open a step's log",
+		cure:  "Create the folder that srun's --output or --error names before srun starts.",
 	}, {
 		id: "step-variables", final: true,
 		says: []string{"SLURM_MEM_PER_NODE are mutually exclusive", "set by two different environment variables",
@@ -41,11 +60,18 @@ func slurmSignatures() []signature {
 		cause: "a step reached its time limit",
 		cure:  "Raise --time, on srun's line too if it has one.",
 	}, {
+		id: "interpreter", final: true,
+		says: []string{": bad interpreter", "cannot execute: required file not found",
+			"execve(): */slurm_script: No such file or directory"},
+		cause: "the first line of a script names a program that the node does not have",
+		cure:  "Correct its #! line. An environment that was moved or copied must be made again.",
+	}, {
 		id: "step-program", final: true,
 		says:  []string{"execve(): {}: No such file or directory"},
 		cause: "srun could not find the program {}",
 		cure: "Load its module or give its whole path. " +
-			"If the job has --export=NONE, steps lose your PATH unless the script first says:\nexport SLURM_EXPORT_ENV=ALL",
+			"If the job has --export=NONE, steps lose your PATH unless the script first says:\n" +
+			"export SLURM_EXPORT_ENV=ALL",
 	}, {
 		id: "step-not-executable", final: true,
 		says:  []string{"execve(): {}: Permission denied", "execve(): {}: Exec format error"},
@@ -57,14 +83,20 @@ func slurmSignatures() []signature {
 		cause: "the node cannot enter {}, so the job ran in /tmp",
 		cure:  "Submit from a folder that the nodes share, such as your home or scratch folder.",
 	}, {
+		id: "submission-refused", final: true,
+		says:  []string{"sbatch: error: Batch job submission failed"},
+		cause: "Slurm refused a job that this one submitted",
+		cure:  "Run \"gsub check\" on that script, with the same options, to see what to change.",
+	}, {
 		id: "mpi-plugin", final: true,
 		says:  []string{"error: Couldn't find the specified plugin name for mpi/", "error: *nvalid MPI type"},
 		cause: "this Slurm lacks the plugin that --mpi names",
 		cure:  "Give --mpi one of those that this lists, or start the program with mpirun:\nsrun --mpi=list",
 	}, {
-		id: "node-fault", final: true,
+		id: "node-fault", standsAlone: true, final: true,
 		says: []string{"srun: error: Node failure on ", "error: Task launch for * failed on node ",
-			"Unable to confirm allocation for job*Socket timed out", "Unable to create step*Socket timed out"},
+			"Unable to confirm allocation for job*Socket timed out", "Unable to create step*Socket timed out",
+			"Couldn't determine user account information"},
 		cause: "a node or Slurm itself failed, not your program",
 		cure:  "Submit the job again. If it happens again, tell the cluster's support the job's id.",
 	}}

@@ -5,8 +5,9 @@ func environmentSignatures() []signature {
 	const condaHook = "\nsource \"$(conda info --base)/etc/profile.d/conda.sh\""
 	return []signature{{
 		id: "module-command", final: true, leadsTo: ofWrongEnvironment(),
-		says: []string{": module: command not found", ": ml: command not found", ": module: not found", ": ml: not found",
-			"^module: command not found", "^module: Command not found", "command not found: module"},
+		says: []string{": module: command not found", ": ml: command not found", ": module: not found",
+			": ml: not found", "^module: command not found", "^module: Command not found", "command not found: module",
+			"couldn't read file *modulecmd.tcl", "libexec/lmod: No such file or directory"},
 		cause: "the job's shell has no module command, so no module was loaded",
 		cure:  "Run the script in a login shell, by making its first line:\n#!/bin/bash -l",
 	}, {
@@ -14,7 +15,8 @@ func environmentSignatures() []signature {
 		says: []string{"exist but cannot be loaded as requested", "cannot be loaded due to missing prereq",
 			"Cannot load module * without these module"},
 		cause: "a module needs others to be loaded first",
-		cure:  "Load those first, in the script. \"module spider\" or \"module show\", with the module's name, lists them.",
+		cure: "Load those first, in the script. " +
+			"\"module spider\" or \"module show\", with the module's name, lists them.",
 	}, {
 		id: "module-conflict", final: true, leadsTo: ofWrongEnvironment(),
 		says: []string{"cannot be loaded due to a conflict", "conflicts with the currently loaded module",
@@ -28,20 +30,23 @@ func environmentSignatures() []signature {
 		cure:  "Correct its name and version from this list:\nmodule avail",
 	}, {
 		id: "conda-hook", final: true, leadsTo: ofWrongEnvironment(),
-		says: []string{"has not been properly configured to use 'conda activate'", "Run 'conda init' before 'conda activate'",
-			"invalid choice: 'activate'"},
+		says: []string{"has not been properly configured to use 'conda activate'",
+			"Run 'conda init' before 'conda activate'", "invalid choice: 'activate'"},
 		cause: "\"conda activate\" failed, because a job's shell does not read conda's hook from your .bashrc",
 		cure:  "Put this line before \"conda activate\":" + condaHook,
 	}, {
 		id: "mamba-hook", final: true, leadsTo: ofWrongEnvironment(),
-		says:  []string{"is running as a subprocess and can't modify the parent shell", "Run 'mamba init' to be able to run mamba activate"},
-		cause: "mamba could not activate the environment, because a job's shell does not read its hook from your .bashrc",
-		cure:  "Start the program with \"mamba run -n NAME\" or \"micromamba run -n NAME\", which need no hook.",
+		says: []string{"is running as a subprocess and can't modify the parent shell",
+			"Run 'mamba init' to be able to run mamba activate"},
+		cause: "mamba could not activate the environment, because a job's shell does not read its hook " +
+			"from your .bashrc",
+		cure: "Start the program with \"mamba run -n NAME\" or \"micromamba run -n NAME\", which need no hook.",
 	}, {
 		id: "conda-command", final: true, leadsTo: ofWrongEnvironment(),
 		says:  []string{": conda: command not found", ": conda: not found", ": activate: No such file or directory"},
 		cause: "conda is not on the job's PATH, so no environment was activated",
-		cure:  "In the script, load conda's module, or source etc/profile.d/conda.sh from the folder where conda is installed.",
+		cure: "In the script, load conda's module, or source etc/profile.d/conda.sh from the folder where " +
+			"conda is installed.",
 	}, {
 		id: "conda-environment", final: true, leadsTo: ofWrongEnvironment(),
 		says:  []string{"Could not find conda environment: {}", "Not a conda environment: {}"},
@@ -74,12 +79,14 @@ func containerSignatures() []signature {
 		cure:  "Give its whole path inside the image, or --bind the folder that holds it.",
 	}, {
 		id: "container-pull", final: true, rank: general,
-		says:  []string{"FATAL:*Unable to handle docker://", "FATAL:*While making image from oci registry", "pyxis: failed to import docker image"},
+		says: []string{"FATAL:*Unable to handle docker://", "FATAL:*While making image from oci registry",
+			"pyxis: failed to import docker image"},
 		cause: "the container image could not be fetched",
 		cure:  "Pull the image once on a login node, and give the job the file.",
 	}, {
 		id: "docker", final: true,
-		says:  []string{"Cannot connect to the Docker daemon", "while trying to connect to the Docker daemon", ": docker: command not found"},
+		says: []string{"Cannot connect to the Docker daemon", "while trying to connect to the Docker daemon",
+			": docker: command not found"},
 		cause: "jobs here cannot use Docker",
 		cure:  "Run the image with the cluster's own container tool, which is most often Apptainer.",
 	}}
@@ -98,16 +105,20 @@ func librarySignatures() []signature {
 		cause: "the program found another version of a library than it was built with",
 		cure:  "In the script, load the same compiler and modules as at the build, or build it again with today's.",
 	}, {
-		id:    missingLibrary,
-		says:  []string{"{}: cannot open shared object file"},
+		id: missingLibrary,
+		says: []string{"{}: cannot open shared object file", "Intel MKL FATAL ERROR: Cannot load {} or ",
+			"Intel MKL FATAL ERROR: Cannot load {}.$"},
 		cause: "the library {} was not found",
-		cure:  "In the script, load the module that the program was built with, or add the library's folder to LD_LIBRARY_PATH.",
+		cure: "In the script, load the module that the program was built with, or add the library's folder to " +
+			"LD_LIBRARY_PATH.",
 	}, {
-		id: "illegal-instruction", final: true,
+		id: "illegal-instruction", standsAlone: true, final: true,
 		says: []string{"Illegal instruction", "SIGILL", "caught illegal operation",
-			"Please verify that both the operating system and the processor support", "compiled to use * but these aren't available"},
+			"Please verify that both the operating system and the processor support",
+			"compiled to use * but these aren't available"},
 		cause: "the program was built for a newer CPU than this node has",
-		cure:  "Build it without -march=native or -xHost, or choose newer nodes with --constraint. This lists their features:\nsinfo -o '%P %f'",
+		cure: "Build it without -march=native or -xHost, or choose newer nodes with --constraint. " +
+			"This lists their features:\nsinfo -o '%P %f'",
 	}, {
 		id: "wrong-architecture", final: true,
 		says:  []string{"cannot execute binary file", "Exec format error"},
@@ -116,41 +127,54 @@ func librarySignatures() []signature {
 	}, {
 		id: "too-many-threads",
 		says: []string{"pthread_create failed", "Thread creation failed", "can't start new thread",
-			"unable to create native thread", "unable to create new native thread", "fork: Resource temporarily unavailable"},
+			"unable to create native thread", "unable to create new native thread",
+			"fork: Resource temporarily unavailable"},
 		cause: "the program started more threads or processes than are allowed",
-		cure:  "Put this before the program, to hold its threads to the job's CPUs:\nexport OMP_NUM_THREADS=\"${SLURM_CPUS_PER_TASK:-1}\"",
+		cure: "Put this before the program, to hold its threads to the job's CPUs:\n" +
+			"export OMP_NUM_THREADS=\"${SLURM_CPUS_PER_TASK:-1}\"",
+	}, {
+		id: "two-openmp", onlyIfFailed: true,
+		says:  []string{"MKL_THREADING_LAYER=INTEL is incompatible with", "OMP: Error #15: "},
+		cause: "the program loaded both Intel's and GNU's OpenMP library",
+		cure:  "Put this before the program:\nexport MKL_THREADING_LAYER=GNU",
 	}, {
 		id: "no-display",
 		says: []string{"no display name and no $DISPLAY", "could not connect to display", "cannot connect to X server",
-			"couldn't connect to display", "unable to start device X11", "unable to start device PNG", "java.awt.HeadlessException",
-			"annot open display"},
+			"couldn't connect to display", "unable to start device X11", "unable to start device PNG",
+			"java.awt.HeadlessException", "annot open display"},
 		cause: "the program tried to open a window, and a job has no display",
-		cure:  "Use its headless mode, and write pictures to files. For matplotlib and Qt:\nexport MPLBACKEND=Agg QT_QPA_PLATFORM=offscreen",
+		cure: "Use its headless mode, and write pictures to files. For matplotlib and Qt:\n" +
+			"export MPLBACKEND=Agg QT_QPA_PLATFORM=offscreen",
 	}, {
 		id: "licence",
-		says: []string{"License checkout failed", "Licensed number of users already reached", "Cannot connect to license server",
-			"License Manager Error"},
+		says: []string{"License checkout failed", "Licensed number of users already reached",
+			"Cannot connect to license server", "License Manager Error"},
 		cause: "the program could not get a licence",
-		cure:  "Submit again when one is free, and run fewer such jobs at once. If Slurm lists the licence, ask for it with --licenses:\nscontrol show licenses",
+		cure: "Submit again when one is free, and run fewer such jobs at once. " +
+			"If Slurm lists the licence, ask for it with --licenses:\nscontrol show licenses",
 	}}
 }
 
 // languageSignatures are the errors of Python, R, Java and their like.
 func languageSignatures() []signature {
 	return []signature{{
-		id:    pythonModule,
-		says:  []string{"ModuleNotFoundError: No module named '{}'", "ImportError: No module named {}", "python*: No module named {}"},
+		id: pythonModule,
+		says: []string{"ModuleNotFoundError: No module named '{}'", "ImportError: No module named {}",
+			"python*: No module named {}"},
 		cause: "the Python that the job ran has no module {}",
-		cure:  "Activate the right environment inside the script, before python runs. If it is the right one, install the package in it.",
+		cure: "Activate the right environment inside the script, before python runs. " +
+			"If it is the right one, install the package in it.",
 	}, {
 		id: pythonImport,
-		says: []string{"ImportError: cannot import name ", "numpy.dtype size changed", "numpy.core.multiarray failed to import",
-			"AttributeError: module '*' has no attribute"},
+		says: []string{"ImportError: cannot import name ", "numpy.dtype size changed",
+			"numpy.core.multiarray failed to import", "AttributeError: module '*' has no attribute"},
 		cause: "the versions of the Python packages do not fit each other or the code",
-		cure:  "Activate the environment that the code was written for. There, this names the packages that disagree:\npython -m pip check",
+		cure: "Activate the environment that the code was written for. " +
+			"There, this names the packages that disagree:\npython -m pip check",
 	}, {
 		id: "python-home", final: true,
-		says:         []string{"Fatal Python error: init_fs_encoding", "Could not find platform independent libraries", "Fatal Python error: Py_Initialize"},
+		says: []string{"Fatal Python error: init_fs_encoding", "Could not find platform independent libraries",
+			"Fatal Python error: Py_Initialize"},
 		onlyIfFailed: true,
 		cause:        "Python could not find its own library, since a variable points it at another Python's",
 		cure:         "Put this before python runs:\nunset PYTHONHOME PYTHONPATH",
@@ -158,37 +182,46 @@ func languageSignatures() []signature {
 		id:    pythonSyntax,
 		says:  []string{"^SyntaxError: ", "^IndentationError: ", "^TabError: "},
 		cause: "Python could not parse the file",
-		cure:  "Mend the line shown above this one. If the file runs elsewhere, the job has an older Python: activate your environment in the script.",
+		cure: "Mend the line shown above this one. " +
+			"If the file runs elsewhere, the job has an older Python: activate your environment in the script.",
+	}, {
+		id:    "text-encoding",
+		says:  []string{"codeError: 'ascii' codec can't", "UnicodeEncodeError: 'latin-1' codec can't"},
+		cause: "the job's locale does not use UTF-8",
+		cure:  "Put this before python runs:\nexport PYTHONUTF8=1",
 	}, {
 		id: "bad-arguments", final: true,
-		says: []string{": error: unrecognized arguments", ": error: the following arguments are required", ": error: argument ",
-			"Error: No such option"},
+		says: []string{": error: unrecognized arguments", ": error: the following arguments are required",
+			": error: argument ", "Error: No such option"},
 		cause: "the program refused its arguments",
-		cure:  "Correct its line in the script. Look for a variable that is empty in the job, and for a space after a backslash.",
+		cure: "Correct its line in the script. " +
+			"Look for a variable that is empty in the job, and for a space after a backslash.",
 	}, {
 		id:    "no-input",
 		says:  []string{"EOFError: EOF when reading a line", "api_key not configured (no-tty)"},
 		cause: "the program asked a question, and a job has no keyboard",
 		cure:  "Give the answer as an option or in a file, or log in once on a login node before you submit.",
 	}, {
-		id: "allocation-failed",
+		id: "allocation-failed", standsAlone: true,
 		says: []string{"^MemoryError", "Unable to allocate * for an array", "std::bad_alloc", "Cannot allocate memory",
-			"cannot allocate vector of size", "DefaultCPUAllocator: *memory", "insufficient virtual memory", "^Out of memory!",
-			"insufficient memory for the Java Runtime", "Could not reserve enough space for"},
+			"cannot allocate vector of size", "DefaultCPUAllocator: *memory", "insufficient virtual memory",
+			"^Out of memory!", "insufficient memory for the Java Runtime", "Could not reserve enough space for",
+			"memory allocation of * bytes failed", "couldn't allocate memory for"},
 		cause: "the program asked for more memory than it could get",
 		cure:  "Ask for more with --mem, or hold less data at once.",
 	}, {
 		id:    rPackage,
 		says:  []string{"Error*there is no package called {}", "^there is no package called {}"},
 		cause: "the R that the job ran has no package {}",
-		cure:  "Load the same R module in the script as when you installed it, or install it for this R on a login node.",
+		cure: "Load the same R module in the script as when you installed it, or install it for this R " +
+			"on a login node.",
 	}, {
 		id:    "r-install",
 		says:  []string{"trying to use CRAN without setting a mirror", "unable to install packages"},
 		cause: "the R script installs packages, which needs answers that a job cannot give",
 		cure:  "Install them once on a login node, and take install.packages out of the script.",
 	}, {
-		id:    "java-heap",
+		id: "java-heap", standsAlone: true,
 		says:  []string{"java.lang.OutOfMemoryError"},
 		cause: "Java used up its heap, whose size --mem does not set",
 		cure:  "Raise java's -Xmx, and keep it about a fifth below the job's --mem.",
@@ -198,8 +231,9 @@ func languageSignatures() []signature {
 		cause: "the program needs a newer Java than the job ran",
 		cure:  "Load a newer Java module in the script.",
 	}, {
-		id:    "java-class",
-		says:  []string{"Could not find or load main class {}", "Unable to access jarfile {}", "java.lang.NoClassDefFoundError: {}"},
+		id: "java-class",
+		says: []string{"Could not find or load main class {}", "Unable to access jarfile {}",
+			"java.lang.NoClassDefFoundError: {}"},
 		cause: "Java could not find {}",
 		cure:  "Give -jar or -cp the whole path.",
 	}, {
@@ -208,8 +242,16 @@ func languageSignatures() []signature {
 		cause: "the Perl that the job ran has no module {}",
 		cure:  "Load the module or activate the environment that has it, or add its folder to PERL5LIB.",
 	}, {
-		id:    "julia-package",
-		says:  []string{"ArgumentError: Package {} not found in current path", "ArgumentError: Package {} is required but does not seem"},
+		id: "matlab-function",
+		says: []string{"Unrecognized function or variable '{}'", "Undefined function or variable '{}'",
+			"Undefined function '{}' for input"},
+		cause: "MATLAB does not know {}",
+		cure: "Add its folder with addpath, and name a script without its .m. " +
+			"A job starts in the folder from which it was submitted.",
+	}, {
+		id: "julia-package",
+		says: []string{"ArgumentError: Package {} not found in current path",
+			"ArgumentError: Package {} is required but does not seem"},
 		cause: "Julia's environment lacks the package {}",
 		cure:  "Start julia with --project, and run Pkg.instantiate() there once on a login node.",
 	}}

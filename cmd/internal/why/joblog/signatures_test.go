@@ -8,7 +8,7 @@ import (
 )
 
 func diagnoseText(text string, failed bool) *loggedError {
-	return diagnose(scanLog(text, 7, newIndex(signatures())), failed)
+	return diagnose(scanLog(newIndex(signatures()), 7, text), failed)
 }
 
 func readTestdata(t testing.TB, name string) string {
@@ -44,15 +44,19 @@ func TestEachSignatureKnowsItsLine(t *testing.T) {
 }
 
 func TestWholeLogs(t *testing.T) {
-	for _, example := range strings.Split(readTestdata(t, "logs.txt"), "\n=== ")[1:] {
-		heading, log, _ := strings.Cut(example, "\n")
-		words := strings.Fields(heading)
-		got, line := "healthy", ""
-		if found := diagnoseText(log, words[0] == "failed"); found != nil {
-			got, line = found.id, found.line
-		}
-		if got != strings.TrimSuffix(words[1], ":") {
-			t.Errorf("%s: got %s %s", heading, got, line)
+	for _, file := range []string{"logs.txt", "reports.txt"} {
+		for _, example := range strings.Split(readTestdata(t, file), "\n=== ")[1:] {
+			heading, log, _ := strings.Cut(example, "\n")
+			before, after, marked := strings.Cut("\n"+log, "\n>> ")
+			telling, _, _ := strings.Cut(after, "\n")
+			words := strings.Fields(heading)
+			got, line := "healthy", ""
+			if found := diagnoseText(before+"\n"+after, words[0] == "failed"); found != nil {
+				got, line = found.id, found.line
+			}
+			if got != strings.TrimSuffix(words[1], ":") || (marked && line != strings.TrimSpace(telling)) {
+				t.Errorf("%s: got %s %s", heading, got, line)
+			}
 		}
 	}
 }
@@ -100,7 +104,7 @@ func FuzzDiagnose(f *testing.F) {
 	}
 	known := newIndex(signatures())
 	f.Fuzz(func(t *testing.T, text string, failed bool) {
-		log := scanLog(text, 7, known)
+		log := scanLog(known, 7, text)
 		printed := strings.Join(log.lastLines(linesOfRunningJob), "")
 		if found := diagnose(log, failed); found != nil {
 			diagnosis := found.diagnosis("log")
