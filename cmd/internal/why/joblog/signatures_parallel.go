@@ -221,7 +221,7 @@ func mpiSignatures() []signature {
 		cure:  "Leave out -hostfile and -machinefile: inside a job, mpirun gets the nodes from Slurm.",
 	}, {
 		id: "too-many-ranks", final: true,
-		says:  []string{"There is no domain decomposition for", "some processors have no planes"},
+		says:  []string{"There is no domain decomposition for"},
 		cause: "the simulation is too small to be split among so many ranks",
 		cure:  "Ask for fewer tasks with --ntasks, and give each more threads with --cpus-per-task.",
 	}, {
