@@ -39,10 +39,11 @@ lint:
 fuzz:
 	@scripts/fuzz $(FUZZTIME)
 
-# Redraws the README's picture, and rewrites the findings page and the output of each example, from real runs.
+# Redraws the README's picture, and rewrites the reference, the findings page and the output of each example, from real runs.
 docs:
 	@scripts/install-packages slurm
 	go run ./tools/picture >docs/session.svg.new && mv docs/session.svg.new docs/session.svg
+	go run ./tools/reference
 	go test ./e2e -count=1 -run TestDocs -update
 
 # Measures gsub's speed beside plain sbatch.

@@ -9,6 +9,7 @@ import (
 
 	"gsub/advise/check"
 	"gsub/cmd"
+	"gsub/tools/manual"
 )
 
 func commandPage(release string) string {
@@ -18,9 +19,11 @@ func commandPage(release string) string {
 	p.put(".br", bold("gsub srun")+"|"+bold("salloc")+" [options] [command [arguments]]")
 	p.put(".br", bold("gsub")+" VERB [arguments]")
 	p.put(".SH DESCRIPTION", "")
-	p.help(root.Long)
+	p.help(manual.Introduction(root))
 	p.put(".SH VERBS", "")
-	p.verbs(root)
+	for _, verb := range manual.Verbs(root) {
+		p.verb(verb)
+	}
 	p.put(".SH CHANGES", "These ids name what gsub adds to a job.")
 	for _, change := range check.Changes() {
 		p.item(bold(change.ID), escape(change.Summary))
@@ -31,10 +34,14 @@ func commandPage(release string) string {
 		p.item(bold(check.ID)+" ("+check.Level.String()+")", escape(check.Summary))
 		p.put(".IP", escape(check.Explanation))
 	}
-	p.put(".SH EXIT STATUS", "A submission has the status of sbatch, srun or salloc, or 1 if a site's rule denies it, "+
-		"or 127 if that command is missing.")
+	p.put(".SH ENVIRONMENT", "")
+	for _, variable := range manual.Variables() {
+		p.item(bold(strings.ReplaceAll(variable.Names, " ", ", ")), inline(variable.Meaning))
+	}
+	p.put(".SH EXIT STATUS", manual.SubmissionStatus)
 	p.put(".SH FILES", "")
-	p.item(bold("PREFIX/etc/gsub/site.toml")+", "+bold("/etc/gsub/site.toml"), "The rules file: the first that exists. gsub needs none.")
+	p.item(bold("PREFIX/etc/gsub/site.toml")+", "+bold("/etc/gsub/site.toml"),
+		"The rules file: the first that exists. gsub needs none.")
 	p.item(bold("PREFIX/libexec/gsub/sbatch")+", "+bold("srun")+", "+bold("salloc"),
 		"Links to gsub. With their folder first on PATH, whoever runs those commands reaches gsub.")
 	p.item(bold("PREFIX/share/gsub/examples"), "Rules files, and a snapshot of a cluster.")
@@ -53,22 +60,14 @@ func (p *page) help(text string) {
 	}
 }
 
-func (p *page) verbs(parent *cobra.Command) {
-	for _, verb := range parent.Commands() {
-		switch {
-		case verb.Hidden:
-		case verb.HasSubCommands():
-			p.verbs(verb)
-		default:
-			p.put(".SS", escape(parent.CommandPath()+" "+verb.Use))
-			p.help(cmp.Or(verb.Long, verb.Short))
-			verb.Flags().VisitAll(func(flag *pflag.Flag) {
-				value, usage := pflag.UnquoteUsage(flag)
-				p.item(bold("--"+flag.Name)+" "+value, escape(usage))
-			})
-			if verb.Example != "" {
-				p.verbatim(escape(verb.Example))
-			}
-		}
+func (p *page) verb(verb *cobra.Command) {
+	p.put(".SS", escape(manual.Usage(verb)))
+	p.help(cmp.Or(verb.Long, verb.Short))
+	verb.Flags().VisitAll(func(flag *pflag.Flag) {
+		value, usage := pflag.UnquoteUsage(flag)
+		p.item(bold("--"+flag.Name)+" "+value, escape(usage))
+	})
+	if verb.Example != "" {
+		p.verbatim(escape(verb.Example))
 	}
 }
