@@ -44,7 +44,7 @@ func drawTrace(mix mix) trace {
 		if random.Float64() < partOfCPUJobs {
 			sizes = cpuJobs
 		}
-		t.jobs = append(t.jobs, request{draw(random, sizes), draw(random, lengths)})
+		t.jobs = append(t.jobs, request{size: draw(random, sizes), ticks: draw(random, lengths)})
 	}
 	return t
 }

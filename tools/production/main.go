@@ -95,7 +95,7 @@ func plan(opts options) (setups []setup, err error) {
 		return nil, errors.New("-parallel must be at least 1, and -order takes one word")
 	}
 	for text := range strings.SplitSeq(opts.seeds, ",") {
-		seed, err := strconv.ParseUint(text, 10, 64)
+		seed, err := strconv.ParseUint(text, 10, 32)
 		if err != nil {
 			return nil, fmt.Errorf("-seeds takes numbers, as in 1,2,3: %w", err)
 		}
@@ -103,7 +103,7 @@ func plan(opts options) (setups []setup, err error) {
 			for _, experiment := range experiments {
 				for _, policy := range policies {
 					setups = append(setups, setup{Slurm: opts.slurm, Drawn: opts.folder == "", Order: orders[0],
-						Mix: mix, Policy: policy, Experiment: experiment, Seed: seed})
+						Mix: mix, Policy: policy, Experiment: experiment, Seed: uint32(seed)})
 				}
 			}
 		}

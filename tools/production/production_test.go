@@ -59,6 +59,24 @@ func TestTheDrawnWorkloadHasTheTracesStatistics(t *testing.T) {
 	}
 }
 
+func TestASeedDrawsWhatItDoesInPython(t *testing.T) {
+	random := newTwister(1)
+	var drawn []int
+	for i := range 700 { // past the first refill of the state
+		if n := random.below(10094); i%233 == 0 {
+			drawn = append(drawn, n)
+		}
+	}
+	if want := []int{2201, 7093, 9348, 4518}; !slices.Equal(drawn, want) {
+		t.Errorf("drew %v, want %v", drawn, want)
+	}
+	items := []int{0, 1, 2, 3, 4, 5, 6, 7}
+	shuffle(newTwister(3), items)
+	if want := []int{0, 5, 7, 2, 1, 6, 4, 3}; !slices.Equal(items, want) {
+		t.Errorf("shuffled to %v, want %v", items, want)
+	}
+}
+
 func TestReadingTheTrace(t *testing.T) {
 	folder := t.TempDir()
 	read := func(jobs string) (trace, error) {
@@ -74,7 +92,7 @@ func TestReadingTheTrace(t *testing.T) {
 	}
 	got, err := read("1500,100,1,900,99999,\n1000,0,0,5,1300,650\n")
 	if err != nil || !slices.Equal(got.nodes, []hardware{{size{2, 8, 1024}, "t4"}}) ||
-		!slices.Equal(got.jobs, []request{{size{0, 1, 1}, 2}, {size{1, 2, 100}, longestJob}}) {
+		!slices.Equal(got.jobs, []request{{size{1, 2, 100}, longestJob, 900}, {size{0, 1, 1}, 2, 5}}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	const want = `openb_pod_list_default.csv:3: num_gpu is "two", and not a whole number`
@@ -85,7 +103,7 @@ func TestReadingTheTrace(t *testing.T) {
 
 func TestARealControllerShowsStrandingAndItsCure(t *testing.T) {
 	gsub := labtest.Gsub(t)
-	cpuJob, gpuJob := request{size{0, 8, job.GiB}, 9}, request{size{2, 2, job.GiB}, 9}
+	cpuJob, gpuJob := request{size: size{0, 8, job.GiB}, ticks: 9}, request{size: size{2, 2, job.GiB}, ticks: 9}
 	waves := [][]request{{cpuJob, cpuJob}, {gpuJob}}
 	for policy, want := range map[policy]result{
 		plainSbatch: {CPUsAllocated: 100, Stranded: 2, GPUWait: minutesInTick},

@@ -18,7 +18,7 @@ type setup struct {
 	Mix        mix         `json:"mix"`
 	Policy     policy      `json:"policy"`
 	Experiment experiment  `json:"experiment"`
-	Seed       uint64      `json:"seed"`
+	Seed       uint32      `json:"seed"`
 }
 
 func (s setup) String() string {

@@ -47,13 +47,14 @@ type hardware struct {
 // request is one job of the trace.
 type request struct {
 	size
-	ticks int // how long it runs
+	ticks   int // how long it runs
+	created int // seconds from the start of the trace
 }
 
-// trace is the whole cluster, with its jobs in the order of their arrival.
+// trace is the whole cluster, with its jobs.
 type trace struct {
 	nodes []hardware
-	jobs  []request
+	jobs  []request // as the file lists them
 }
 
 // readTrace reads the published files. A part of a CPU or of a GPU counts as a whole one, as it would in Slurm.
@@ -63,11 +64,6 @@ func readTrace(folder string, mix mix) (trace, error) {
 		node := size{r.number("gpu"), r.number("cpu_milli") / 1000, job.MiB(r.number("memory_mib"))}
 		t.nodes = append(t.nodes, hardware{node, strings.ToLower(r.text("model"))})
 	})
-	type arrival struct {
-		request
-		at int
-	}
-	var arrivals []arrival
 	jobsErr := readCSV(filepath.Join(folder, "openb_pod_list_"+string(mix)+".csv"), func(r *row) {
 		created := r.number("creation_time")
 		started := created
@@ -76,12 +72,8 @@ func readTrace(folder string, mix mix) (trace, error) {
 		}
 		asked := size{r.number("num_gpu"), max(1, (r.number("cpu_milli")+999)/1000), job.MiB(max(1, r.number("memory_mib")))}
 		ticks := max(0, r.number("deletion_time")-started)/(60*minutesInTick) + 1
-		arrivals = append(arrivals, arrival{request{asked, min(ticks, longestJob)}, created})
+		t.jobs = append(t.jobs, request{asked, min(ticks, longestJob), created})
 	})
-	slices.SortStableFunc(arrivals, func(a, b arrival) int { return cmp.Compare(a.at, b.at) })
-	for _, a := range arrivals {
-		t.jobs = append(t.jobs, a.request)
-	}
 	return t, errors.Join(nodesErr, jobsErr)
 }
 

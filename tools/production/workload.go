@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 )
 
@@ -79,21 +78,23 @@ func totalOf(nodes []node) (total size) {
 }
 
 // arrivals lists the jobs that arrive at each tick. Those that fit none of the nodes are left out.
-func arrivals(all []request, nodes []node, e experiment, seed uint64) ([][]request, error) {
+func arrivals(all []request, nodes []node, e experiment, seed uint32) ([][]request, error) {
 	jobs := slices.DeleteFunc(slices.Clone(all), func(r request) bool {
 		return !slices.ContainsFunc(nodes, func(n node) bool { return n.holds(r.size) })
 	})
 	if !slices.ContainsFunc(jobs, func(r request) bool { return r.gpus > 0 }) {
 		return nil, errors.New("the trace has no GPU job that fits its nodes")
 	}
-	random := rand.New(rand.NewPCG(seed, seed))
+	random := newTwister(seed)
 	ticks, loadOfTick := churnTicks, 0.95
 	if e == fill {
 		ticks, loadOfTick = 13, 0.1
-		random.Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
+		shuffle(random, jobs)
+	} else {
+		slices.SortStableFunc(jobs, func(a, b request) int { return cmp.Compare(a.created, b.created) })
 	}
 	waves := make([][]request, ticks)
-	next, asked, gpus := random.IntN(len(jobs)), 0, totalOf(nodes).gpus
+	next, asked, gpus := random.below(len(jobs)), 0, totalOf(nodes).gpus
 	for tick := range waves {
 		for float64(asked) < float64((tick+1)*gpus)*loadOfTick {
 			r := jobs[next%len(jobs)]
