@@ -21,8 +21,27 @@ type Class struct {
 	// RestrictedCoresPerGPU are kept by the controller for the jobs that use the GPU.
 	RestrictedCoresPerGPU int `json:"restricted_cores_per_gpu,omitempty"`
 	// GPUSockets counts the sockets to which gres.conf ties the node's GPUs, or is 0 where it ties them to none.
-	GPUSockets int   `json:"gpu_sockets,omitempty"`
-	Use        []Use `json:"use"`
+	GPUSockets int     `json:"gpu_sockets,omitempty"`
+	Weights    Weights `json:"weights,omitzero"`
+	// MayBoot says that a job could have to wait for one of the nodes to boot:
+	// it is powered down, or has features that are not active.
+	MayBoot bool  `json:"may_boot,omitempty"`
+	Use     []Use `json:"use"`
+}
+
+// Weights is the range of some nodes' Weight. Slurm fills the nodes of the lowest first.
+type Weights struct {
+	Known bool `json:"known"` // an earlier gsub did not save them
+	Least int  `json:"least"`
+	Most  int  `json:"most"`
+}
+
+// With widens the range to take in a weight.
+func (w Weights) With(weight int) Weights {
+	if !w.Known {
+		return Weights{true, weight, weight}
+	}
+	return Weights{true, min(w.Least, weight), max(w.Most, weight)}
 }
 
 // NodeState is whether a node takes new jobs.

@@ -56,6 +56,7 @@ var (
 	SacctFoldsExitCodes        = Quirk{0, 2505, "run on 22.05 and 24.11: sacct shows exit code 137 as 9"}
 	MissesGPUUse               = Quirk{0, 2405, "source: 23.02.0 to .5 gather wrongly under cgroups; 23.11 and 24.05.0 record only a step's last GPU"}
 	HidesScriptArguments       = Quirk{2302, 0, "run on 24.11 and 26.05, absent in 22.05: a job's Command is its script alone"}
+	PreferenceStopsQueue       = Quirk{0, 2511, "run on 24.11: a job whose --prefer nodes are busy waits for backfill, as do those behind it"}
 	MakesLogFolders            = Quirk{2302, 0, "run: slurmstepd creates the folder of --output"}
 )
 

@@ -3,6 +3,7 @@ package slurm
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"gsub/internal/cluster"
@@ -73,6 +74,7 @@ func (c *classifier) add(line string) error {
 		}
 		c.shapes[shape], c.drafts = draft, append(c.drafts, draft)
 	}
+	draft.noteOrderAndBoot(shape, load)
 	index, err := draft.useOf(load)
 	if err != nil {
 		return fmt.Errorf("node %.60s: %w", name, err)
@@ -80,6 +82,15 @@ func (c *classifier) add(line string) error {
 	draft.nodes.Add(name)
 	draft.useNodes[index].Add(name)
 	return nil
+}
+
+// noteOrderAndBoot records what bears on the choice between nodes, and is no reason to split a class.
+func (d *classDraft) noteOrderAndBoot(shape nodeShape, load nodeLoad) {
+	if weight, err := strconv.Atoi(load.weight); err == nil {
+		d.class.Weights = d.class.Weights.With(weight)
+	}
+	isOff := strings.Contains(load.state, "POWERED_DOWN") || strings.Contains(load.state, "POWERING_DOWN")
+	d.class.MayBoot = d.class.MayBoot || isOff || load.activeFeatures != shape.features
 }
 
 func (d *classDraft) useOf(load nodeLoad) (int, error) {

@@ -20,6 +20,7 @@ type nodeShape struct {
 
 type nodeLoad struct {
 	state, cpus, memory, gres string
+	weight, activeFeatures    string // they may differ within a class
 }
 
 // splitNode picks the fields of one line of scontrol -od show node.
@@ -54,6 +55,10 @@ func splitNode(line string) (name string, shape nodeShape, load nodeLoad) {
 			if value != "x86_64" {
 				field = &shape.arch
 			}
+		case "ActiveFeatures":
+			field = &load.activeFeatures
+		case "Weight":
+			field = &load.weight
 		case "State":
 			field = &load.state
 		case "CPUAlloc":

@@ -19,7 +19,7 @@ const (
 		"PreemptMode=GANG,SUSPEND State=INACTIVE SelectTypeParameters=NONE JobDefaults=DefCpuPerGPU=3,DefMemPerGPU=12500 " +
 		"DefMemPerNode=UNLIMITED MaxMemPerCPU=4000 TRES=gres/gpu=154,gres/gpumem=3833258311680"
 	sampleNode = "NodeName=r2i3n0 CoresPerSocket=18  CPUAlloc=4 CPUEfctv=34 CPUTot=36 AvailableFeatures=a,b Gres=gpu:4(S:0-1) GresUsed=gpu:1(IDX:0) " +
-		"OS=Linux 6.1 #1 SMP  RealMemory=192000 AllocMem=8000 Sockets=2 MemSpecLimit=2000 State=MIXED ThreadsPerCore=2 " +
+		"OS=Linux 6.1 #1 SMP  RealMemory=192000 AllocMem=8000 Sockets=2 MemSpecLimit=2000 State=MIXED ThreadsPerCore=2 Weight=1 " +
 		"BootTime=None Reason=x State=DOWN CPUAlloc=5 RestrictedCoresPerGPU=9"
 	sampleConf = "ClusterName=Lab # note\nselecttype = select/cons_tres SelectTypeParameters=CR_CPU\nJobSubmitPlugins=job_submit/lua,\\\n  logging\n" +
 		"NodeName=n1 RealMemory=9\nPartitionName=p DefMemPerCPU=1\nEnforcePartLimits=\"ALL\"\n"
@@ -43,6 +43,7 @@ func TestAPartitionAndItsNode(t *testing.T) {
 			Tier: 5, Preempts: true, OverSubscribe: "YES:4", PreemptMode: cluster.PreemptOff, Unit: cluster.ByCore, AllowGroups: []string{"a", "b"}, DenyAccounts: []string{"c"}}},
 		Classes: []cluster.Class{{Nodes: "r2i3n0", Count: 1, CPUs: 34, Sockets: 2, CoresPerSocket: 18, CPUsPerCore: 1, Memory: 190000, GPUSockets: 2,
 			GRES: []job.GRES{{Name: "gpu", Count: 4}}, Features: []string{"a", "b"},
+			Weights: cluster.Weights{}.With(1), MayBoot: true,
 			Use: []cluster.Use{{Nodes: "r2i3n0", Count: 1, State: cluster.Up, CPUs: 4, Memory: 8000, GRES: []int64{1}}}}},
 	}
 	if loaded, err := saveAndLoad(t, s); err != nil || !reflect.DeepEqual(loaded, want) {

@@ -17,7 +17,7 @@ import (
 
 const (
 	// cacheFormat changes with any cached type.
-	cacheFormat = "5"
+	cacheFormat = "6"
 	// DefaultLifetime is how long a snapshot is used, unless the rules say otherwise.
 	DefaultLifetime = time.Minute
 

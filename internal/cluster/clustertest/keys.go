@@ -49,7 +49,11 @@ func (e *entry) node() (cluster.Class, cluster.Use) {
 		Features:              e.list("Features"),
 		Arch:                  e.text("Arch"),
 		RestrictedCoresPerGPU: e.number("RestrictedCoresPerGPU"),
+		MayBoot:               e.yes("MayBoot"),
 		GPUSockets:            e.number("GPUSockets"),
+	}
+	if weight := e.text("Weight"); weight != "" {
+		class.Weights = class.Weights.With(int(e.count(weight)))
 	}
 	class.CoresPerSocket = class.CPUs / class.Sockets / class.CPUsPerCore
 	class.CPUs -= e.number("CoreSpecCount") * class.CPUsPerCore
