@@ -231,7 +231,7 @@ func TestSiteSnapshotHoldsNoUserOrJob(t *testing.T) {
 }
 
 func TestSiteAuditGivesGsubPartitionsToRouteTo(t *testing.T) {
-	for layout, borrower := range map[string]string{"single": "cpu,leftover", "uneven": "cpu,leftover8,leftover16"} {
+	for layout, borrower := range map[string]string{"single": "cpu,leftover", "uneven": "cpu,leftover16,leftover8"} {
 		t.Run(layout, func(t *testing.T) {
 			const audit = "site audit --reserve 4 --lines slurm.conf"
 			lines := ruledCluster{labtest.Start(t, lab.Config{Layout: layout, NoNodes: true}), os.DevNull}.gsub(t, audit).Stdout

@@ -75,6 +75,8 @@ func (r *report) setting(rules *Rules, root, v *value) {
 		rules.NoRouting = !r.flag(v)
 	case "filling":
 		rules.NoFilling = !r.flag(v)
+	case "overflow":
+		rules.NoOverflow = !r.flag(v)
 	case "cpu_feature":
 		rules.CPUFeature = r.word(v)
 	case "borrower_nice":
@@ -108,7 +110,7 @@ func (r *report) setting(rules *Rules, root, v *value) {
 
 // settingKeys lists the keys that stand before the first table.
 func settingKeys() []string {
-	return []string{"version", "sbatch", "routing", "filling", "cpu_feature", "borrower_nice", "cache_lifetime"}
+	return []string{"version", "sbatch", "routing", "filling", "overflow", "cpu_feature", "borrower_nice", "cache_lifetime"}
 }
 
 // lifetime reads seconds too, which a job's time limit would round up to a minute.

@@ -5,14 +5,18 @@ import (
 	"slices"
 
 	"gsub/internal/cluster"
+	"gsub/internal/job"
 )
 
 // index holds what the partitions of each class of node have in common, so that no answer has to go through them all.
 type index struct {
 	home    *cluster.Partition // the default, or an empty one
 	classes []classFacts
-	lent    map[*cluster.Class]int
+	lent    map[*cluster.Class]loan
 	shared  map[*cluster.Class]bool // CPU jobs have an ordinary way onto these
+
+	overflow      []Overflow // worked out when first asked for
+	knowsOverflow bool
 }
 
 type classFacts struct {
@@ -22,6 +26,11 @@ type classFacts struct {
 	// The lowest tier on which ordinary GPU jobs run there, if any do.
 	hasGPUJobs bool
 	gpuTier    int
+	// The largest DefCpuPerGPU and DefMemPerGPU of its ordinary partitions.
+	defaultCPUs   int
+	defaultMemory job.MiB
+	// A public partition shares out these nodes together with CPU nodes.
+	inMixedPartition bool
 }
 
 func (l Layout) index() *index {
@@ -34,39 +43,67 @@ func (l Layout) index() *index {
 	}
 	x.home, x.classes = cmp.Or(l.Default(), &cluster.Partition{}), make([]classFacts, len(l.Classes))
 	// Each pass asks what the one before has found.
-	for _, p := range l.Select(func(*cluster.Partition) bool { return true }) {
+	l.indexAccess(x)
+	general := l.Select(func(p *cluster.Partition) bool { return l.HasGPUNodes(p) && (p.Default || l.isGeneral(p)) })
+	l.indexOffers(x, general)
+	l.indexRoles(x, general)
+	l.indexLoans(x)
+	return x
+}
+
+func (l Layout) indexAccess(x *index) {
+	for i := range l.Partitions {
+		p := &l.Partitions[i]
 		public := !l.IsPrivate(p)
-		for _, i := range p.Classes {
-			x.classes[i].topTier, x.classes[i].public = max(x.classes[i].topTier, p.Tier), x.classes[i].public || public
+		for _, class := range p.Classes {
+			facts := &x.classes[class]
+			facts.topTier = max(facts.topTier, p.Tier)
+			facts.public = facts.public || public
 		}
 	}
-	general := l.Select(func(p *cluster.Partition) bool { return l.HasGPUNodes(p) && (p.Default || l.isGeneral(p)) })
+}
+
+func (l Layout) indexOffers(x *index, general []*cluster.Partition) {
 	for _, p := range general {
 		offer := l.offerOf(p)
-		for _, i := range p.Classes {
-			if !slices.Contains(x.classes[i].offers, offer) {
-				x.classes[i].offers = append(x.classes[i].offers, offer)
+		for _, class := range p.Classes {
+			facts := &x.classes[class]
+			if !slices.Contains(facts.offers, offer) {
+				facts.offers = append(facts.offers, offer)
 			}
+			facts.defaultCPUs = max(facts.defaultCPUs, p.CPUsPerGPU)
+			facts.defaultMemory = max(facts.defaultMemory, p.MemoryPerGPU)
 		}
 	}
-	x.lent, x.shared = map[*cluster.Class]int{}, map[*cluster.Class]bool{}
+}
+
+func (l Layout) indexRoles(x *index, general []*cluster.Partition) {
+	x.shared = map[*cluster.Class]bool{}
 	for _, p := range general {
 		role := l.Role(p)
-		for _, i := range p.Classes {
-			if facts := &x.classes[i]; role != Leftover && (!facts.hasGPUJobs || p.Tier < facts.gpuTier) {
+		mixes := role == Mixed && p.Unit != cluster.ByNode && !l.IsPrivate(p)
+		for _, class := range p.Classes {
+			facts := &x.classes[class]
+			if role != Leftover && (!facts.hasGPUJobs || p.Tier < facts.gpuTier) {
 				facts.hasGPUJobs, facts.gpuTier = true, p.Tier
 			}
+			facts.inMixedPartition = facts.inMixedPartition || mixes
 			if role != GPU {
-				x.shared[&l.Classes[i]] = true
+				x.shared[&l.Classes[class]] = true
 			}
 		}
 	}
+}
+
+func (l Layout) indexLoans(x *index) {
+	x.lent = map[*cluster.Class]loan{}
 	for i := range l.Partitions {
-		for _, class := range l.classesLentBy(&l.Partitions[i]) {
-			x.lent[class] += l.Partitions[i].MaxCPUsPerNode
+		p := &l.Partitions[i]
+		for _, class := range l.classesLentBy(p) {
+			others, own := x.lent[class], loanOf(p, class)
+			x.lent[class] = loan{others.cpus + own.cpus, others.memory + own.memory}
 		}
 	}
-	return x
 }
 
 func (l Layout) classesLentBy(p *cluster.Partition) []*cluster.Class {

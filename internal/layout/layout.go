@@ -3,6 +3,7 @@
 package layout
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,9 +33,32 @@ func (l Layout) Select(wanted func(*cluster.Partition) bool) (found []*cluster.P
 	return found
 }
 
-// Lenders lists the leftover partitions that gsub may choose unasked.
+// Lenders lists the leftover partitions that gsub may choose unasked. Slurm tries a list in order,
+// so the one that puts the fewest GPUs at risk for each CPU that it lends comes first.
 func (l Layout) Lenders() []*cluster.Partition {
-	return l.Select(func(p *cluster.Partition) bool { return l.IsLeftover(p) && l.IsOrdinary(p) && !l.IsPrivate(p) })
+	lenders := l.Select(func(p *cluster.Partition) bool { return l.IsLeftover(p) && l.IsOrdinary(p) && !l.IsPrivate(p) })
+	if len(lenders) < 2 {
+		return lenders
+	}
+	risk := make(map[*cluster.Partition]float64, len(lenders))
+	for _, p := range lenders {
+		risk[p] = l.gpusForEachLentCPU(p)
+	}
+	slices.SortStableFunc(lenders, func(p, q *cluster.Partition) int { return cmp.Compare(risk[p], risk[q]) })
+	return lenders
+}
+
+func (l Layout) gpusForEachLentCPU(p *cluster.Partition) float64 {
+	gpus, cpus := 0, 0
+	for _, class := range l.ClassesOf(p) {
+		if !class.HasGPUs() {
+			continue
+		}
+		unrestricted := class.CPUs - class.RestrictedCoresPerGPU*class.CPUsPerCore*class.GPUs()
+		gpus += class.GPUs() * class.Count
+		cpus += min(unrestricted, cmp.Or(p.MaxCPUsPerNode, class.CPUs)) * class.Count
+	}
+	return float64(gpus) / float64(max(1, cpus))
 }
 
 // Preemptible reports whether another job may end or suspend one that runs in the partition.

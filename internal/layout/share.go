@@ -12,25 +12,48 @@ import (
 // Share is what belongs to one GPU of a node.
 type Share struct {
 	CPUs   int // in whole cores
-	Spare  int // those that CPU jobs cannot take
 	Memory job.MiB
-	Stated *site.Share // nil if the hardware alone decides
+	// Spare and SpareMemory are what is left of those when CPU jobs have all that is lent to them.
+	Spare       int
+	SpareMemory job.MiB
+	Stated      *site.Share // nil if the hardware alone decides
+}
+
+// loan is what the leftover partitions may take of one node.
+type loan struct {
+	cpus   int
+	memory job.MiB
+}
+
+// loanOf is what one leftover partition may take. gsub sends no job there with more memory for each CPU than the node has.
+func loanOf(p *cluster.Partition, class *cluster.Class) loan {
+	perCPU := class.Memory / job.MiB(max(1, class.CPUs))
+	if p.MaxMemory.Per == job.PerCPU {
+		perCPU = min(perCPU, p.MaxMemory.Size)
+	}
+	return loan{p.MaxCPUsPerNode, perCPU * job.MiB(p.MaxCPUsPerNode)}
+}
+
+// lent adds up the loans of the leftover partitions, but for one. Each cap counts only its own partition's jobs.
+func (l Layout) lent(class *cluster.Class, except *cluster.Partition) loan {
+	all := l.index().lent[class]
+	if slices.Contains(l.classesLentBy(except), class) {
+		own := loanOf(except, class)
+		return loan{all.cpus - own.cpus, all.memory - own.memory}
+	}
+	return all
 }
 
 // Lent is how many CPUs of each node of a class the leftover partitions, but for one, may take.
-// Each cap counts only its own partition's jobs, so caps add up.
 func (l Layout) Lent(class *cluster.Class, except *cluster.Partition) int {
-	if slices.Contains(l.classesLentBy(except), class) {
-		return l.index().lent[class] - except.MaxCPUsPerNode
-	}
-	return l.index().lent[class]
+	return l.lent(class, except).cpus
 }
 
 // Share divides a node among its GPUs, for a job in a partition, unless the site has a figure for that job.
 // With no facts the job is any that has one GPU, and the partition may be nil.
 func (l Layout) Share(class *cluster.Class, in *cluster.Partition, facts *site.Facts) Share {
 	gpus := max(1, class.GPUs())
-	cores := func(cpus int) int { return max(1, cpus/gpus/class.CPUsPerCore) * class.CPUsPerCore }
+	perGPU := func(cpus int) int { return max(1, cpus/gpus/class.CPUsPerCore) * class.CPUsPerCore }
 	offered := class.CPUs
 	if in != nil && in.MaxCPUsPerNode > 0 {
 		offered = min(offered, in.MaxCPUsPerNode-class.CapLoss(l.Slurm))
@@ -38,18 +61,38 @@ func (l Layout) Share(class *cluster.Class, in *cluster.Partition, facts *site.F
 	if in != nil && in.MaxCPUsPerSocket > 0 {
 		offered = min(offered, in.MaxCPUsPerSocket*class.Sockets)
 	}
-	s := Share{CPUs: cores(offered), Spare: cores(min(offered, class.CPUs-l.Lent(class, in))), Memory: class.Memory / job.MiB(gpus)}
+	lent := l.lent(class, in)
+	if l.allTakeOverflow(class) {
+		// A job filled with its whole share could not start beside a single CPU job.
+		lent = loan{class.CPUs - class.CPUs/overflowMargin, class.Memory - class.Memory/overflowMargin}
+	}
+	s := Share{
+		CPUs:        perGPU(offered),
+		Memory:      class.Memory / job.MiB(gpus),
+		Spare:       perGPU(min(offered, class.CPUs-lent.cpus)),
+		SpareMemory: max(1, (class.Memory-lent.memory)/job.MiB(gpus)),
+		Stated:      l.statedShare(class, in, facts),
+	}
 	if Restricts(class) && l.index().shared[class] {
 		s.Spare = min(s.Spare, class.RestrictedCoresPerGPU*class.CPUsPerCore)
+		s.SpareMemory = min(s.SpareMemory, class.Memory*job.MiB(s.Spare)/job.MiB(class.CPUs))
 	}
+	if s.Stated != nil && s.Stated.CPUs > 0 {
+		s.CPUs, s.Spare = s.Stated.CPUs, s.Stated.CPUs
+	}
+	if s.Stated != nil {
+		s.Memory, s.SpareMemory = cmp.Or(s.Stated.Memory, s.Memory), cmp.Or(s.Stated.Memory, s.SpareMemory)
+	}
+	return s
+}
+
+// statedShare is the share that the rules file gives a job on these nodes, or nil.
+func (l Layout) statedShare(class *cluster.Class, in *cluster.Partition, facts *site.Facts) *site.Share {
 	if facts == nil {
 		facts = &site.Facts{GPUs: site.Known(1), GPUsPerNode: site.Known(1), GPUType: class.GPUType()}
 		if in != nil {
 			facts.Partitions = []string{in.Name}
 		}
 	}
-	if s.Stated = l.Rules.Share(facts); s.Stated != nil {
-		s.CPUs, s.Spare, s.Memory = cmp.Or(s.Stated.CPUs, s.CPUs), cmp.Or(s.Stated.CPUs, s.Spare), cmp.Or(s.Stated.Memory, s.Memory)
-	}
-	return s
+	return l.Rules.Share(facts)
 }
