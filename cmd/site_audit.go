@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,12 +10,13 @@ import (
 
 	"gsub/cmd/internal/admin"
 	"gsub/cmd/internal/app"
+	"gsub/internal/history"
 )
 
 type auditFlags struct {
 	snapshot, lines, lend string
 	reserve               int
-	strict                bool
+	strict, json          bool
 }
 
 func newSiteAudit(process *app.Process) *cobra.Command {
@@ -28,8 +30,10 @@ sacctmgr lines that prevent it on its release of Slurm. Nothing is changed.
 The strict points also bind jobs that bypass gsub, so they turn away some that
 run today. --lines leaves them out unless you add --strict.
 
-For each kind of GPU node the audit compares three ways to lend idle cores to
-CPU jobs, and recommends one. --lend picks your own, and its lines need no --strict.
+The audit keeps for each GPU what your GPU jobs have asked for in the last 30
+days, or a default where there is no history. It compares three ways to lend the
+other cores to CPU jobs, and recommends one. --lend picks your own, and its lines
+need no --strict.
 
 With --lines, a PartitionName= line that has Nodes= is new. Any other line that
 names a partition or nodes gives settings to add to the line that you have.`,
@@ -39,11 +43,12 @@ names a partition or nodes gives settings to add to the line that you have.`,
 			if command.Flags().Changed("reserve") && flags.reserve < 1 {
 				return errors.New("--reserve must be at least 1")
 			}
-			return runAudit(process, flags)
+			return runAudit(command.Context(), process, flags)
 		},
 	}
 	snapshotFlag(command, &flags.snapshot)
-	command.Flags().IntVar(&flags.reserve, "reserve", 0, "keep `N` cores for each GPU (default: half of a node's, and at least 4 each)")
+	command.Flags().IntVar(&flags.reserve, "reserve", 0, "keep `N` cores for each GPU (default: what your GPU jobs ask for)")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the audit as JSON")
 	command.Flags().StringVar(&flags.lines, "lines", "", "print only the lines for this `PLACE`: slurm.conf, gres.conf or sacctmgr")
 	command.Flags().BoolVar(&flags.strict, "strict", false, "with --lines, include the strict points")
 	command.Flags().StringVar(&flags.lend, "lend", "", "lend idle cores in this `WAY` wherever it works: capped, restricted or preemptible")
@@ -54,7 +59,7 @@ names a partition or nodes gives settings to add to the line that you have.`,
 	return command
 }
 
-func runAudit(process *app.Process, flags auditFlags) error {
+func runAudit(ctx context.Context, process *app.Process, flags auditFlags) error {
 	file := admin.File(flags.lines)
 	if !slices.Contains([]admin.File{"", admin.SlurmConf, admin.GRESConf, admin.Sacctmgr}, file) {
 		return fmt.Errorf("--lines takes slurm.conf, gres.conf or sacctmgr, not %q", flags.lines)
@@ -63,11 +68,24 @@ func runAudit(process *app.Process, flags auditFlags) error {
 	if !slices.Contains([]admin.Way{"", admin.Capped, admin.Restricted, admin.Preemptible}, wishes.Lend) {
 		return fmt.Errorf("--lend takes capped, restricted or preemptible, not %q", flags.lend)
 	}
-	l, err := process.Load().ReadLayout(flags.snapshot)
+	if flags.json && file != "" {
+		return errors.New("--json has every line already; leave out --lines")
+	}
+	setup := process.Load()
+	l, err := setup.ReadLayout(flags.snapshot)
 	if err != nil {
 		return err
 	}
+	wishes.Requests = &admin.Requests{Missing: "a snapshot holds no jobs"}
+	if flags.snapshot == "" {
+		process.Stderr.Progress("gsub: reading what GPU jobs have asked for")
+		wishes.Requests = admin.ReadRequests(ctx, history.Reader{Dir: setup.Slurm().Dir}, l.Snapshot)
+		process.Stderr.Progress("")
+	}
 	report, out := admin.AuditWith(l, wishes), process.Stdout
+	if flags.json {
+		return out.JSON(report.JSON(l))
+	}
 	if file == "" {
 		out.Line("Audit of %s (Slurm %v)", l.Name, l.Slurm)
 		admin.PrintAudit(out, report)
@@ -81,6 +99,9 @@ func runAudit(process *app.Process, flags auditFlags) error {
 		out.Line("%s", line)
 	}
 	if errs := process.Stderr; errs.Terminal {
+		if report.NoHistory != "" && flags.reserve == 0 && len(report.Lending) > 0 {
+			errs.Say("the cores kept for each GPU are a default, since %s", report.NoHistory)
+		}
 		if slices.ContainsFunc(lines, func(line admin.Line) bool { return line.Amends }) {
 			errs.Say("a line without Nodes= gives settings for the line that you have; do not add it as a second one")
 		}

@@ -1,5 +1,6 @@
 // Package admin answers an administrator's questions from a snapshot: whether a rules file suits the cluster,
-// what a first one could say, and which Slurm settings would keep GPUs from being wasted. It does no I/O.
+// what a first one could say, and which Slurm settings would keep GPUs from being wasted. Only
+// ReadRequests asks the cluster for anything.
 package admin
 
 import (
@@ -46,17 +47,24 @@ type Point struct {
 	asked bool // for by name, with Wishes.Lend
 }
 
+// Strict reports whether the point turns away or changes some jobs that run today.
+func (p Point) Strict() bool { return p.Cost != "" }
+
 // Report is the outcome of an audit.
 type Report struct {
-	Lending []Offer
-	Points  []Point  // the harmless ones first; a strict one may amend a line that a harmless one adds
-	Notes   []string // what the audit could not judge or cure here
+	HistoryDays int    // of accounting, from which the audit learnt what GPU jobs ask for
+	NoHistory   string // why it has none, as a clause
+	Way         Way    // the one way in which the cluster is to lend cores, if any
+	Lending     []Offer
+	Points      []Point  // the harmless ones first; a strict one may amend a line that a harmless one adds
+	Notes       []string // what the audit could not judge or cure here
 }
 
 // Wishes are the administrator's choices.
 type Wishes struct {
-	Reserve int // cores to keep for each GPU; 0 keeps half of each node's, and at least four for each GPU
-	Lend    Way // if empty, the audit recommends one for each kind of node
+	Reserve  int       // cores to keep for each GPU; 0 leaves it to the history or the default
+	Lend     Way       // if empty, the audit recommends one
+	Requests *Requests // the site's history; it may be nil
 }
 
 // Audit finds how the cluster can waste GPUs, with the ways of lending that it recommends.
@@ -70,14 +78,20 @@ func AuditWith(l layout.Layout, wishes Wishes) Report {
 	if len(a.gpuClasses(a.allClasses())) == 0 {
 		return Report{Notes: []string{"no node has a GPU"}}
 	}
+	if wishes.Requests != nil {
+		a.HistoryDays, a.NoHistory = wishes.Requests.Days, wishes.Requests.Missing
+	}
 	for _, step := range []func(){
-		a.splitDefault, a.rankGPUPartitions, a.compareWays, a.lendUnderCaps, a.deepenBackfill, a.outrankOthers,
-		a.tightenLeftovers, a.defaultMemory, a.defaultCPUs, a.restrictCores, a.lendUnderPreemption, a.demandGPU, a.openRestricted,
+		a.splitDefault, a.rankGPUPartitions, a.weighNodes, a.compareWays, a.lendUnderCaps, a.deepenBackfill,
+		a.outrankOthers, a.tightenLeftovers, a.defaultMemory, a.defaultCPUs, a.restrictCores, a.unrestrictCappedNodes,
+		a.lendUnderPreemption, a.demandGPU, a.openRestricted,
 	} {
 		a.resurvey()
 		step()
 	}
-	slices.SortStableFunc(a.Points, func(p, q Point) int { return min(len(p.Cost), 1) - min(len(q.Cost), 1) })
+	safe := slices.DeleteFunc(slices.Clone(a.Points), Point.Strict)
+	strict := slices.DeleteFunc(a.Points, func(p Point) bool { return !p.Strict() })
+	a.Points = slices.Concat(safe, strict)
 	return a.Report
 }
 
@@ -101,7 +115,8 @@ func (a *auditor) point(p Point) {
 	adds := slices.ContainsFunc(p.Lines, func(l Line) bool { return l.Head != "" && !l.Amends })
 	for _, plugin := range []string{"all_partitions", "partition"} {
 		if adds && slices.Contains(a.Settings.JobSubmit, plugin) {
-			p.Cost = strings.TrimPrefix(p.Cost+"; job_submit/"+plugin+" will send jobs that name no partition to a new one, under its limits", "; ")
+			cost := "job_submit/" + plugin + " will send jobs that name no partition to a new one, under its limits"
+			p.Cost = strings.TrimPrefix(p.Cost+"; "+cost, "; ")
 		}
 	}
 	if len(p.Lines) > 0 {
@@ -115,8 +130,11 @@ func (r Report) Lines(file File, strict bool) []Line {
 	var lines []Line
 	at := map[string]int{}
 	for _, point := range r.Points {
+		if point.Strict() && !strict && !point.asked {
+			continue
+		}
 		for _, line := range point.Lines {
-			if line.File != file || point.Cost != "" && !strict && !point.asked {
+			if line.File != file {
 				continue
 			}
 			if i, seen := at[line.Head]; seen && line.Head != "" {

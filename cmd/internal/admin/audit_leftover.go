@@ -20,7 +20,7 @@ func (a *auditor) lendUnderCaps() {
 	var lines []Line
 	var amounts []string
 	total := 0
-	for _, cpus := range slices.Sorted(maps.Keys(groups)) {
+	for _, cpus := range slices.Backward(slices.Sorted(maps.Keys(groups))) {
 		name := "leftover"
 		if len(groups) > 1 || a.Partition(name) != nil {
 			name += strconv.Itoa(cpus)
@@ -51,7 +51,8 @@ func (a *auditor) forBorrowers(name string, loans []loan) cluster.Partition {
 	p.CPUsPerGPU, p.MemoryPerGPU, p.MinNodes = a.Settings.CPUsPerGPU, a.Settings.MemoryPerGPU, 0
 	// A GPU partition's QOS may demand a GPU, and borrowers would use up its group limits.
 	if model := &loans[0].terms; !a.HasCPUNodes(model) {
-		if p.QOS = ""; a.Default() != nil && a.HasCPUNodes(a.Default()) {
+		p.QOS = ""
+		if a.Default() != nil && a.HasCPUNodes(a.Default()) {
 			p.QOS = a.Default().QOS
 		}
 		if model.QOS != "" && model.QOS != p.QOS {
@@ -61,15 +62,20 @@ func (a *auditor) forBorrowers(name string, loans []loan) cluster.Partition {
 	}
 	for _, l := range loans {
 		p.Classes, p.Tier = append(p.Classes, l.class), max(min(p.Tier, l.gpuTier-1), 0)
-		if limit := l.terms.MaxTime; limit > 0 && (p.MaxTime == 0 || limit < p.MaxTime) {
-			p.MaxTime, p.DefaultTime = limit, min(p.DefaultTime, limit)
-		}
+		shortenTo(&p, l.terms.MaxTime)
 		p.DenyAccounts, p.DenyQOS = union(p.DenyAccounts, l.terms.DenyAccounts), union(p.DenyQOS, l.terms.DenyQOS)
 	}
 	if a.Settings.Preemption == "partition_prio" {
 		p.Preempts = false // or the GPU partition's higher tier would end its jobs
 	}
 	return p
+}
+
+// shortenTo lowers a partition's time limits to another's MaxTime, which is 0 for none.
+func shortenTo(p *cluster.Partition, limit job.Minutes) {
+	if limit > 0 && (p.MaxTime == 0 || limit < p.MaxTime) {
+		p.MaxTime, p.DefaultTime = limit, min(p.DefaultTime, limit)
+	}
 }
 
 func union(a, b []string) []string {
@@ -85,7 +91,7 @@ func (a *auditor) borrowedMemory(p *cluster.Partition) (limit, standard job.Memo
 	limit = job.Memory{Per: job.PerCPU, Size: a.leastMemoryPerCPU(p.Classes)}
 	cpus := job.MiB(max(p.MaxCPUsPerNode, 1))
 	for _, class := range p.Classes {
-		if left, stated := a.memoryBesideShares(&a.Classes[class]); stated && left >= cpus {
+		if left := a.memoryToLend(&a.Classes[class]); left >= cpus {
 			limit.Size = min(limit.Size, left/cpus)
 		}
 	}
@@ -118,7 +124,12 @@ func (a *auditor) tightenLeftovers() {
 		excess := 0
 		for _, class := range classes {
 			c := &a.Classes[class]
-			excess = max(excess, a.Lent(c, nil)-taken[class]-(c.CPUs-a.keptCores(c, leastReserve)*c.GPUs()*c.CPUsPerCore))
+			kept := a.reserveOn(c)
+			if kept.Basis == ByDefault {
+				kept.Cores = leastReserve // a guess is no reason to overrule the site's own cap
+			}
+			spare := c.CPUs - kept.Cores*c.GPUs()*c.CPUsPerCore
+			excess = max(excess, a.Lent(c, nil)-taken[class]-spare)
 		}
 		if cpus := p.MaxCPUsPerNode - excess; excess > 0 && cpus > 0 {
 			a.point(Point{

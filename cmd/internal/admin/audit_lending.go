@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gsub/internal/cluster"
-	"gsub/internal/job"
 )
 
 // Way is how the idle cores of GPU nodes are lent to CPU jobs.
@@ -21,145 +20,176 @@ const (
 
 // Offer compares the ways for one kind of GPU node.
 type Offer struct {
-	Nodes      string
-	CPUs, GPUs int
+	Nodes string  `json:"nodes"`
+	CPUs  int     `json:"cpus"`
+	GPUs  int     `json:"gpus"`
+	Kept  Reserve `json:"kept_per_gpu"`
 	// The CPUs of a node that each way can lend, or 0 where it does not work.
-	Capped, Restricted, Preemptible int
+	Capped      int `json:"capped"`
+	Restricted  int `json:"restricted"`
+	Preemptible int `json:"preemptible"`
 
-	Way     Way // the one to take, if any
-	InPlace bool
+	Way     Way  `json:"way,omitempty"` // the cluster's, if it lends any core of these nodes
+	InPlace bool `json:"in_place"`
 }
 
-const (
-	leastReserve = 4 // the fewest cores that the audit keeps for a GPU unless told otherwise
-	mostCaps     = 3 // leftover partitions; each is one more name in every CPU job's list
-)
+func (o Offer) lends(way Way) int {
+	switch way {
+	case Capped:
+		return o.Capped
+	case Restricted:
+		return o.Restricted
+	case Preemptible:
+		return o.Preemptible
+	default:
+		return 0
+	}
+}
+
+// mostCaps limits the leftover partitions, since each is one more name in every CPU job's list.
+const mostCaps = 3
 
 // loan is a class of GPU node that all may use, and what the audit makes of it.
 type loan struct {
 	Offer
 	class   int
-	terms   cluster.Partition // that by which jobs reach it now
+	terms   cluster.Partition // that by which jobs reach it now, with no longer a time limit than its GPU jobs have
 	gpuTier int               // the lowest of its GPU partitions
 	spare   int               // CPUs
-}
-
-// keptCores is how many cores to keep for each GPU: the usual number or the wished one, and no fewer than the rules file's share.
-func (a *auditor) keptCores(c *cluster.Class, usual int) int {
-	kept := cmp.Or(a.Reserve, usual)
-	if stated := a.Share(c, nil, nil).Stated; stated != nil && stated.CPUs > 0 {
-		kept = max(a.Reserve, (stated.CPUs+c.CPUsPerCore-1)/c.CPUsPerCore)
-	}
-	return kept
-}
-
-func usualReserve(c *cluster.Class) int { return max(leastReserve, c.CPUs/c.CPUsPerCore/c.GPUs()/2) }
-
-// memoryBesideShares is what a node has left when each GPU has the memory that the rules file gives it.
-func (a *auditor) memoryBesideShares(c *cluster.Class) (left job.MiB, stated bool) {
-	if share := a.Share(c, nil, nil); c.GPUs() > 0 && share.Stated != nil && share.Stated.Memory > 0 {
-		return c.Memory - share.Memory*job.MiB(c.GPUs()), true
-	}
-	return c.Memory, false
-}
-
-// spare is how many CPUs of a node its GPUs can do without. Those above the partition's own cap are the system's.
-func (a *auditor) spare(c *cluster.Class, terms *cluster.Partition) int {
-	const leastMemoryPerCPU = 256
-	usable := min(c.CPUs, cmp.Or(terms.MaxCPUsPerNode, c.CPUs)) / c.CPUsPerCore
-	memory, _ := a.memoryBesideShares(c)
-	cores := usable - a.keptCores(c, usualReserve(c))*c.GPUs()
-	if terms.CountsMemory {
-		cores = min(cores, int(memory/leastMemoryPerCPU)/c.CPUsPerCore)
-	}
-	return max(cores, 0) * c.CPUsPerCore
+	inUse   []Way
 }
 
 // lendable lists the GPU nodes that jobs share in a public partition.
 // Nodes that also belong to a private partition stay out, unless the default lends them already.
 func (a *auditor) lendable() []loan {
-	found := map[int]loan{}
-	owned, mixed := a.heldBy(a.Select(a.IsPrivate)...), a.mixedDefault()
-	usual := a.heldBy(a.Select(func(p *cluster.Partition) bool { return p.Default })...)
+	homes := map[int][]*cluster.Partition{} // of each class
 	for _, p := range a.sharedGPUPartitions() {
+		if p.Unit == cluster.BySocket || p.ExclusiveUser {
+			continue
+		}
 		for _, class := range p.Classes {
-			l, seen := found[class]
-			switch {
-			case owned[class] && !usual[class] || p.Unit == cluster.BySocket || p.ExclusiveUser:
-				continue
-			case seen:
-			case mixed != nil && usual[class]:
-				l = loan{class: class, terms: *mixed, gpuTier: p.Tier}
-			default:
-				l = loan{class: class, terms: *p, gpuTier: p.Tier}
-			}
-			l.gpuTier = min(l.gpuTier, p.Tier)
-			found[class] = l
+			homes[class] = append(homes[class], p)
 		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(l, m loan) int { return l.class - m.class })
+	owned := a.heldBy(a.Select(a.IsPrivate)...)
+	inDefault := a.heldBy(a.Select(func(p *cluster.Partition) bool { return p.Default })...)
+	mixed := a.mixedDefault()
+	var loans []loan
+	for _, class := range slices.Sorted(maps.Keys(homes)) {
+		if owned[class] && !inDefault[class] {
+			continue
+		}
+		first := homes[class][0]
+		l := loan{class: class, terms: *first, gpuTier: first.Tier}
+		if mixed != nil && inDefault[class] {
+			l.terms = *mixed
+		}
+		longest := first.MaxTime
+		for _, p := range homes[class] {
+			l.gpuTier = min(l.gpuTier, p.Tier)
+			if longest > 0 && (p.MaxTime == 0 || p.MaxTime > longest) {
+				longest = p.MaxTime
+			}
+		}
+		shortenTo(&l.terms, longest)
+		loans = append(loans, l)
+	}
+	return loans
 }
 
-// compareWays decides how each class of GPU node lends its cores.
+// compareWays works out what each way could lend of each class of GPU node, and picks one way for the cluster.
 func (a *auditor) compareWays() {
 	if hold := a.HoldOn(cluster.Lend, &cluster.Partition{}, "", 1); hold != nil {
 		a.note("no cores are lent under %v", hold)
 		return
 	}
 	a.loans = a.lendable()
+	a.measureLoans()
+	a.Way = cmp.Or(a.Lend, a.recommendedWay())
 	for i := range a.loans {
-		l, c := &a.loans[i], &a.Classes[a.loans[i].class]
-		l.CPUs, l.GPUs, l.spare, l.Capped = c.CPUs, c.GPUs(), a.spare(c, &l.terms), a.Lent(c, nil)
-		if c.RestrictedCoresPerGPU > 0 {
-			l.Restricted = unrestricted(c)
-		} else if a.mayRestrict(c) {
-			l.Restricted = l.spare
+		if l := &a.loans[i]; l.lends(a.Way) > 0 {
+			l.Way, l.InPlace = a.Way, slices.Contains(l.inUse, a.Way)
 		}
 	}
-	caps, requeues := a.chooseCaps(), a.heldBy(a.requeuers()...)
-	open, mayPreempt := a.openToCPUJobs(), a.mayPreempt()
-	for i := range a.loans {
-		l := &a.loans[i]
-		inPlace := map[Way]bool{Capped: l.Capped > 0, Preemptible: requeues[l.class],
-			Restricted: a.Classes[l.class].RestrictedCoresPerGPU > 0 && l.Restricted > 0 && open[l.class]}
-		if !inPlace[Capped] {
-			l.Capped = largestUpTo(caps, l.spare)
-		}
-		if inPlace[Preemptible] || mayPreempt(l.class) {
-			c := &a.Classes[l.class]
-			l.Preemptible = min(unrestricted(c), cmp.Or(l.terms.MaxCPUsPerNode, l.CPUs))
-		}
-		l.Way = a.recommend(l.Offer, inPlace)
-		l.InPlace = inPlace[l.Way]
-	}
-	a.dropPettyPreemption()
-	kinds := map[Offer][]int{}
+	classesOf := map[Offer][]int{}
 	for _, l := range a.loans {
-		if kinds[l.Offer] == nil {
+		if classesOf[l.Offer] == nil {
 			a.Lending = append(a.Lending, l.Offer)
 		}
-		kinds[l.Offer] = append(kinds[l.Offer], l.class)
+		classesOf[l.Offer] = append(classesOf[l.Offer], l.class)
 	}
 	for i, offer := range a.Lending {
-		a.Lending[i].Nodes = a.hostList(kinds[offer])
+		a.Lending[i].Nodes = a.hostList(classesOf[offer])
 	}
 }
 
-// recommend takes the way that costs least, unless it lends much less. Only preemption lends cores that GPUs may want back.
-func (a *auditor) recommend(o Offer, inPlace map[Way]bool) Way {
-	lends := map[Way]int{Capped: o.Capped, Restricted: o.Restricted, Preemptible: o.Preemptible}
+// measureLoans fills in the offers. A node with a cap is offered no restricted cores, nor the other way round:
+// together they may refuse every borrower.
+func (a *auditor) measureLoans() {
+	requeues, open, mayPreempt := a.heldBy(a.requeuers()...), a.openToCPUJobs(), a.mayPreempt()
+	for i := range a.loans {
+		l := &a.loans[i]
+		class := &a.Classes[l.class]
+		l.CPUs, l.GPUs, l.Kept = class.CPUs, class.GPUs(), a.reserveOn(class)
+		l.spare, l.Capped = a.spare(class, &l.terms), a.Lent(class, nil)
+		if l.Capped > 0 {
+			l.inUse = append(l.inUse, Capped)
+		}
+		if class.RestrictedCoresPerGPU > 0 {
+			l.Restricted = unrestricted(class)
+		} else if a.mayRestrict(class) {
+			l.Restricted = l.spare
+		}
+		if class.RestrictedCoresPerGPU > 0 && l.Restricted > 0 && open[l.class] {
+			l.inUse = append(l.inUse, Restricted)
+		}
+		if requeues[l.class] {
+			l.inUse = append(l.inUse, Preemptible)
+		}
+		if requeues[l.class] || mayPreempt(l.class) {
+			l.Preemptible = min(unrestricted(class), cmp.Or(l.terms.MaxCPUsPerNode, l.CPUs))
+		}
+	}
+	caps := a.chooseCaps()
+	for i, l := range a.loans {
+		if a.mayCap(l) {
+			a.loans[i].Capped = largestUpTo(caps, l.spare)
+		}
+	}
+}
+
+func (a *auditor) mayCap(l loan) bool {
+	return l.Capped == 0 && l.spare > 0 && a.Classes[l.class].RestrictedCoresPerGPU == 0
+}
+
+// recommendedWay keeps the site's own way. Otherwise it takes the one that costs least, unless that lends much less.
+func (a *auditor) recommendedWay() Way {
+	lent := map[Way]int{}
+	inUse := map[Way]bool{}
+	restricts := false
+	for _, l := range a.loans {
+		class := &a.Classes[l.class]
+		for _, way := range []Way{Capped, Restricted, Preemptible} {
+			lent[way] += l.lends(way) * class.Count
+			inUse[way] = inUse[way] || slices.Contains(l.inUse, way)
+		}
+		restricts = restricts || class.RestrictedCoresPerGPU > 0
+	}
+	allCPUs := 0
+	for _, class := range a.Classes {
+		allCPUs += class.CPUs * class.Count
+	}
+	capsLendMuchLess := 4*lent[Capped] < 3*lent[Restricted]
+	// Turning preemption on touches every partition, and is not worth it for under a twentieth of the CPUs.
+	preemptionPays := a.Settings.Preemption != "" || 20*lent[Preemptible] >= allCPUs
 	switch {
-	case a.Lend != "" && lends[a.Lend] > 0:
-		return a.Lend
-	case a.Lend != "":
-		return ""
-	case inPlace[Capped]:
+	case inUse[Capped]:
 		return Capped
-	case inPlace[Restricted], 4*o.Capped < 3*o.Restricted:
+	case restricts, capsLendMuchLess:
 		return Restricted
-	case o.Capped > 0:
+	case lent[Capped] > 0:
 		return Capped
-	case o.Preemptible > 0:
+	case lent[Preemptible] > 0 && preemptionPays:
 		return Preemptible
 	default:
 		return ""
@@ -170,11 +200,12 @@ func (a *auditor) recommend(o Offer, inPlace map[Way]bool) Way {
 func (a *auditor) chooseCaps() (caps []int) {
 	nodes := map[int]int{} // by spare CPUs
 	for _, l := range a.loans {
-		if l.Capped == 0 && l.spare > 0 && a.Classes[l.class].RestrictedCoresPerGPU == 0 {
+		if a.mayCap(l) {
 			nodes[l.spare] += a.Classes[l.class].Count
 		}
 	}
-	for range mostCaps - len(slices.DeleteFunc(a.Lenders(), func(p *cluster.Partition) bool { return !a.Capped(p) })) {
+	existing := slices.DeleteFunc(a.Lenders(), func(p *cluster.Partition) bool { return !a.Capped(p) })
+	for range mostCaps - len(existing) {
 		best, most := 0, 0
 		for _, cpus := range slices.Sorted(maps.Keys(nodes)) {
 			gain := 0

@@ -37,32 +37,16 @@ func (a *auditor) mayPreempt() func(class int) bool {
 	}
 }
 
-// dropPettyPreemption does not recommend turning preemption on for less than a twentieth of the cluster's CPUs.
-func (a *auditor) dropPettyPreemption() {
-	gained, all := 0, 0
-	for _, l := range a.loansBy(Preemptible) {
-		gained += l.Preemptible * a.Classes[l.class].Count
-	}
-	for _, c := range a.Classes {
-		all += c.CPUs * c.Count
-	}
-	for i, l := range a.loans {
-		if l.Way == Preemptible && a.Lend == "" && a.Settings.Preemption == "" && 20*gained < all {
-			a.loans[i].Way = ""
-		}
-	}
-}
-
-// lendUnderPreemption adds one partition below all others. Once any node needs it, it holds all that can gain by it.
+// lendUnderPreemption adds one partition below all others.
 func (a *auditor) lendUnderPreemption() {
 	if why := a.whyNoPreemption(); why != "" && len(a.loans) > 0 {
 		a.note("no preemptible partition is offered: %s", why)
 	}
-	if len(a.loansBy(Preemptible)) == 0 {
+	loans := a.loansBy(Preemptible)
+	if len(loans) == 0 {
 		return
 	}
-	lent := a.heldBy(a.requeuers()...)
-	p := a.forBorrowers("scavenge", slices.DeleteFunc(slices.Clone(a.loans), func(l loan) bool { return l.Preemptible == 0 || lent[l.class] }))
+	p := a.forBorrowers("scavenge", loans)
 	p.Tier, p.Preempts, p.PreemptMode, p.OverSubscribe = 0, true, cluster.PreemptRequeue, "NO"
 	p.Other = withoutKeysOf([]string{"GraceTime="}, p.Other)
 	cost := "a job there is restarted when another needs its cores or memory; gsub sends only those that say --gsub-borrow"

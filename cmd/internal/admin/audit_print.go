@@ -2,10 +2,13 @@ package admin
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
 	"gsub/cmd/internal/ui"
+	"gsub/internal/layout"
+	"gsub/internal/phrase"
 )
 
 // PrintAudit shows the audit to a person.
@@ -18,13 +21,13 @@ func PrintAudit(s ui.Screen, report Report) {
 	}
 	if len(report.Lending) > 0 {
 		paragraph(ui.Bold, "The most CPUs of each GPU node that CPU jobs could borrow, in three ways.")
-		printLending(s, report.Lending)
+		printLending(s, report)
 	}
 	for i, point := range report.Points {
-		switch strict := point.Cost != ""; {
+		switch strict := point.Strict(); {
 		case i == 0 && !strict:
 			paragraph(ui.Bold, "These changes leave every job that runs today running.")
-		case strict && (i == 0 || report.Points[i-1].Cost == ""):
+		case strict && (i == 0 || !report.Points[i-1].Strict()):
 			paragraph(ui.Bold, "These strict changes also bind jobs that bypass gsub. Each has a cost.")
 		}
 		s.Line("")
@@ -41,27 +44,68 @@ func PrintAudit(s ui.Screen, report Report) {
 	}
 }
 
-func printLending(s ui.Screen, offers []Offer) {
-	const row = "  %4s %4s %7s %10s %11s  %-20s %s"
+func printLending(s ui.Screen, report Report) {
 	amount := func(cpus int) string {
 		if cpus == 0 {
 			return "-"
 		}
 		return strconv.Itoa(cpus)
 	}
-	s.Line("")
-	s.Line(row, "CPUs", "GPUs", "capped", "restricted", "preemptible", "recommended", "nodes")
-	for _, o := range offers {
+	var columns []ui.Column
+	for _, title := range []string{"CPUs", "GPUs", "kept", "capped", "restricted", "preemptible"} {
+		columns = append(columns, ui.Column{Title: title, Right: true})
+	}
+	columns = append(columns, ui.Column{Title: "recommended"}, ui.Column{Title: "nodes"})
+	var rows [][]ui.Cell
+	for _, o := range report.Lending {
 		way := cmp.Or(string(o.Way), "none")
 		if o.InPlace {
 			way += ", in use"
 		}
-		s.Line(row, amount(o.CPUs), amount(o.GPUs), amount(o.Capped), amount(o.Restricted), amount(o.Preemptible), way, o.Nodes)
+		rows = append(rows, ui.Cells(amount(o.CPUs), amount(o.GPUs), amount(o.Kept.Cores),
+			amount(o.Capped), amount(o.Restricted), amount(o.Preemptible), way, o.Nodes))
 	}
+	s.Line("")
+	s.Table("  ", columns, rows)
+	s.Line("")
+	s.Prose("  ", `"kept" is the cores that each GPU keeps. `+strings.Join(reserveSources(report), " "))
 	s.Line("")
 	s.Prose("  ", "A capped partition refuses no job and can protect memory, but has one cap for all its nodes. "+
 		"Restricted cores suit any mix of nodes, but protect no memory and bind GPU jobs too. "+
 		"A preemptible partition lends every idle core, but only to jobs that may be restarted.")
+}
+
+// reserveSources says in sentences where the kept amounts come from.
+func reserveSources(report Report) (sentences []string) {
+	nodes := map[Basis][]string{}
+	for _, o := range report.Lending {
+		kept := o.Kept
+		if kept.Basis != ByHistory {
+			nodes[kept.Basis] = append(nodes[kept.Basis], o.Nodes)
+			continue
+		}
+		sentences = append(sentences, fmt.Sprintf("On %s it comes from your history: %s in the last %s, which also keep %s a GPU.",
+			o.Nodes, phrase.Count(kept.Jobs, "GPU job"), phrase.Count(report.HistoryDays, "day"), kept.Memory.Human()))
+	}
+	for _, source := range []struct {
+		basis Basis
+		text  string
+	}{
+		{ByRules, "the share in the rules file"},
+		{ByOption, "your --reserve"},
+		{ByDefault, fmt.Sprintf("a default, since there is no history to go by (%s): the %d cores that GPU jobs ask for "+
+			"on average elsewhere, or three quarters of a smaller node; --reserve sets another",
+			cmp.Or(report.NoHistory, "too few GPU jobs ran there"), layout.UsualCores)},
+	} {
+		switch own := nodes[source.basis]; len(own) {
+		case 0:
+		case len(report.Lending):
+			sentences = append(sentences, "It is "+source.text+".")
+		default:
+			sentences = append(sentences, "On "+phrase.SomeOf(own, "and")+" it is "+source.text+".")
+		}
+	}
+	return sentences
 }
 
 func printPoint(s ui.Screen, point Point) {

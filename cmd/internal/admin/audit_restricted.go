@@ -9,15 +9,20 @@ import (
 	"gsub/internal/release"
 )
 
-// mayRestrict leaves out a node with one GPU, which has no other to protect. With several types, Slurm may pair cores with the wrong GPUs.
+// mayRestrict reports whether RestrictedCoresPerGPU would work on a class. A node with one GPU has no other to
+// protect, and with several types Slurm may pair cores with the wrong GPUs.
 func (a *auditor) mayRestrict(c *cluster.Class) bool {
-	return a.Slurm.Has(release.RestrictedCores) && c.GPUs() > 1 && len(c.GPUTypes()) == 1 && a.restricted(c) > 0 &&
-		(c.GPUSockets == 0 || a.restricted(c)*c.GPUs() <= c.GPUSockets*c.CoresPerSocket)
+	if !a.Slurm.Has(release.RestrictedCores) || c.GPUs() < 2 || len(c.GPUTypes()) > 1 || a.Lent(c, nil) > 0 {
+		return false
+	}
+	cores := a.restricted(c) * c.GPUs()
+	fitsTheGPUsSockets := c.GPUSockets == 0 || cores <= c.GPUSockets*c.CoresPerSocket
+	return cores > 0 && fitsTheGPUsSockets
 }
 
-// restricted is the reserve of a class, less what its leftover partitions lend already.
+// restricted is the reserve of a class, or as much of it as the node has.
 func (a *auditor) restricted(c *cluster.Class) int {
-	return min(a.keptCores(c, usualReserve(c)), (c.CPUs-a.Lent(c, nil))/c.CPUsPerCore/c.GPUs())
+	return min(a.reserveOn(c).Cores, c.CPUs/c.CPUsPerCore/c.GPUs())
 }
 
 func unrestricted(c *cluster.Class) int {
@@ -30,43 +35,60 @@ func (a *auditor) restrictCores() {
 		a.note("Slurm %v cannot keep cores for each GPU across partitions; that comes with %v", a.Slurm, release.RestrictedCores.First)
 		return
 	}
-	shared := a.heldBy(a.Select(func(p *cluster.Partition) bool { return a.IsPublic(p) && p.Unit != cluster.ByNode })...)
-	// Not even a preemptible job can borrow a restricted core, so a node gets one cure or the other.
-	for i, l := range a.loans {
-		if c := &a.Classes[l.class]; l.Way == Preemptible {
-			shared[l.class] = false
-		} else if a.mayRestrict(c) {
-			a.loans[i].Preemptible = 0
-		}
+	ineffective := slices.DeleteFunc(a.allClasses(), func(class int) bool {
+		return a.Classes[class].RestrictedCoresPerGPU == 0 || layout.Restricts(&a.Classes[class])
+	})
+	if len(ineffective) > 0 {
+		a.note("RestrictedCoresPerGPU keeps no cores on %s until gres.conf gives their GPUs Cores=, and slurmd has said so",
+			a.hostList(ineffective))
 	}
+	// Restricted cores count against a cap on some releases, and not even a preemptible job can borrow them.
+	if a.Way == Capped || a.Way == Preemptible {
+		return
+	}
+	shared := a.heldBy(a.Select(func(p *cluster.Partition) bool { return a.IsPublic(p) && p.Unit != cluster.ByNode })...)
 	classes := slices.DeleteFunc(a.gpuClasses(a.allClasses()), func(class int) bool {
 		c := &a.Classes[class]
 		return !shared[class] || c.RestrictedCoresPerGPU > 0 || !a.mayRestrict(c)
 	})
-	if idle := slices.DeleteFunc(a.allClasses(), func(class int) bool {
-		return a.Classes[class].RestrictedCoresPerGPU == 0 || layout.Restricts(&a.Classes[class])
-	}); len(idle) > 0 {
-		a.note("RestrictedCoresPerGPU keeps no cores on %s until gres.conf gives their GPUs Cores=, and slurmd has said so", a.hostList(idle))
+	if len(classes) == 0 {
+		return
 	}
-	point := Point{ID: "restricted-cores", asked: a.Lend == Restricted}
-	if len(classes) > 0 {
-		first := &a.Classes[classes[0]]
-		untied := slices.DeleteFunc(slices.Clone(classes), func(class int) bool { return a.Classes[class].GPUSockets > 0 })
-		point.Problem = fmt.Sprintf("on %s one job can take the cores that the node's other GPUs need, in any partition that has no cap",
-			a.hostList(classes))
-		point.Lines = append(
-			a.nodeLines(SlurmConf, "", classes, func(c *cluster.Class) string { return setting("RestrictedCoresPerGPU", a.restricted(c)) }),
-			a.nodeLines(GRESConf, " Name=gpu", untied, func(c *cluster.Class) string { return fmt.Sprintf("Cores=0-%d", c.Sockets*c.CoresPerSocket-1) })...)
-		point.Cost = fmt.Sprintf("no job can use the cores of GPUs that it does not hold: on %s a job with one GPU gets at most %d of the %d CPUs; "+
-			"and Slurm drains a node whose GPUs' Cores= in gres.conf are too few",
-			first.Nodes, first.CPUs-(first.GPUs()-1)*a.restricted(first)*first.CPUsPerCore, first.CPUs)
-		capped := func(class int) bool { return a.Lent(&a.Classes[class], nil) > 0 }
-		if a.Slurm.Has(release.CapCountsRestrictedCores) && slices.ContainsFunc(classes, capped) {
-			point.Cost += fmt.Sprintf("; Slurm %v counts these cores against a leftover partition's cap, which may then take no job: choose one of the two", a.Slurm)
-		}
-		a.point(point)
+	untied := slices.DeleteFunc(slices.Clone(classes), func(class int) bool { return a.Classes[class].GPUSockets > 0 })
+	restriction := func(c *cluster.Class) string { return setting("RestrictedCoresPerGPU", a.restricted(c)) }
+	allCores := func(c *cluster.Class) string { return fmt.Sprintf("Cores=0-%d", c.Sockets*c.CoresPerSocket-1) }
+	first := &a.Classes[classes[0]]
+	mostForOneGPU := first.CPUs - (first.GPUs()-1)*a.restricted(first)*first.CPUsPerCore
+	a.point(Point{
+		ID: "restricted-cores",
+		Problem: fmt.Sprintf("on %s one job can take the cores that the node's other GPUs need, "+
+			"in any partition that has no cap", a.hostList(classes)),
+		Lines: slices.Concat(
+			a.nodeLines(SlurmConf, "", classes, restriction),
+			a.nodeLines(GRESConf, " Name=gpu", untied, allCores)),
+		Cost: fmt.Sprintf("no job can use the cores of GPUs that it does not hold: on %s a job with one GPU gets at most "+
+			"%d of the %d CPUs; and Slurm drains a node whose GPUs' Cores= in gres.conf are too few",
+			first.Nodes, mostForOneGPU, first.CPUs),
+		asked: a.Lend == Restricted,
+	})
+	a.restrictionPending = true
+}
+
+// unrestrictCappedNodes finds the nodes that lend in two ways at once, on a release where the two clash.
+func (a *auditor) unrestrictCappedNodes() {
+	both := slices.DeleteFunc(a.allClasses(), func(class int) bool {
+		return a.Classes[class].RestrictedCoresPerGPU == 0 || a.Lent(&a.Classes[class], nil) == 0
+	})
+	if len(both) == 0 || !a.Slurm.Has(release.CapCountsRestrictedCores) {
+		return
 	}
-	a.restrictionPending = len(classes) > 0
+	a.point(Point{
+		ID: "two-ways",
+		Problem: fmt.Sprintf("%s have both restricted cores and a leftover partition; Slurm %v counts those cores "+
+			"against the partition's MaxCPUsPerNode, so it lends fewer CPUs or refuses every job", a.hostList(both), a.Slurm),
+		Lines: a.nodeLines(SlurmConf, "", both, func(*cluster.Class) string { return "RestrictedCoresPerGPU=0" }),
+		Cost:  "a job in a partition with no cap can again take the cores of GPUs that it does not hold",
+	})
 }
 
 // openToCPUJobs marks the classes that they reach under no cap of the kind that lends.

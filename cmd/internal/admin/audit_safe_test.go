@@ -127,7 +127,9 @@ func TestEachWayLendsCoresAndKeepsTheGPUsUsable(t *testing.T) {
 		}
 		t.Run(string(way), func(t *testing.T) {
 			c := labtest.Start(t, lab.Config{Conf: conf, Extra: []string{lab.FastScheduler}})
-			audit := func() admin.Report { return admin.AuditWith(withoutRules(read(t, c)), admin.Wishes{Lend: way}) }
+			audit := func() admin.Report {
+				return admin.AuditWith(withoutRules(read(t, c)), admin.Wishes{Lend: way, Reserve: 6})
+			}
 			apply(t, c, audit(), false)
 			labtest.WaitFor(t, "the way to be in use", func() bool {
 				report := audit()

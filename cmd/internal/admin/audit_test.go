@@ -1,14 +1,12 @@
 package admin_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"gsub/cmd/internal/admin"
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
-	"gsub/internal/release"
 )
 
 func TestAuditAppliedToRealClusters(t *testing.T) {
@@ -51,12 +49,6 @@ func TestAuditKeepsCoresForEachGPU(t *testing.T) {
 	apply(t, c, admin.Audit(withoutRules(read(t, c)), 0), true)
 	settled(t, c, func(r admin.Report) bool { return len(r.Points) == 0 })
 	hog := []string{"-pleftover", "-c8"}
-	if c.Slurm >= 2405 {
-		hog[0] = "-pall" // which has no cap
-	}
-	labtest.WaitFor(t, "the node to register", func() bool {
-		return c.Slurm < 2405 || strings.Contains(c.MustRun(t, "scontrol", "show", "node", "gn1"), "RestrictedCoresPerGPU=4(0-15)")
-	})
 	c.WaitState(t, c.Run(t, "sbatch", append(hog, "-wgn1", "-t5", "-o/dev/null", "--wrap=sleep 300")...).JobID(t), "RUNNING")
 	second := c.Run(t, "sbatch", append(hog, "-wgn1", "-t5", "-o/dev/null", "--wrap=sleep 300")...).JobID(t)
 	if got := runs(t, c, "-pgpu", "-wgn1", "--gres=gpu:4")["NumCPUs"]; got != "16" {
@@ -108,14 +100,7 @@ func TestAuditDemandsGPUByQOS(t *testing.T) {
 		}
 		runs(t, c, partition, "-G1")
 	}
-	if !c.Slurm.Has(release.CapCountsRestrictedCores) {
-		runs(t, c, "-pleftover16")
-		return
-	}
-	warned := slices.ContainsFunc(report.Points, func(p admin.Point) bool { return strings.Contains(p.Cost, "may then take no job") })
-	if got := c.Run(t, "sbatch", "-pleftover16", "--wrap=true"); got.Code != 0 && !warned {
-		t.Errorf("the audit did not warn that restricted cores close the capped partition: %+v", got)
-	}
+	runs(t, c, "-pleftover16")
 }
 
 func TestAuditLines(t *testing.T) {

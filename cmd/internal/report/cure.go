@@ -29,6 +29,15 @@ func cure(l layout.Layout, largest CauseHours) *Cure {
 		}
 		c.Points = append(c.Points, own)
 	}
+	// Where cores are lent under a cap, the audit offers no restricted cores, and only a rule is left.
+	if len(c.Points) == 0 && largest.Cause == GPUJobs {
+		c.Points = append(c.Points, CurePoint{
+			ID:      "cores-for-each-gpu",
+			Problem: "a GPU job may take the cores that the node's other GPUs need",
+			Cost:    "a job that asks for more than its GPUs' part of a node is warned or refused",
+			Lines:   []string{"# draft the rules, and remove the # before those named cores-for-each-...", "gsub site init"},
+		})
+	}
 	return c
 }
 
