@@ -18,6 +18,8 @@ func borrowing(in advise.Input) advise.Plan {
 
 func TestWhereAJobBorrows(t *testing.T) {
 	const borrowed = "--partition=cpu,low --requeue --open-mode=append"
+	const owned = "NodeName=h1 CPUs=8; PartitionName=owner Nodes=h1 PriorityTier=3 AllowGroups=lab; " +
+		"PartitionName=low Nodes=h1; "
 	advisetest.Table{Conf: scavenges}.Shows(t, func(in advise.Input) string { return advisetest.Words(borrowing(in).Added) }, []advisetest.Row{
 		{"", "", borrowed},
 		{"", "-p cpu", borrowed},
@@ -27,8 +29,8 @@ func TestWhereAJobBorrows(t *testing.T) {
 		{"", "--no-requeue", "--partition=cpu"},
 		{"", "-p all", offGPUNodes},
 		{"", "-G1 -c2", "--partition=gpu"},
-		{"NodeName=h1 CPUs=8 Gres=gpu:1; PartitionName=owner Nodes=h1 PriorityTier=3 AllowGroups=lab; PartitionName=low Nodes=h1",
-			"-G1 -c2", "--partition=gpu,low --requeue --open-mode=append"},
+		{owned + "NodeName=h1 Gres=gpu:a100:1", "-G1 -c2", "--partition=gpu,low --requeue --open-mode=append"},
+		{owned + "NodeName=h1 Gres=gpu:mi210:1", "-G1 -c2", "--partition=gpu"},
 		{"PartitionName=low PreemptMode=CANCEL", "", "--partition=cpu"},
 		{"PartitionName=low PreemptMode=SUSPEND", "", "--partition=cpu"},
 		{"PartitionName=gpu PriorityTier=1", "", "--partition=cpu"},

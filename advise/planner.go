@@ -50,7 +50,7 @@ func (p *planner) place() {
 	if cause := p.judge.LeftAlone(); cause.Found() {
 		p.leaveAlone(cause)
 	} else if p.mayRoute() {
-		router{mover{p}}.route()
+		router{mover{planner: p}}.route()
 	}
 	p.addSiteDefaults()
 }
@@ -108,7 +108,15 @@ func (p *planner) add(changes ...Change) {
 	if len(changes) == 0 {
 		return
 	}
-	p.Added = append(p.Added, changes...)
+	for _, change := range changes {
+		// A later --exclude has the nodes of an earlier one too, and takes its place.
+		sameKind := func(c Change) bool { return c.ID == change.ID && c.Option.Name == "exclude" }
+		if i := slices.IndexFunc(p.Added, sameKind); i >= 0 && sameKind(change) {
+			change.Reason += "; " + p.Added[i].Reason
+			p.Added = slices.Delete(slices.Clone(p.Added), i, i+1)
+		}
+		p.Added = append(p.Added, change)
+	}
 	p.Final = p.Final.With(Options(changes)...)
 	p.Fits = fit.Each(p.Cluster, p.Final)
 }

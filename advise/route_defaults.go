@@ -22,7 +22,8 @@ func (p mover) restated(fits []fit.Fit) (changes []Change) {
 		changes = append(changes, change)
 	}
 	keep := func(o job.Option, what string) {
-		changes = append(changes, Change{RouteID, o, fmt.Sprintf("keeps the default %s of %q", what, old.Partition.Name)})
+		reason := fmt.Sprintf("keeps the default %s of %q", what, old.Partition.Name)
+		changes = append(changes, Change{RouteID, o, reason})
 	}
 	if slices.ContainsFunc(fits, func(f fit.Fit) bool { return hold.LosesMemory(f, old) }) {
 		keep(view.MemoryOption(old.Demand.Memory), "memory")
@@ -33,12 +34,19 @@ func (p mover) restated(fits []fit.Fit) (changes []Change) {
 	return changes
 }
 
+// restatedTime keeps the default time limit. A shorter one could end the job, and a longer one keep it from backfilling.
 func (p mover) restatedTime(fits []fit.Fit) (change Change, needed bool) {
 	running := fit.Usable(p.Base)
 	if len(running) == 0 {
 		return change, false
 	}
 	old := running[0]
-	needed = slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Demand.Asked.Time == 0 && f.Time < old.Time })
-	return Change{RouteID, view.Option("time", old.Time.String()), fmt.Sprintf("keeps the default time of %q", p.Base[0].Partition.Name)}, needed
+	// The members of a list may each give their own limit. Stating the first would take a longer one from the job.
+	hadOneLimit := !slices.ContainsFunc(running, func(f fit.Fit) bool { return f.Time != old.Time })
+	needed = slices.ContainsFunc(fits, func(f fit.Fit) bool {
+		differs := f.Time < old.Time || (f.Time > old.Time && hadOneLimit)
+		return f.Demand.Asked.Time == 0 && differs
+	})
+	reason := fmt.Sprintf("keeps the default time of %q", p.Base[0].Partition.Name)
+	return Change{RouteID, view.Option("time", old.Time.String()), reason}, needed
 }

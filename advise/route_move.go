@@ -2,26 +2,33 @@ package advise
 
 import (
 	"slices"
+	"strings"
 
+	"gsub/advise/hold"
 	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
+	"gsub/internal/job"
 	"gsub/internal/phrase"
 )
 
 // mover tries partitions for a job, and sends it to those that cost it nothing.
-type mover struct{ *planner }
+type mover struct {
+	*planner
+	lesser []*cluster.Class // nodes that a rescued job is kept off
+}
 
 // move is a list of partitions that the job can be sent to without harm.
 type move struct {
-	restated []Change // the defaults of the old partition, where the new ones give less
+	restated []Change // what keeps the defaults and the hardware of the old partition
 	fits     []fit.Fit
 }
 
 // candidates returns the fit in each ordinary partition that is suitable and can take the job alone.
 func (p mover) candidates(suitable func(*cluster.Partition) bool) []fit.Fit {
 	var fits []fit.Fit
-	for _, to := range p.Layout.Select(func(to *cluster.Partition) bool { return suitable(to) && p.Layout.IsOrdinary(to) }) {
+	mayChoose := func(to *cluster.Partition) bool { return suitable(to) && p.Layout.IsOrdinary(to) }
+	for _, to := range p.Layout.Select(mayChoose) {
 		if m, ok := p.try(RouteID, to); ok && !p.book.shutsOut(m.fits[0]) {
 			fits = append(fits, m.fits[0])
 		}
@@ -70,7 +77,8 @@ func (p mover) make(id, reason string, m move) {
 	if len(names) == 0 || slices.Equal(names, fit.Names(p.Base)) {
 		return
 	}
-	lenders := slices.DeleteFunc(slices.Clone(m.fits), func(f fit.Fit) bool { return !p.Layout.IsLeftover(f.Partition) })
+	lendsNothing := func(f fit.Fit) bool { return !p.Layout.IsLeftover(f.Partition) }
+	lenders := slices.DeleteFunc(slices.Clone(m.fits), lendsNothing)
 	if len(lenders) > 0 && id == RouteID {
 		reason += "; spare cores are lent by " + phrase.SomeOf(fit.Names(lenders), "and")
 	}
@@ -102,21 +110,70 @@ func (p mover) try(id string, partitions ...*cluster.Partition) (move, bool) {
 		r = r.With(Options(m.restated)...)
 		m.fits = fit.Among(p.Cluster, r, partitions)
 	}
-	for i, f := range m.fits {
-		if !r.Understood() || !isOpen(f) {
+	bySite, onAllNodes := id != RouteID, m.fits
+	if exclusion, needed := p.exclusion(r, m.fits, bySite); needed {
+		if p.holdBack(RouteID, p.judge.Option(exclusion.Option)) {
 			return m, false
 		}
+		m.restated = append(m.restated, exclusion)
+		m.fits = fit.Among(p.Cluster, r.With(exclusion.Option), partitions)
+	}
+	for i, f := range m.fits {
+		if !r.Understood() || !isOpen(onAllNodes[i]) {
+			return m, false
+		}
+		needsExcluded := !isOpen(f)
+		if needsExcluded {
+			f = onAllNodes[i] // so that the reason can name those nodes
+		}
 		spare := i > 0 && (!p.Request.WantsGPU() || p.Layout.IsBorrowable(f.Partition))
-		if cause := p.judge.Move(f, spare, id != RouteID); cause.Found() {
+		cause := p.judge.Move(f, spare, bySite)
+		if cause.Found() {
 			cause.Text = "not to " + f.Partition.Name + ": " + cause.Text
-			p.holdBack(RouteID, cause)
+		}
+		if p.holdBack(RouteID, cause) || needsExcluded {
 			return m, false
 		}
 	}
 	return m, true
 }
 
-// isOpen reports whether a partition may admit the job and run it. One that cannot is no place to move to, and needs no reason.
+// exclusion keeps the job off the nodes of its new partitions that would be other hardware to it, or lesser.
+func (p mover) exclusion(r *job.Request, fits []fit.Fit, bySite bool) (change Change, needed bool) {
+	var classes []*cluster.Class
+	var differences []string
+	exclude := func(class *cluster.Class, difference string) {
+		classes = append(classes, class)
+		if !slices.Contains(differences, difference) {
+			differences = append(differences, difference)
+		}
+	}
+	for _, f := range fits {
+		for _, unlike := range hold.UnlikeNodes(&p.Job, f, bySite) {
+			exclude(unlike.Class, unlike.Difference.String())
+		}
+		for _, slot := range f.Slots {
+			if slices.Contains(p.lesser, slot.Class) {
+				exclude(slot.Class, "lesser or unusual hardware")
+			}
+		}
+	}
+	reason := "keeps the job off nodes with " + phrase.SomeOf(differences, "or")
+	return Change{RouteID, excluding(r, classes), reason}, len(classes) > 0
+}
+
+// excluding adds classes of node to the request's own --exclude, which stays as typed: an added option replaces it.
+func excluding(r *job.Request, classes []*cluster.Class) job.Option {
+	lists := make([]string, len(classes))
+	for i, class := range classes {
+		lists[i] = class.Nodes
+	}
+	nodes, _ := job.ParseHosts(strings.Join(lists, ",")) // the snapshot's own
+	return view.Option("exclude", strings.TrimPrefix(r.Exclude+","+nodes.String(), ","))
+}
+
+// isOpen reports whether a partition may admit the job and run it.
+// One that cannot is no place to move to, and needs no reason.
 func isOpen(f fit.Fit) bool { return f.OK() && f.Access != fit.No }
 
 func namesOf(partitions []*cluster.Partition) []string {

@@ -155,3 +155,69 @@ func TestAMoveTakesNoNodeAndNoStart(t *testing.T) {
 		{"PartitionName=gpu DefCpuPerGPU=4", "-G1", "--partition=gpu"},
 	})
 }
+
+func TestAMoveGivesNoOtherHardware(t *testing.T) {
+	const (
+		arm   = "NodeName=arm1 CPUs=16 Arch=aarch64; PartitionName=cpu Nodes=c[1-2],arm1; "
+		small = "NodeName=old1 CPUs=16 RealMemory=8G; PartitionName=cpu Nodes=c[1-2],old1; "
+		amd   = "NodeName=amd1 CPUs=32 Gres=gpu:mi210:4; PartitionName=gpu Nodes=g[1-2],amd1; "
+		lends = "NodeName=h1 CPUs=32 Gres=gpu:4 Arch=aarch64; PartitionName=gpu Nodes=g[1-2],h1; "
+	)
+	advisetest.Table{}.Adds(t, []advisetest.Row{
+		{arm, "", "--partition=cpu --exclude=arm1"},
+		{arm, "--exclude=c2", "--partition=cpu --exclude=c2,arm1"},
+		{arm, "--exclude=arm1", "--partition=cpu"},
+		{arm + "PartitionName=all Nodes=c[1-2],g[1-2],arm1", "", "--partition=cpu"},
+		{small, "", "--partition=cpu"},
+		{small + "DefMemPerNode=0", "", "--partition=cpu --exclude=old1"},
+		{small + "DefMemPerNode=0", "--mem=1G", "--partition=cpu"},
+		{amd, "-G1 -c2", "--partition=gpu --exclude=amd1"},
+		{amd, "-G a100:1 -c2", "--partition=gpu"},
+		{amd, "-G mi210:1 -c2", "--partition=gpu"},
+		{amd + "NodeName=amd1 Gres=gpu:a100:8", "-G1 -c2", "--partition=gpu"},
+		{lends + "PartitionName=spare Nodes=g[1-2],h1 MaxCPUsPerNode=8", "", "--partition=cpu,spare --exclude=h1"},
+		{lends + "PartitionName=spare Nodes=h1 MaxCPUsPerNode=8", "", "--partition=cpu"},
+	})
+	advisetest.Table{Rules: "route = [{id = 'all', to = ['cpu']}]"}.Adds(t, []advisetest.Row{
+		{arm, "", "--partition=cpu"},
+	})
+}
+
+func TestARescuedJobGetsProperNodes(t *testing.T) {
+	const more = "NodeName=x1 CPUs=32 Gres=gpu:t4:2; PartitionName=more Nodes=x1; "
+	const mixedIn = "NodeName=x1 CPUs=32; PartitionName=gpu Nodes=g[1-2],x1; NodeName=x1 "
+	const displays = "NodeName=x1 CPUs=32 Gres=gpu:t4:8; PartitionName=visualisation Nodes=x1; "
+	advisetest.Table{Conf: "PartitionName=all Nodes=c[1-2]"}.Adds(t, []advisetest.Row{
+		{more, "-G1 -c2", "--partition=gpu,more"},
+		{more + "NodeName=x1 Features=viz", "-G1 -c2", "--partition=gpu"},
+		{more + "NodeName=x1 Gres=gpu:k80:2", "-G1 -c2", "--partition=gpu"},
+		{more + "NodeName=x1 Gres=gpu:k80:2", "-G k80:1 -c2", "--partition=more"},
+		{more + "NodeName=x1 Gres=gpu:k80:2; NodeName=g[1-2] State=DOWN", "-G1 -c2", "--partition=more"},
+		{displays, "-G1 -c2", "--partition=gpu"},
+		{displays, "-G8 -N1 -c2", "--partition=visualisation"},
+		{displays + "PartitionName=visualisation Nodes=x1,g[1-2] MaxTime=1-0", "-G1 -c2", "--partition=gpu"},
+		{mixedIn + "Gres=gpu:1g.10gb:7", "-G1 -c2", "--partition=gpu --exclude=x1"},
+		{mixedIn + "Gres=gpu:mi210:4", "-G1 -c2", "--partition=gpu --exclude=x1"},
+		{mixedIn + "Gres=gpu:mi250:24", "-G1 -c2", "--partition=gpu --exclude=g[1-2]"}, // a cluster of AMD cards
+		{mixedIn + "Gres=gpu:mi210:4", "-N3 --gres=gpu:1 -c2", "--partition=gpu"},
+		{mixedIn + "Gres=gpu:a100:4 Arch=aarch64", "-G1 -c2", "--partition=gpu --exclude=x1"},
+		{"NodeName=g[1-2] Arch=aarch64", "-G1 -c2", ""},
+		{"NodeName=g[1-2] Arch=aarch64", "-G a100:1 -c2", "--partition=gpu"},
+		// The job is only too long for the default, whose GPUs it expects.
+		{more + "PartitionName=all Nodes=c[1-2],g1 MaxTime=60", "-G1 -c2 -t90", "--partition=gpu"},
+	})
+}
+
+func TestAMoveKeepsTheTimeAndThePriority(t *testing.T) {
+	const weighs = "PriorityWeightPartition=1000; "
+	advisetest.Table{}.Adds(t, []advisetest.Row{
+		{"PartitionName=all DefaultTime=30", "", "--partition=cpu --time=0:30:00"},
+		{"PartitionName=all MaxTime=30", "-G1 -c2", "--partition=gpu --time=0:30:00"},
+		{"PartitionName=all DefaultTime=30", "-t90", "--partition=cpu"},
+		{"PartitionName=all DefaultTime=30; PartitionName=cpu DefaultTime=30", "", "--partition=cpu"},
+		{weighs + "PartitionName=all PriorityJobFactor=10", "", "--exclude=g[1-2]"},
+		{weighs + "PartitionName=all PriorityJobFactor=10", "-G1 -c2", ""},
+		{weighs + "PartitionName=gpu PriorityJobFactor=10", "-G1 -c2", "--partition=gpu"},
+		{"PartitionName=all PriorityJobFactor=10", "-G1 -c2", "--partition=gpu"},
+	})
+}

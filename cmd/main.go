@@ -2,15 +2,21 @@
 package cmd
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"gsub/cmd/internal/app"
+	"gsub/internal/slurm"
 	"gsub/wrap"
 )
 
 // Main runs gsub and returns its exit status. A submission does not return: it becomes sbatch, srun or salloc.
-func Main(argv []string) int { return run(app.ThisProcess(), argv) }
+func Main(argv []string) int {
+	time.Local = slurm.Zone(os.Getenv("TZ"), time.Local)
+	return run(app.ThisProcess(), argv)
+}
 
 func run(process *app.Process, argv []string) int {
 	if len(argv) == 0 {

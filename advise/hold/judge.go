@@ -102,7 +102,7 @@ func (h *Judge) Option(o job.Option) Cause {
 // Move says what the job could lose in a partition that can run it.
 // A spare partition only adds to the first of a list. bySite is whether a route of the site's names it.
 func (h *Judge) Move(to fit.Fit, spare, bySite bool) Cause {
-	m := Move{Job: h.job, To: to, Spare: spare, judge: h}
+	m := Move{Job: h.job, To: to, Spare: spare, bySite: bySite, judge: h}
 	isNew := !slices.ContainsFunc(h.job.Base, func(old fit.Fit) bool { return old.Partition == to.Partition })
 	isOwn := isNew && !bySite
 	if isOwn {

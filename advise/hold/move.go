@@ -17,7 +17,8 @@ type Move struct {
 	To    fit.Fit
 	Spare bool // the partition only adds to the first of a list
 
-	judge *Judge
+	bySite bool // a route of the site's names the partition
+	judge  *Judge
 }
 
 // List is a job in the partitions that it would name.
@@ -82,12 +83,20 @@ func moveReasons() []Reason {
 		},
 	}, {
 		ID:      "deadline",
-		Text:    "The job would get a longer time limit, and Slurm drops a job whose limit runs past its `--deadline`.",
+		Text:    "The default time limit differs, and Slurm drops a job whose stated limit runs past its `--deadline`.",
 		Example: Example{Conf: "PartitionName=all DefaultTime=30", Args: "--deadline=now+1hour"},
 		enter: func(m Move) string {
 			shorter := func(old fit.Fit) bool { return old.OK() && old.Time < m.To.Time }
-			return when(m.Request.Has("deadline") && slices.ContainsFunc(m.Base, shorter), "its time limit could run past the job's deadline")
+			changesTime := statesTime(m.Job, m.To) || slices.ContainsFunc(m.Base, shorter)
+			return when(m.Request.Has("deadline") && changesTime, "its time limit could run past the job's deadline")
 		},
+	}, {
+		ID: "other-hardware",
+		Text: "The job would need nodes unlike those that it could have had: other processors, other GPUs or, " +
+			"where it gets its node's, less memory. Where it can do without them, gsub excludes them and moves it. " +
+			"A route in the rules file may send it to any nodes.",
+		Example: Example{Conf: "NodeName=g[1-2] Arch=aarch64; PartitionName=all Nodes=c[1-2]", Args: "-G1"},
+		enter:   otherHardware,
 	}, {
 		ID:      "kept-for-others",
 		Text:    "The rules file says which jobs the partition `fits`, and this job may not be one.",
@@ -167,6 +176,44 @@ func LosesCPUs(f, old fit.Fit) bool {
 	return r.CPUsPerTask+r.CPUsPerGPU == 0 && f.Demand.CPUsPerGPU < old.Demand.CPUsPerGPU
 }
 
+// statesTime reports whether the job has a --time in the fit that its owner did not give.
+func statesTime(j *view.Job, f fit.Fit) bool { return j.Request.Time == 0 && f.Demand.Asked.Time != 0 }
+
+// UnlikeNodes lists the nodes of a new partition that would be other hardware to the job.
+// bySite is whether the move is that of a route in the rules file.
+func UnlikeNodes(j *view.Job, to fit.Fit, bySite bool) (unlike []fit.Unlike) {
+	// The site answers for the partitions that its route names, but not for those that gsub adds afterwards.
+	if bySite && j.Final == j.Request {
+		return nil
+	}
+	if had := slices.Concat(j.Base, j.Fits); fit.AnyOK(had) {
+		return fit.UnlikeNodes(to, had)
+	}
+	// A job that cannot run where it is still expects the processors of those nodes, unless it has chosen others.
+	if len(j.Base) == 0 || fit.NamesGPUType(j.Request) || j.Request.Constraint != "" {
+		return nil
+	}
+	expected := map[string]bool{}
+	for _, class := range j.Base[0].Demand.Classes {
+		expected[class.Architecture()] = true
+	}
+	for _, slot := range to.Slots {
+		if len(expected) > 0 && !expected[slot.Class.Architecture()] {
+			unlike = append(unlike, fit.Unlike{Class: slot.Class, Difference: fit.OtherProcessors})
+		}
+	}
+	return unlike
+}
+
+func otherHardware(m Move) string {
+	if unlike := UnlikeNodes(m.Job, m.To, m.bySite); len(unlike) > 0 {
+		return fmt.Sprintf("the job would find %s on %s", unlike[0].Difference, unlike[0].Class.Nodes)
+	}
+	isNew := !slices.ContainsFunc(m.Base, func(old fit.Fit) bool { return old.Partition == m.To.Partition })
+	hasUnseen := isNew && !m.bySite && m.To.Partition.Unseen > 0 && fit.AnyOK(m.Base)
+	return when(hasUnseen, "Slurm does not show the hardware of some of its nodes")
+}
+
 func doubtfulAccess(m Move) string {
 	to := m.To.Partition
 	// A doubt that the job has where it is does not come with the move.
@@ -200,6 +247,10 @@ func doubtfulFit(m Move) string {
 func (h *Judge) excusingOwnQOS(f fit.Fit) fit.Fit {
 	association := func(f fit.Fit) *cluster.Association {
 		return h.job.Cluster.User.Association(f.Demand.Asked.Account, f.Partition.Name)
+	}
+	// Slurm cuts a default time down to a limit, but holds a job that states too much.
+	if statesTime(h.job, f) {
+		return f
 	}
 	f.QOSSure = f.QOSSure || slices.ContainsFunc(h.originals(), func(old original) bool {
 		sameLimits := old.Partition.QOS == f.Partition.QOS && old.Demand.Asked.QOS == f.Demand.Asked.QOS &&

@@ -116,6 +116,18 @@ func termsReasons() []Reason {
 			return fmt.Sprintf("its PriorityTier would fall from %d to %d", old.Partition.Tier, m.To.Partition.Tier)
 		},
 	}, {
+		ID:       "lower-priority",
+		Text:     "The new partition has a lower `PriorityJobFactor`, so later jobs would overtake this one.",
+		Example:  Example{Conf: "PriorityWeightPartition=1000; PartitionName=all PriorityJobFactor=10"},
+		ownMoves: true, firstOnly: true,
+		compare: func(m Move, old original) string {
+			from, to := old.Partition.JobFactor, m.To.Partition.JobFactor
+			if to >= from || m.Cluster.Settings.IgnoresJobFactor {
+				return ""
+			}
+			return fmt.Sprintf("its PriorityJobFactor would fall from %d to %d", from, to)
+		},
+	}, {
 		ID:       "fewer-on-a-node",
 		Text:     "The new partition's caps and defaults fit fewer such jobs on a node.",
 		Example:  Example{Conf: "PartitionName=cpu MaxCPUsPerNode=8"},
