@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"gsub/internal/job"
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
 )
@@ -16,7 +17,7 @@ func TestSiteReportOnWholeNodesLimitsMaintenanceAndNewHardware(t *testing.T) {
 	t.Parallel()
 	r := rigOf(t, lab.Config{Layout: "usage", SharedDatabase: true,
 		Extra: []string{lab.FastScheduler, "AccountingStorageEnforce=limits,qos"}})
-	r.MustRun(t, "sacctmgr", "-i", "modify", "qos", "normal", "set", "MaxTRESPerUser=gres/gpu=4")
+	r.MustRun(t, "sacctmgr", "-i", "modify", "qos", "normal", "set", "GrpTRES=gres/gpu=4")
 	report := func() siteReport { return r.siteReport(t, labtest.Options{}, "--since", "1h") }
 	labtest.WaitFor(t, "the controller to know the limit", func() bool {
 		return strings.Contains(r.MustRun(t, "scontrol", "show", "assoc_mgr", "flags=qos"), "gres/gpu=4")
@@ -52,6 +53,9 @@ func TestSiteReportOnWholeNodesLimitsMaintenanceAndNewHardware(t *testing.T) {
 		t.Errorf("job %s stranded the GPUs; got %+v", wholeNode, got)
 	}
 
+	if r.Slurm == job.Slurm2205 {
+		return // it does not tell accounting of new totals on a reconfigure
+	}
 	until := time.Now().Format("2006-01-02T15:04:05")
 	conf := filepath.Join(r.Dir, "slurm.conf")
 	text, err := os.ReadFile(conf)
