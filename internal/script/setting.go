@@ -30,7 +30,7 @@ func SettingOf(r *job.Request, submitDir string, env []string, files Files) Sett
 		}
 		return exported(r, env, name)
 	}
-	return Setting{Env: inherited, Dir: r.Dir, Files: files}
+	return Setting{Env: inherited, Dir: r.Dir, Args: r.Arguments, ArgsKnown: true, Files: files}
 }
 
 // exported looks a variable up among those that --export passes on to the job.
