@@ -30,6 +30,8 @@ type Input struct {
 	Stale   bool     // the snapshot is past its lifetime, so it may only inform advice
 	Skip    []string // ids of changes and findings that the user turned off
 	Brief   bool     // nobody will read notes, so spare the costly ones
+	// Setting is where the script will run, and gives the files that it calls.
+	Setting script.Setting
 	// IsFolder tells whether an absolute path is a directory. It may be nil.
 	IsFolder func(path string) bool
 	Host     check.Host // nil where the cluster may not be this machine's
@@ -76,7 +78,7 @@ func (p *Plan) Worst() site.Level {
 // Decide routes and fills the request, and judges the result.
 func Decide(in Input) Plan {
 	j := view.New(in.Request, in.Cluster, in.Rules)
-	j.Borrow, j.Skip, j.Body = in.Borrow, in.Skip, script.Read(in.Request.Script, script.Setting{})
+	j.Borrow, j.Skip, j.Body = in.Borrow, in.Skip, script.Read(in.Request.Script, in.Setting)
 	p := newPlanner(j)
 	unjudged := p.judge.Unjudged()
 	compared := !unjudged.Found()
@@ -93,7 +95,7 @@ func Decide(in Input) Plan {
 	findings := check.Run(&check.Job{
 		Job: p.Job, Grammar: in.Grammar, Brief: in.Brief, Compared: compared,
 		Added: Options(p.Added), Advised: Options(p.Advised), Unchanged: p.Unchanged, MayGo: p.Fits,
-		Router: consultant{p}, IsFolder: in.IsFolder, Host: in.Host,
+		Router: consultant{p}, IsFolder: in.IsFolder, Host: in.Host, Setting: in.Setting,
 	}, ofRules)
 	return Plan{
 		Added: p.Added, Advised: p.Advised, Held: p.Held, Unchanged: p.Unchanged,

@@ -31,7 +31,7 @@ func gpuProgramNoGPU(j *Job) []Finding {
 		return nil
 	}
 	return []Finding{{
-		Origin:  bodyLine(j, program.Line),
+		Origin:  originOf(j, program.Place),
 		Message: fmt.Sprintf("the job runs %s but asks for no GPU, so it will see none", program.Name),
 		Fix:     "add " + askForGPU,
 	}}

@@ -67,6 +67,7 @@ func (p *Pipeline) OnCluster(s *cluster.Snapshot, live bool) {
 func (p *Pipeline) Decide() {
 	p.Request, p.Skip = p.Parsed.Request, p.Parsed.Control.Skip
 	p.Input.Stale, p.Borrow = p.Setup.Stale, p.Parsed.Control.Borrow
+	p.Setting = p.jobSetting()
 	p.Plan = advise.Decide(p.Input)
 	isError := func(f check.Finding) bool { return f.Level == site.Error || f.Refused }
 	if p.Cluster == nil && slices.ContainsFunc(p.Plan.Findings, isError) && HasDefaults() {
