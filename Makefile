@@ -9,7 +9,7 @@ ARGS ?=
 # Most tests wait for Slurm, so more run at once than there are cores.
 gotest = go test -timeout 30m -parallel 5
 
-.PHONY: build demo test test-slurm lint fuzz bench bench-outcome bench-small docs
+.PHONY: build demo lab test test-slurm lint fuzz bench bench-outcome bench-small docs
 
 build:
 	go build -ldflags '$(ldflags)' -o gsub .
@@ -18,6 +18,11 @@ build:
 demo:
 	@scripts/install-packages slurm
 	@go run ./tools/demo $(ARGS)
+
+# Opens a shell on a private cluster, with this gsub on its PATH.
+lab: build
+	@scripts/install-packages slurm
+	@PATH='$(CURDIR)':"$$PATH" go run ./tools/lab -layout usage $(ARGS)
 
 # Runs every test, on the host's own Slurm.
 test:

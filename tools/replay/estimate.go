@@ -33,10 +33,6 @@ func (s series) mean(of measure) (m float64) {
 	return m
 }
 
-func (s series) estimate(of measure) estimate {
-	return bootstrap(len(s), func(seeds []int) float64 { return s.pick(seeds).mean(of) })
-}
-
 // against is the ratio of the two means. Both take the same seeds in each draw, so a hard workload weighs on both alike.
 func (s series) against(plain series, of measure) estimate {
 	return bootstrap(len(s), func(seeds []int) float64 {

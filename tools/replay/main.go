@@ -1,4 +1,4 @@
-// Replay is the outcome benchmark. It sends a seeded mix of naive jobs to a private Slurm cluster under each policy,
+// Replay is the outcome benchmark of small clusters. It sends a seeded mix of naive jobs to a private Slurm cluster under each policy,
 // and prints Markdown tables of stranded GPUs and waits, each against plain sbatch on the same jobs. A run takes about 35 s.
 //
 // Jobs only sleep, so more CPUs never make one faster: read the CPUs per GPU beside the waits.
@@ -27,8 +27,7 @@ type options struct {
 	layouts, policies, seeds string
 	slurm                    job.Version
 	parallel                 int
-	aimsOnly                 bool
-	gsub, chart, journal     string
+	gsub, journal            string
 }
 
 func main() {
@@ -39,13 +38,11 @@ func main() {
 	var opts options
 	flag.StringVar(&opts.layouts, "layouts", "mixed,uneven,single", "the clusters to run on")
 	flag.StringVar(&opts.policies, "policies", strings.Join(names, ","), "the policies to compare; sbatch is always among them, and gsub+rule and the like add the ratio rule")
-	flag.BoolVar(&opts.aimsOnly, "aims", false, "run only the rows that have an aim")
 	flag.StringVar(&opts.seeds, "seeds", "1,2,3,4,5,6,7,8,9,10", "the workloads, which every row is given alike")
 	flag.TextVar(&opts.slurm, "slurm", job.Slurm2605, "the Slurm `release`")
 	flag.IntVar(&opts.parallel, "parallel", 4, "how many clusters run at once")
 	flag.StringVar(&opts.journal, "journal", "", "add each run to this `file`, and do not repeat those that it has")
 	flag.StringVar(&opts.gsub, "gsub", "", "the absolute `path` of a gsub to use, instead of one built from this tree")
-	flag.StringVar(&opts.chart, "chart", "", "write an SVG chart to this `file`")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -79,14 +76,10 @@ func benchmark(ctx context.Context, opts options) (err error) {
 	}
 	fmt.Printf("Slurm %s; means of seeds %s, with 95%% intervals; no submission was over %.1f s late.\n", opts.slurm, opts.seeds,
 		slices.MaxFunc(runs, func(a, b *run) int { return cmp.Compare(a.lag, b.lag) }).lag)
-	fmt.Print(aimsMarkdown(comparisons))
 	for _, c := range comparisons {
 		fmt.Print("\n", c.markdown())
 	}
-	if opts.chart == "" {
-		return nil
-	}
-	return os.WriteFile(opts.chart, []byte(chart(comparisons)), 0o644)
+	return nil
 }
 
 // plan returns the runs to make, both grouped for the report and as one list.
@@ -105,8 +98,7 @@ func plan(opts options) (comparisons []comparison, runs []*run, err error) {
 			if p.name == "" {
 				return nil, nil, fmt.Errorf("no policy is named %q; -help lists them", name)
 			}
-			_, hasAim := aimOf(layout, name)
-			if !p.suits(layout, opts.slurm) || opts.aimsOnly && !hasAim && name != "sbatch" {
+			if !p.suits(layout, opts.slurm) {
 				fmt.Fprintf(os.Stderr, "leaving out %s on %s\n", p.title, layout)
 				continue
 			}

@@ -37,19 +37,6 @@ func TestIntervalsArePaired(t *testing.T) {
 	}
 }
 
-func TestAimsAreJudged(t *testing.T) {
-	comparisons, runs := planned(t, options{layouts: "single", policies: "gsub,audit", seeds: "1", aimsOnly: true})
-	if len(runs) != 2 {
-		t.Fatalf("%d runs, want sbatch's and the audit's", len(runs))
-	}
-	runs[0].outcome = outcome{stranded: 50, cpuWait: 2, gpuWait: 4}
-	runs[1].outcome = outcome{stranded: 4, cpuWait: 4, gpuWait: 3, rejected: 1}
-	const want = "| 8% (8–8) | 10%: met | 2.00 (2.00–2.00) | 1.6: **missed** | 0.75 (0.75–0.75) | 1: met | 1: **missed** |"
-	if table := aimsMarkdown(comparisons); !strings.Contains(table, want) {
-		t.Errorf("got %swant %s", table, want)
-	}
-}
-
 func TestRestartsAndLostWork(t *testing.T) {
 	submissions := []submission{{tasks: 3, sleep: 5 * time.Second}, {tasks: 1, gpus: 1}}
 	const events = `0 1 began 1000000000 4
