@@ -42,6 +42,7 @@ func rewrite(t *testing.T, path, text string) {
 // steady hides what differs from run to run: a job's owner, the time that it has left, and whether backfill has made its estimate.
 func steady(output string) string {
 	output = regexp.MustCompile(`(?m)^  Slurm's estimate .*\n`).ReplaceAllString(output, "")
+	output = regexp.MustCompile(`USER +`).ReplaceAllString(output, "USER ")
 	return regexp.MustCompile(`(?m)^(  \d+ +)\S+ +(.* )\d+:\d\d(  \S+)$`).ReplaceAllString(output, "$1$2$3")
 }
 
