@@ -54,5 +54,6 @@ func (c *Control) readLine(text string) bool {
 }
 
 func (c *Control) skip(ids string) {
-	c.Skip = append(c.Skip, strings.FieldsFunc(ids, func(r rune) bool { return strings.ContainsRune(`,="'`+job.Space, r) })...)
+	isSeparator := func(r rune) bool { return strings.ContainsRune(`,="'`+job.Space, r) }
+	c.Skip = append(c.Skip, strings.FieldsFunc(ids, isSeparator)...)
 }

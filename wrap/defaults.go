@@ -51,10 +51,14 @@ func (g Grammar) readDefaults(call Call) (r reading) {
 		return r
 	}
 	const largest = 1 << 20
-	if info, err := os.Stat(call.Defaults); err == nil && !info.IsDir() && (info.Size() > largest || info.Mode()&os.ModeNamedPipe != 0) {
+	info, err := os.Stat(call.Defaults)
+	switch {
+	case err != nil || info.IsDir():
+		return r
+	case info.Size() > largest || info.Mode()&os.ModeNamedPipe != 0:
 		r.giveUp(call.Defaults + " is a pipe or larger than 1 MiB")
 		return r
-	} else if err != nil || !info.Mode().IsRegular() {
+	case !info.Mode().IsRegular():
 		return r
 	}
 	text, _ := os.ReadFile(call.Defaults)
@@ -91,7 +95,9 @@ func (g Grammar) parseDefaults(text, path, cluster string) (r reading) {
 		if spec.Arity != Flag { // a flag is on whatever its value
 			option.Value, option.HasValue = strings.Trim(value, job.Space), true
 		}
-		if commandLineOnly(name) || name == "autocomplete" || name == "tasks-per-node" || spec.Arity == Optional && option.Value == "" {
+		isOddOption := commandLineOnly(name) || name == "autocomplete" || name == "tasks-per-node"
+		lacksOptionalValue := spec.Arity == Optional && option.Value == ""
+		if isOddOption || lacksOptionalValue {
 			r.giveUp(origin.String() + " sets " + name + " in a way that gsub does not follow")
 			r.guessed = true
 		}

@@ -56,7 +56,8 @@ func (s *scanner) directives() {
 			continue
 		}
 		s.next++
-		if w.text == "--" && !s.more() || w.origin.Line == strayLine {
+		endsTheOptions := w.text == "--" && !s.more()
+		if endsTheOptions || w.origin.Line == strayLine { // one fault a line is enough
 			continue
 		}
 		strayLine = w.origin.Line
@@ -83,10 +84,11 @@ func (s *scanner) strayAdvice(w word) string {
 	spec, _ := s.named(last.Name)
 	switch {
 	case strings.HasPrefix(last.Value, "-") && last.Origin != w.origin:
-		return "; --" + last.Name + " on an earlier line has no value, and took " + job.Printable(last.Value) + " for one"
+		return "; --" + last.Name + " on an earlier line has no value, and took " +
+			job.Printable(last.Value) + " for one"
 	case last.Origin != w.origin:
 		return "; start a comment with \"# \""
-	case strings.HasPrefix(w.text, "=") || last.Value == "=" || last.HasValue && last.Value == "":
+	case strings.HasPrefix(w.text, "=") || last.Value == "=" || (last.HasValue && last.Value == ""):
 		return "; put no space around the = of --" + last.Name
 	case job.HiddenCause(last.Value, w.origin) != "":
 		return " (" + job.HiddenCause(last.Value, w.origin) + ")"
@@ -110,9 +112,10 @@ func otherScheduler(text string) string {
 			}
 		}
 		if line[0] != '#' {
-			if commands++; commands > mostCommands {
-				break
-			}
+			commands++
+		}
+		if commands > mostCommands {
+			break
 		}
 	}
 	return ""

@@ -14,7 +14,8 @@ import (
 // It returns only if that could not be started.
 func (s Sbatch) Exec(args, env []string) error {
 	s.trail.leave(s.command)
-	return fmt.Errorf("%s: %w", s.Path, syscall.Exec(s.Path, append([]string{cmp.Or(s.name, s.command.String())}, args...), env))
+	argv := append([]string{cmp.Or(s.name, s.command.String())}, args...)
+	return fmt.Errorf("%s: %w", s.Path, syscall.Exec(s.Path, argv, env))
 }
 
 // Environment returns the variables for sbatch, less those of a parent job that would make

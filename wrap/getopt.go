@@ -140,7 +140,8 @@ func (s *scanner) use(spec Spec, w word, value string, attached bool) {
 		}
 		value, attached = s.take().text, true
 	}
-	s.options = append(s.options, job.Option{Name: spec.canonical(), Value: value, HasValue: attached, Origin: w.origin})
+	option := job.Option{Name: spec.canonical(), Value: value, HasValue: attached, Origin: w.origin}
+	s.options = append(s.options, option)
 }
 
 func (s *scanner) ambiguous(w word, name string, found []Spec) {

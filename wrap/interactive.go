@@ -20,14 +20,15 @@ func (c CommandLine) IsStep(env []string) bool {
 // the shell script that it names, if any. The text is empty for a shell: nobody knows what will be typed.
 func (c CommandLine) commandScript(call Call) job.Script {
 	script := job.Script{Name: "command", Wrapped: true}
-	if len(c.operands) == 0 || isShell(c.script) && !slices.ContainsFunc(c.operands[1:], func(arg string) bool { return !isOption(arg) }) {
+	if c.startsBareShell() {
 		return script
 	}
 	words := make([]string, len(c.operands))
 	for i, arg := range c.operands {
 		words[i] = phrase.ShellWord(arg)
 	}
-	if script.Text = strings.Join(words, " "); c.command == job.Srun {
+	script.Text = strings.Join(words, " ")
+	if c.command == job.Srun {
 		script.Text = "srun " + script.Text
 	}
 	path := c.scriptPath(call, c.searchStart(call.Dir, reading{}))
@@ -35,10 +36,19 @@ func (c CommandLine) commandScript(call Call) job.Script {
 		return script
 	}
 	text, _ := readFile(path) // without it, the command is a program like any other
-	if first, _, _ := strings.Cut(text[min(2, len(text)):], "\n"); slices.ContainsFunc(strings.Fields(first), isShell) {
+	interpreter, _, _ := strings.Cut(strings.TrimPrefix(text, "#!"), "\n")
+	if slices.ContainsFunc(strings.Fields(interpreter), isShell) {
 		script.Text += "\n" + text
 	}
 	return script
+}
+
+// startsBareShell reports whether there is no command, or only a shell with options.
+func (c CommandLine) startsBareShell() bool {
+	if len(c.operands) == 0 {
+		return true
+	}
+	return isShell(c.script) && !slices.ContainsFunc(c.operands[1:], func(arg string) bool { return !isOption(arg) })
 }
 
 func isShell(path string) bool {
@@ -52,8 +62,8 @@ func (r *reading) checkSrun(env []string) {
 		return strings.HasSuffix(name, "_HET_GROUP_0") || strings.HasSuffix(name, "_PACK_GROUP_0")
 	}
 	rivalsHint := func(o job.Option) bool {
-		return o.Name == "cpu-bind" || o.Name == "cpu_bind" ||
-			o.Origin.Source == job.FromEnvironment && slices.Contains([]string{"ntasks-per-core", "cores-per-socket", "sockets-per-node"}, o.Name)
+		countsCores := slices.Contains([]string{"ntasks-per-core", "cores-per-socket", "sockets-per-node"}, o.Name)
+		return o.Name == "cpu-bind" || o.Name == "cpu_bind" || (countsCores && o.Origin.Source == job.FromEnvironment)
 	}
 	switch flags, _ := lastUse(r.options, "gres-flags"); {
 	case r.uses("jobid"), r.uses("no-allocate"):

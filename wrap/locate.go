@@ -60,6 +60,10 @@ func (g Grammar) Find(named, pathVar string) (Sbatch, error) {
 	}
 	own, _ := os.Stat(self)
 	asLink := len(os.Args) > 0 && filepath.Base(os.Args[0]) == name
+	isLink := func(path string) bool {
+		info, ok := program(path)
+		return ok && isGsub(path, info, own)
+	}
 	var deferred []Sbatch
 	pastLink, err := false, ErrNoSbatch
 	for i, path := range paths {
@@ -74,14 +78,12 @@ func (g Grammar) Find(named, pathVar string) (Sbatch, error) {
 		script := IsScript(path)
 		been, id := readTrail(g.Command, script || asLink), fileID(info)
 		found := Sbatch{Path: path, Again: len(been) > 0, command: g.Command, trail: append(been, id)}
+		// A wrapper that stands before gsub's link on PATH is what called it.
+		mayBeCaller := script && asLink && i > 0 && !pastLink
 		switch {
 		case slices.Contains(been, id):
 			err = ErrOnlyWrappers
-		// A wrapper that stands before gsub's link on PATH is what called it.
-		case script && asLink && i > 0 && !pastLink && slices.ContainsFunc(paths[i:], func(later string) bool {
-			info, ok := program(later)
-			return ok && isGsub(later, info, own)
-		}):
+		case mayBeCaller && slices.ContainsFunc(paths[i:], isLink):
 			deferred = append(deferred, found)
 		default:
 			return found, nil
@@ -105,7 +107,10 @@ func program(path string) (fs.FileInfo, bool) {
 
 // isGsub reports whether a program is this one, a copy of it, or a link to another gsub. own may be nil.
 func isGsub(path string, info, own fs.FileInfo) bool {
-	if own != nil && (os.SameFile(own, info) || own.Size() == info.Size() && bytes.Equal(head(self, 4096), head(path, 4096))) {
+	if own != nil && os.SameFile(own, info) {
+		return true
+	}
+	if own != nil && own.Size() == info.Size() && bytes.Equal(head(self, 4096), head(path, 4096)) {
 		return true
 	}
 	target, err := os.Readlink(path)

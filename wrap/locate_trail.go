@@ -32,7 +32,8 @@ func fileID(info fs.FileInfo) string {
 	return info.Name()
 }
 
-// trailName tells one call's trail from another's: what salloc runs inherits the descriptor, and makes calls of its own.
+// trailName tells one call's trail from another's:
+// what salloc runs inherits the descriptor, and makes calls of its own.
 func trailName(command job.Command) string {
 	if command == job.Sbatch {
 		return trailPrefix + " "

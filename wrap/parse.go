@@ -31,7 +31,7 @@ type Parsed struct {
 	// BadControls are the #GSUB lines that say none of off, borrow and skip=ID,...
 	BadControls []job.Origin
 	// NeedsPlugins says that a long option was not found, or was ambiguous, and the plugins
-	// were not known. One of them may own it: ask Plugins, and Reread before trusting a fault.
+	// were not known. One of them may own it: call AskPlugins, and Reread before trusting a fault.
 	NeedsPlugins bool
 
 	loadErr     error
@@ -59,7 +59,8 @@ func (g Grammar) Reread(call Call, earlier Parsed) Parsed {
 
 func (p Parsed) hasOtherScript(call Call, earlier Parsed) bool {
 	line, was := p.Line, earlier.Line
-	if line.lost || was.lost || line.hasScript != was.hasScript || line.script != was.script || line.Has("wrap") != was.Has("wrap") {
+	sameWord := line.hasScript == was.hasScript && line.script == was.script
+	if line.lost || was.lost || !sameWord || line.Has("wrap") != was.Has("wrap") {
 		return true
 	}
 	// A --chdir that is newly known can make the same name mean another file.
@@ -95,7 +96,8 @@ func (g Grammar) parse(call Call, script job.Script, loadErr error) Parsed {
 		all.giveUp("it takes a list of nodes from SLURM_HOSTFILE")
 	}
 
-	base := job.Request{Command: g.Command, Slurm: g.Slurm, Foreign: all.foreign, Script: script, Faults: all.faults, Unknown: all.unknown}
+	base := job.Request{Command: g.Command, Slurm: g.Slurm, Foreign: all.foreign, Script: script,
+		Faults: all.faults, Unknown: all.unknown}
 	request := base.With(all.options...)
 	request.Dir = workingDir(call.Dir, request.Options["chdir"].Value)
 	if _, named := line.Script(); named && g.Command == job.Sbatch && len(line.operands) > 1 {
@@ -103,7 +105,7 @@ func (g Grammar) parse(call Call, script job.Script, loadErr error) Parsed {
 	}
 	// With part of the request out of sight, only some faults are sure.
 	request.Faults = slices.DeleteFunc(request.Faults, func(fault job.Fault) bool {
-		return all.guessed && fault.Kind != job.BadScript || all.unknown != "" && fault.Kind == job.Rivals
+		return (all.guessed && fault.Kind != job.BadScript) || (all.unknown != "" && fault.Kind == job.Rivals)
 	})
 	if g.Slurm == 0 && len(request.Faults) > 0 && g.someReleaseAccepts(call, script, loadErr) {
 		request.Faults, request.Unknown = nil, "only some releases of Slurm accept it"
@@ -150,8 +152,8 @@ func (r *reading) checkScript(line CommandLine, script job.Script, loadErr error
 	case line.lost: // there is a fault or a reason already
 	case line.command != job.Sbatch: // it has no script
 	case script.Wrapped && line.hasScript:
-		r.refuse(job.BadScript, word{line.script, origin},
-			"--wrap takes the place of a script, but "+job.Printable(line.script)+" follows; put the whole command in quotes")
+		r.refuse(job.BadScript, word{line.script, origin}, "--wrap takes the place of a script, but "+
+			job.Printable(line.script)+" follows; put the whole command in quotes")
 	case errors.As(loadErr, &unread):
 		r.giveUp(unread.Why)
 	case loadErr != nil:

@@ -11,11 +11,6 @@ import (
 	"gsub/internal/release"
 )
 
-// Plugins is AskPlugins for sbatch.
-func Plugins(ctx context.Context, sbatchPath string, v job.Version, env []string) ([]Spec, error) {
-	return Grammar{Slurm: v}.AskPlugins(ctx, sbatchPath, env)
-}
-
 // AskPlugins asks the command at path for the options that gsub's table lacks: those of SPANK plugins,
 // and those of a release that is newer than gsub. It submits nothing.
 func (g Grammar) AskPlugins(ctx context.Context, path string, env []string) ([]Spec, error) {

@@ -14,7 +14,8 @@ import (
 
 func (o *oracle) plugins(t *testing.T, v job.Version) []Spec {
 	t.Helper()
-	specs, err := Plugins(t.Context(), o.Command("sbatch").Path, v, append(o.Env(), "SBATCH_DEBUG=yes"))
+	specs, err := Grammar{Slurm: v}.AskPlugins(t.Context(), o.Command("sbatch").Path,
+		append(o.Env(), "SBATCH_DEBUG=yes"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,7 +87,8 @@ func TestPluginsAreReadToTheEnd(t *testing.T) {
 	if err := os.Chmod(path, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	got, err := Plugins(t.Context(), path, 2411, []string{"PATH=" + os.Getenv("PATH"), "NAME=image", "SBATCH_DEBUG=yes"})
+	got, err := Grammar{Slurm: 2411}.AskPlugins(t.Context(), path,
+		[]string{"PATH=" + os.Getenv("PATH"), "NAME=image", "SBATCH_DEBUG=yes"})
 	if want := []Spec{{Name: "image", Arity: Required}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

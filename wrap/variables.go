@@ -23,7 +23,8 @@ func (g Grammar) variablePrefix() string {
 	return [...]string{job.Sbatch: "SBATCH_", job.Srun: "SLURM_", job.Salloc: "SALLOC_"}[g.Command]
 }
 
-// variableFor gives the command's own name for the variable in a row of sbatch's table. As a rule only the prefix differs.
+// variableFor gives the command's own name for the variable in a row of sbatch's table.
+// As a rule only the prefix differs.
 func (g Grammar) variableFor(spec Spec) string {
 	suffix, shared := strings.CutPrefix(spec.Variable, "SBATCH_")
 	if !shared || g.Command == job.Sbatch {
@@ -75,7 +76,8 @@ var strongerVariables = [...]struct {
 
 // mayBeInput reports whether an entry of the environment may set one of the command's options.
 func (g Grammar) mayBeInput(entry string) bool {
-	return strings.HasPrefix(entry, g.variablePrefix()) || strings.HasPrefix(entry, "SLURM") || strings.HasPrefix(entry, "SRUN_")
+	return strings.HasPrefix(entry, g.variablePrefix()) ||
+		strings.HasPrefix(entry, "SLURM") || strings.HasPrefix(entry, "SRUN_")
 }
 
 // readVariables gives the options that the environment sets. An empty variable counts.
@@ -101,7 +103,9 @@ func (g Grammar) readVariables(all []string) (r reading) {
 	done := ""
 	for _, table := range [...][]Spec{builtin[:], g.own()} {
 		for i := range table {
-			if spec := &table[i]; spec.Variable != "" && spec.Variable != done && spec.in(g.Slurm) && g.usesRow(spec) {
+			spec := &table[i]
+			hasNewVariable := spec.Variable != "" && spec.Variable != done
+			if hasNewVariable && spec.in(g.Slurm) && g.usesRow(spec) {
 				read(g.variableFor(*spec), spec.Name)
 				done = spec.Variable
 			}

@@ -9,12 +9,14 @@ import (
 	"gsub/internal/release"
 )
 
-func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
+func isSpace(c byte) bool { return c == ' ' || ('\t' <= c && c <= '\r') }
 
 // startsPart reports whether text begins with the word that parts a heterogeneous job.
 func startsPart(text string) bool {
 	for _, name := range [...]string{"hetjob", "packjob"} {
-		if n := len(name); len(text) >= n && strings.EqualFold(text[:n], name) && (len(text) == n || isSpace(text[n])) {
+		n := len(name)
+		startsWithName := len(text) >= n && strings.EqualFold(text[:n], name)
+		if startsWithName && (len(text) == n || isSpace(text[n])) {
 			return true
 		}
 	}
@@ -51,8 +53,11 @@ func cutWord(text string, escapesSpace bool) (unquoted, rest string, openQuote b
 	var out strings.Builder
 	escaped := false
 	for ; text != ""; text = text[1:] {
-		switch c := text[0]; {
-		case openQuote == 0 && isSpace(c) && (!escaped || !escapesSpace || c != ' '), openQuote == 0 && !escaped && c == '#':
+		c := text[0]
+		isEscapedSpace := escaped && escapesSpace && c == ' '
+		endsWord := (isSpace(c) && !isEscapedSpace) || (c == '#' && !escaped)
+		switch {
+		case openQuote == 0 && endsWord:
 			return out.String(), text, 0
 		case escaped:
 			escaped = false

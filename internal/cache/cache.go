@@ -60,7 +60,10 @@ func (q Query[T]) Get() (*T, error) {
 func (q Query[T]) GetAged() (answer *T, stale bool, err error) {
 	start := time.Now()
 	e := q.get()
-	if fresh := e.Answer != nil && (!e.Answered.Before(start) || within(e.Answered, q.Lifetime+time.Since(start))); fresh || q.usable(e) {
+	// An answer counts as fresh if it was so when the caller began to wait.
+	wasFresh := !e.Answered.Before(start) || within(e.Answered, q.Lifetime+time.Since(start))
+	fresh := e.Answer != nil && wasFresh
+	if fresh || q.usable(e) {
 		return e.Answer, !fresh, nil
 	}
 	return nil, false, errors.New(e.Failure)
@@ -111,7 +114,11 @@ func (q Query[T]) giveUp() entry[T] {
 }
 
 func (q Query[T]) usable(e entry[T]) bool {
-	return e.Answer != nil && (within(e.Answered, q.Lifetime) || !q.Strict && within(e.Answered, q.Lifetime+staleGrace))
+	limit := q.Lifetime + staleGrace
+	if q.Strict {
+		limit = q.Lifetime
+	}
+	return e.Answer != nil && within(e.Answered, limit)
 }
 
 // settled reports whether it is too early to ask again.
@@ -119,13 +126,14 @@ func (q Query[T]) settled(e entry[T]) bool {
 	if e.Answer != nil && within(e.Answered, q.Lifetime) {
 		return true
 	}
-	hasty := e.Waited > 0 && e.Waited < q.Patience/2 && (q.Insists || !q.usable(e))
-	// A long wait in vain is made rare.
+	// A timeout does not count if that caller waited much less than this one would.
+	gaveUpEarly := e.Waited > 0 && e.Waited < q.Patience/2 && (q.Insists || !q.usable(e))
+	// The longer the last caller waited in vain, the longer the pause before the next try.
 	pause := min(q.Lifetime, failureLifetime)
 	if q.Insists && e.Waited > q.Patience {
 		pause = time.Duration(float64(pause) * e.Waited.Seconds() / q.Patience.Seconds())
 	}
-	return e.Failure != "" && !hasty && within(e.Failed, pause)
+	return e.Failure != "" && !gaveUpEarly && within(e.Failed, pause)
 }
 
 func (q Query[T]) refresh(e entry[T], patience time.Duration) entry[T] {

@@ -25,11 +25,14 @@ type Folder string
 // may not do either: on clusters both tend to be on network file systems, where locks are slow or missing.
 func OpenFolder() (Folder, error) {
 	var failures []error
-	for i, base := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.Getenv("XDG_CACHE_HOME"), os.TempDir()} {
-		if !filepath.IsAbs(base) || i == 1 && !makeLocal(base) {
+	for _, base := range []struct {
+		path        string
+		mayBeRemote bool
+	}{{os.Getenv("XDG_RUNTIME_DIR"), false}, {os.Getenv("XDG_CACHE_HOME"), true}, {os.TempDir(), false}} {
+		if !filepath.IsAbs(base.path) || (base.mayBeRemote && !makeLocal(base.path)) {
 			continue
 		}
-		path := filepath.Join(base, "gsub-"+strconv.Itoa(os.Getuid()))
+		path := filepath.Join(base.path, "gsub-"+strconv.Itoa(os.Getuid()))
 		err := makePrivate(path)
 		if err == nil {
 			return Folder(path), nil
@@ -43,7 +46,8 @@ func OpenFolder() (Folder, error) {
 func makeLocal(path string) bool {
 	_ = os.Mkdir(path, 0o700)
 	var stat unix.Statfs_t
-	local := []int64{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}
+	local := []int64{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}
 	return unix.Statfs(path, &stat) == nil && slices.Contains(local, stat.Type)
 }
 

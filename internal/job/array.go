@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// ArraySize counts the tasks of --array, and how many of them may run at once. Both are 0 with no array that can be read.
+// ArraySize counts the tasks of --array, and how many of them may run at once.
+// Both are 0 with no array that can be read.
 func (r *Request) ArraySize() (tasks, atOnce int) {
 	number := func(text string, otherwise int) int {
 		if n, err := strconv.ParseUint(text, 10, 31); err == nil {

@@ -116,7 +116,8 @@ func checkGRESFlags(text string, v Version) *flaw {
 	}
 	text = lowerASCII(text)
 	for _, flag := range commaList(text) {
-		if problem := checkChoice(flag, disable, enforce, "multiple-tasks-per-sharing", "one-task-per-sharing"); problem != nil {
+		problem := checkChoice(flag, disable, enforce, "multiple-tasks-per-sharing", "one-task-per-sharing")
+		if problem != nil {
 			return problem
 		}
 	}

@@ -54,10 +54,13 @@ func parseTerms(text string) (terms []featureTerm) {
 			}
 			term.name, text = text[:end], text[end:]
 		}
-		if term.name == "" && term.group == nil || text != "" && strings.IndexAny(text, "&|,") != 0 {
+		isEmpty := term.name == "" && term.group == nil
+		lacksOperator := text != "" && strings.IndexAny(text, "&|,") != 0
+		if isEmpty || lacksOperator {
 			return nil
 		}
-		if terms = append(terms, term); text == "" {
+		terms = append(terms, term)
+		if text == "" {
 			return terms
 		}
 	}
@@ -70,7 +73,7 @@ func (c Constraint) Allows(features []string) bool { return allows(c.terms, feat
 func allows(terms []featureTerm, features []string) bool {
 	result := true
 	for _, term := range terms {
-		has := slices.Contains(features, term.name) || term.group != nil && allows(term.group, features)
+		has := slices.Contains(features, term.name) || (term.group != nil && allows(term.group, features))
 		if term.or {
 			result = result || has
 		} else {

@@ -99,8 +99,9 @@ func readGRESItem(text string, v Version) (GRES, bool) {
 	if item.Name == GPU {
 		limit = maxGPUs
 	}
-	return item, isGRESWord(item.Name) && item.Name != "gres" && !allDigits(item.Name) &&
-		(!typed || isGRESWord(item.Type)) && item.Count <= limit
+	hasGoodName := isGRESWord(item.Name) && item.Name != "gres" && !allDigits(item.Name)
+	hasGoodType := !typed || isGRESWord(item.Type)
+	return item, hasGoodName && hasGoodType && item.Count <= limit
 }
 
 func isGRESWord(word string) bool {
@@ -177,6 +178,7 @@ func (d *derivation) settleGPUsPerTask() {
 		gpuType, count = ":"+count[:at], count[at+1:]
 	}
 	other := lowerASCII(strings.ReplaceAll(d.Options["tres-per-task"].Value, "gres:", "gres/"))
+	bothStated := d.stated(option.Name) && d.stated("tres-per-task")
 	switch {
 	case !allDigits(count) && d.Slurm.MayHave(release.GPUsPerTaskRewritten),
 		strings.Contains(option.Value, "=") && d.Slurm.Has(release.TRESPerTaskIgnoresEquals):
@@ -185,7 +187,7 @@ func (d *derivation) settleGPUsPerTask() {
 		d.giveUp("the patch releases of 23.11 differ on --gpus-per-task beside --tres-per-task")
 	case !strings.Contains(other, "gres/"+GPU):
 		d.addGPUs(&d.GRESPerTask, option.Name)
-	case d.stated(option.Name) && d.stated("tres-per-task") && strings.Contains(other, "gres/"+GPU+lowerASCII(gpuType)):
+	case bothStated && strings.Contains(other, "gres/"+GPU+lowerASCII(gpuType)):
 		d.clash("both give the GPUs of a task; keep one", option.Name, "tres-per-task")
 	default:
 		d.giveUp("it gives the GPUs of a task twice")

@@ -34,7 +34,8 @@ func (d *derivation) settleHint() {
 		}
 	}
 	if d.Slurm.Has(release.TasksPerCoreChecked) && d.ThreadsPerCore > 0 && d.TasksPerCore > d.ThreadsPerCore {
-		d.clashInCounts("put more tasks on a core than it has threads", "ntasks-per-core", "threads-per-core", "extra-node-info")
+		d.clashInCounts("put more tasks on a core than it has threads",
+			"ntasks-per-core", "threads-per-core", "extra-node-info")
 	}
 }
 

@@ -16,7 +16,7 @@ func ParseHosts(list string) (Hosts, error) {
 	start, inside := 0, false
 	for i := 0; i <= len(list); i++ {
 		switch {
-		case i == len(list) || !inside && strings.IndexByte(", \t\n", list[i]) >= 0:
+		case i == len(list) || (!inside && strings.IndexByte(", \t\n", list[i]) >= 0):
 			if item := list[start:i]; item != "" {
 				if err := p.expand("", item); err != nil {
 					return Hosts{}, fmt.Errorf("host list %.60q: %w", item, err)
@@ -80,7 +80,8 @@ func parseRange(stem, text string) (hostRange, error) {
 
 // addRange adds a range whose digits are those of its first number only.
 func (p *hostParser) addRange(r hostRange, tail string) error {
-	if tail != "" || r.stem != "" && isDigit(r.stem[len(r.stem)-1]) {
+	followsDigit := r.stem != "" && isDigit(r.stem[len(r.stem)-1])
+	if tail != "" || followsDigit {
 		for n := r.low; n <= r.high; n++ {
 			if err := p.expand(r.stem+r.number(n), tail); err != nil {
 				return err

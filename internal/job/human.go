@@ -55,7 +55,7 @@ func (m MiB) Human() string {
 	switch {
 	case m >= tebibyte && m%(tebibyte/2) == 0:
 		return tenths(tebibyte) + "T"
-	case m >= 10*GiB || m >= GiB && m%(GiB/2) == 0:
+	case m >= 10*GiB || (m >= GiB && m%(GiB/2) == 0):
 		return tenths(GiB) + "G"
 	default:
 		return strconv.FormatInt(int64(m), 10) + "M"

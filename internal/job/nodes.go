@@ -74,8 +74,10 @@ func (d *derivation) readNodeSizes(text string) *flaw {
 		first, _ := leadingNumber(low)
 		last, _ := leadingNumber(high)
 		step, _ := leadingNumber(stride)
-		if !allDigits(low) || !allDigits(high) || !allDigits(stride) || last < first || step == 0 ||
-			max(last, step) >= limit || hasStride && (!isRange || item != text) {
+		areNumbers := allDigits(low) && allDigits(high) && allDigits(stride)
+		areInRange := first <= last && step > 0 && max(last, step) < limit
+		isLoneRange := isRange && item == text // only that may have a step
+		if !areNumbers || !areInRange || (hasStride && !isLoneRange) {
 			return unusual()
 		}
 		least, most = min(least, first), max(most, last-(last-first)%step)
@@ -153,7 +155,8 @@ func (d *derivation) implyTasks() {
 		if parts == 0 {
 			continue
 		}
-		if tasks *= int64(parts); tasks > maxLongCount {
+		tasks *= int64(parts)
+		if tasks > maxLongCount {
 			d.giveUp("it implies too many tasks")
 			return
 		}

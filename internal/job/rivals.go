@@ -7,7 +7,8 @@ import (
 	"gsub/internal/release"
 )
 
-// Between rivals sbatch knows two ranks: a variable, and everything else.
+// Rivals are options that exclude each other. sbatch lets one that is stated, on the command line or in a file,
+// beat one that is inherited from a variable. It refuses two of the same kind.
 
 func (d *derivation) stated(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
@@ -125,7 +126,8 @@ func (d *derivation) settleCPUs() {
 	if !perTask {
 		d.CPUsPerTask = d.taskCPUs
 	}
-	if !d.Has("cpus-per-gpu") || !perTask && d.taskCPUs == 0 {
+	hasTaskCPUs := perTask || d.taskCPUs > 0
+	if !d.Has("cpus-per-gpu") || !hasTaskCPUs {
 		return
 	}
 	statedPerTask := d.stated("cpus-per-task", "tres-per-task")

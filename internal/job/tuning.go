@@ -18,10 +18,14 @@ func checkEach(items []string, known func(string) bool) *flaw {
 
 func isSmallNumber(text string) bool { return allDigits(text) && len(text) < 9 }
 
+// isSmallCount leaves out 0, and what C would read as octal.
+func isSmallCount(text string) bool { return isSmallNumber(text) && text[0] != '0' }
+
 func checkSampling(text string) *flaw {
 	return checkEach(commaList(text), func(item string) bool {
 		kind, seconds, _ := strings.Cut(item, "=")
-		return isSmallNumber(item) || isAnyOf(kind, "task", "energy", "network", "filesystem") && isSmallNumber(seconds)
+		isKnownKind := isAnyOf(kind, "task", "energy", "network", "filesystem")
+		return isSmallNumber(item) || (isKnownKind && isSmallNumber(seconds))
 	})
 }
 
@@ -33,7 +37,7 @@ func checkProfile(text string) *flaw {
 
 // checkCPUFrequency takes a governor on trust, though a site may forbid it.
 func checkCPUFrequency(text string) *flaw {
-	if isAnyOf(text, "low", "medium", "high", "highm1", "ondemand", "performance") || isSmallNumber(text) && text[0] != '0' {
+	if isAnyOf(text, "low", "medium", "high", "highm1", "ondemand", "performance") || isSmallCount(text) {
 		return nil
 	}
 	return unusual()
@@ -42,7 +46,8 @@ func checkCPUFrequency(text string) *flaw {
 func checkGPUFrequency(text string) *flaw {
 	return checkEach(commaList(text), func(item string) bool {
 		level := strings.TrimPrefix(item, "memory=")
-		return item == "verbose" || isSmallNumber(level) || slices.Contains([]string{"low", "medium", "high", "highm1"}, level)
+		isNamedLevel := slices.Contains([]string{"low", "medium", "high", "highm1"}, level)
+		return item == "verbose" || isSmallNumber(level) || isNamedLevel
 	})
 }
 
@@ -60,7 +65,8 @@ func checkGPUBinding(text string) *flaw {
 }
 
 func checkMemoryBinding(text string) *flaw {
-	if method, list, _ := strings.Cut(strings.TrimPrefix(text, "verbose,"), ":"); method == "map_mem" || method == "mask_mem" {
+	method, list, _ := strings.Cut(strings.TrimPrefix(text, "verbose,"), ":")
+	if method == "map_mem" || method == "mask_mem" {
 		return checkDeviceList(list, method == "mask_mem")
 	}
 	return checkEach(strings.Split(text, ","), func(item string) bool {
@@ -80,7 +86,7 @@ func checkDeviceList(text string, masks bool) *flaw {
 				return r
 			}, lowerASCII(hex))
 		}
-		return isSmallNumber(device) && (!repeated || isSmallNumber(repeat) && repeat[0] != '0')
+		return isSmallNumber(device) && (!repeated || isSmallCount(repeat))
 	})
 }
 
@@ -88,7 +94,8 @@ func checkMemoryUpdate(text string) *flaw {
 	margin, delay, _ := strings.Cut(text, "@")
 	percent, rest := leadingNumber(margin)
 	minutes, problem := readTime(delay)
-	if rest != "" || percent <= 0 || problem != nil && !problem.unsure {
+	isBadDelay := problem != nil && !problem.unsure
+	if rest != "" || percent <= 0 || isBadDelay {
 		return refused("is not MARGIN@DELAY")
 	}
 	if problem != nil || percent > maxShortCount || minutes > maxShortCount {

@@ -96,7 +96,8 @@ func (d *derivation) report(use Option, problem *flaw) {
 	if cause := HiddenCause(use.Value, use.Origin); cause != "" {
 		message += " (" + cause + ")"
 	}
-	d.Faults = append(d.Faults, Fault{Kind: BadValue, Origin: use.Origin, Word: use.String(), Message: message, derived: true})
+	fault := Fault{Kind: BadValue, Origin: use.Origin, Word: use.String(), Message: message, derived: true}
+	d.Faults = append(d.Faults, fault)
 }
 
 func (d *derivation) giveUp(why string) {

@@ -43,8 +43,8 @@ func (r *Refusal) Error() string {
 
 // environment drops the variables that would filter, redirect or reformat an answer.
 func (c Command) environment() []string {
-	prefixes := []string{"SINFO_", "SCONTROL_", "SQUEUE_", "SACCTMGR_", "SACCT_", "SLURM_CLUSTERS=", "SLURM_TIME_FORMAT=",
-		"SLURM_JSON=", "SLURM_YAML=", "LC_ALL="}
+	prefixes := []string{"SINFO_", "SCONTROL_", "SQUEUE_", "SACCTMGR_", "SACCT_",
+		"SLURM_CLUSTERS=", "SLURM_TIME_FORMAT=", "SLURM_JSON=", "SLURM_YAML=", "LC_ALL="}
 	env := slices.Clone(c.UserEnv)
 	if env == nil {
 		env = os.Environ()
@@ -75,7 +75,7 @@ func (c Command) Run(ctx context.Context, read func(io.Reader) error) error {
 	if err == nil {
 		err = cmd.Start()
 	}
-	if errors.Is(err, exec.ErrNotFound) || c.Dir != "" && errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, exec.ErrNotFound) || (c.Dir != "" && errors.Is(err, fs.ErrNotExist)) {
 		return fmt.Errorf("%s is %w", c.Name, ErrNotOnPath)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", c.Name, err)
