@@ -34,7 +34,8 @@ func (p mover) restated(fits []fit.Fit) (changes []Change) {
 	return changes
 }
 
-// restatedTime keeps the default time limit. A shorter one could end the job, and a longer one keep it from backfilling.
+// restatedTime keeps the default time limit.
+// A shorter one could end the job, and a longer one keep it from backfilling.
 func (p mover) restatedTime(fits []fit.Fit) (change Change, needed bool) {
 	running := fit.Usable(p.Base)
 	if len(running) == 0 {

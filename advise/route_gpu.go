@@ -38,7 +38,9 @@ func (p router) moveToGPUPartition(from fit.Fit) {
 	// With one partition for each type of GPU it takes several, and a job never spans two.
 	reachable := view.ClassesOf(from)
 	elsewhere := func(f fit.Fit) bool { return !f.Uses(func(c *cluster.Class) bool { return reachable[c] }) }
-	fits = widest(slices.DeleteFunc(fits, func(f fit.Fit) bool { return p.Layout.IsPrivate(f.Partition) || elsewhere(f) }))
+	fits = widest(slices.DeleteFunc(fits, func(f fit.Fit) bool {
+		return p.Layout.IsPrivate(f.Partition) || elsewhere(f)
+	}))
 	if m := p.gather(RouteID, partitionsOf(fits)...); view.HoldsAll(m.fits, from) {
 		p.make(RouteID, reason, m)
 	}
@@ -69,7 +71,8 @@ func (p router) lesserNodes() []func(*cluster.Class) bool {
 		forDisplays = append(forDisplays, p.Cluster.ClassesOf(partition)...)
 	}
 	if len(p.Base) > 0 {
-		usual = slices.DeleteFunc(slices.Clone(p.Base[0].Demand.Classes), func(c *cluster.Class) bool { return !c.HasGPUs() })
+		usual = slices.Clone(p.Base[0].Demand.Classes)
+		usual = slices.DeleteFunc(usual, func(c *cluster.Class) bool { return !c.HasGPUs() })
 	}
 	unlikeTheDefault := func(c *cluster.Class) bool {
 		own := c.Hardware()

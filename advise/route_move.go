@@ -174,7 +174,7 @@ func excluding(r *job.Request, classes []*cluster.Class) job.Option {
 
 // isOpen reports whether a partition may admit the job and run it.
 // One that cannot is no place to move to, and needs no reason.
-func isOpen(f fit.Fit) bool { return f.OK() && f.Access != fit.No }
+func isOpen(f fit.Fit) bool { return f.OK() && f.Access != job.No }
 
 func namesOf(partitions []*cluster.Partition) []string {
 	names := make([]string, len(partitions))

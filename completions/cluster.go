@@ -78,7 +78,10 @@ func (q *question) reservations(string) Answer {
 			return reserved.Len() == 0 || nodes.Minus(reserved).Len() < nodes.Len()
 		})
 		if usable && r.Admits(&q.cluster.User, q.request.Account) {
-			a.Candidates = append(a.Candidates, Candidate{r.Name, sentence(when(!r.Active, "from "+r.Start), "until "+r.End, r.Nodes)})
+			const asSlurmWrites = "2006-01-02T15:04:05"
+			from, until := r.From.Local().Format(asSlurmWrites), r.Until.Local().Format(asSlurmWrites)
+			about := sentence(when(!r.Active, "from "+from), "until "+until, r.Nodes)
+			a.Candidates = append(a.Candidates, Candidate{r.Name, about})
 		}
 	}
 	return a

@@ -39,7 +39,7 @@ func Blocker(j *Job) (f fit.Fit, refused, found bool) {
 func OtherHomes(j *Job, wanted func(fit.Fit) bool) []fit.Fit {
 	r := j.Request
 	fits := slices.DeleteFunc(fit.Everywhere(j.Cluster, r), func(f fit.Fit) bool {
-		return !f.OK() || f.Access != fit.Yes && j.Layout.IsPrivate(f.Partition) || !wanted(f) || r.WantsGPU() && j.Layout.IsLeftover(f.Partition)
+		return !f.OK() || f.Access != job.Yes && j.Layout.IsPrivate(f.Partition) || !wanted(f) || r.WantsGPU() && j.Layout.IsLeftover(f.Partition)
 	})
 	fits = view.Preferring(fits, func(f fit.Fit) bool { return r.WantsGPU() || j.Layout.Role(f.Partition) != layout.GPU })
 	slices.SortStableFunc(fits, func(a, b fit.Fit) int { return j.Rank(a) - j.Rank(b) })
@@ -147,7 +147,7 @@ func noAccess(j *Job) []Finding {
 	}
 	var findings []Finding
 	for _, f := range j.Fits {
-		if f.Access == fit.No && f.Obstacle.Limit == fit.LimitAccess && len(j.Fits) > 1 && len(unknownValues(j)) == 0 {
+		if f.Access == job.No && f.Obstacle.Limit == fit.LimitAccess && len(j.Fits) > 1 && len(unknownValues(j)) == 0 {
 			mild := finding(f)
 			mild.Level, mild.Fix = site.Warn, "drop "+f.Partition.Name+" from --partition"
 			findings = append(findings, mild)
@@ -164,7 +164,7 @@ func otherIdentity(j *Job, f fit.Fit) string {
 			tries = append(tries, view.Option("qos", name))
 		}
 		for _, o := range tries {
-			if fit.In(j.Cluster, j.Final.With(o), f.Partition).Access == fit.Yes {
+			if fit.In(j.Cluster, j.Final.With(o), f.Partition).Access == job.Yes {
 				return o.String()
 			}
 		}

@@ -87,7 +87,7 @@ func sparesGPUs(j *Job, f fit.Fit) bool {
 	if !f.OK() {
 		return false
 	}
-	return j.Layout.IsLeftover(f.Partition) || (f.Holds(fit.UpCPUNodes) && !j.Splits(f, fit.UpCPUNodes))
+	return j.Layout.IsLeftover(f.Partition) || (f.MayFit(fit.UpCPUNodes) && !j.Splits(f, fit.UpCPUNodes))
 }
 
 func cpuJobOnGPUNode(j *Job) []Finding {

@@ -82,7 +82,7 @@ func jobReasons() []Reason {
 		Example: Example{Conf: "ReservationName=lab Nodes=g1 StartTime=0 EndTime=600 Flags=MAGNETIC Users=user", Args: "-G1 -t10"},
 		job: func(j *view.Job) string {
 			for _, f := range j.Base {
-				if r := f.Attracted(); r != nil {
+				if r := f.Reservations().Magnetic(); r != nil {
 					return "the magnetic reservation " + r.Name + " may take it in"
 				}
 			}

@@ -39,8 +39,9 @@ const (
 // moveReasons are the doubts that the job would be accepted, and would run as before.
 func moveReasons() []Reason {
 	return []Reason{{
-		ID:      "own-association",
-		Text:    "Slurm refuses a list of partitions if you have an association for one of them alone. The job gets one partition.",
+		ID: "own-association",
+		Text: "Slurm refuses a list of partitions if you have an association for one of them alone. " +
+			"The job gets one partition.",
 		Example: Example{Setting: "an association with Partition=spare"},
 		list:    ownAssociation,
 	}, {
@@ -64,13 +65,15 @@ func moveReasons() []Reason {
 		Example: Example{Conf: "PartitionName=all DefMemPerNode=0", Args: "-G1 -c2"},
 		list:    lostDefault,
 	}, {
-		ID:      "doubtful-access",
-		Text:    "gsub cannot tell that the partition admits you, as when `PrivateData` hides the accounts above yours.",
+		ID: "doubtful-access",
+		Text: "gsub cannot tell that the partition admits you, " +
+			"as when `PrivateData` hides the accounts above yours.",
 		Example: Example{Conf: "PartitionName=cpu AllocNodes=login1"},
 		enter:   doubtfulAccess,
 	}, {
-		ID:      "split-tasks",
-		Text:    "The script has no launcher, and its tasks could have had one node. In the new partition they would be split.",
+		ID: "split-tasks",
+		Text: "The script has no launcher, and its tasks could have had one node. " +
+			"In the new partition they would be split.",
 		Example: Example{Args: "-n24"},
 		enter:   func(m Move) string { return when(m.Splits(m.To, fit.UpNodes), splitsTasks) },
 	}, {
@@ -112,8 +115,9 @@ func moveReasons() []Reason {
 		Example: Example{Conf: "QOSName=small MaxTRESPerJob=mem=8G; PartitionName=cpu QOS=small", Args: "-c9"},
 		enter:   doubtfulFit,
 	}, {
-		ID:      "all-partitions",
-		Text:    "The plugin `all_partitions` offers the job nodes, or easier limits, that it would lose by naming a partition.",
+		ID: "all-partitions",
+		Text: "The plugin `all_partitions` offers the job nodes, or easier limits, " +
+			"that it would lose by naming a partition.",
 		Example: Example{Conf: "JobSubmitPlugins=all_partitions; NodeName=d1 CPUs=32; PartitionName=debug Nodes=d1"},
 		chosen:  losesOffers,
 	}, {
@@ -121,7 +125,8 @@ func moveReasons() []Reason {
 		Text:    "No other partition that gsub may choose is open to the job and has its nodes.",
 		Example: Example{Conf: "PartitionName=gpu MaxTime=60", Args: "-G1 -c2 -t90"},
 		noMove: func(j *view.Job) string {
-			return when(j.Request.WantsGPU(), "no ordinary partition of GPU nodes is open to it and has all the nodes that it could get")
+			return when(j.Request.WantsGPU(),
+				"no ordinary partition of GPU nodes is open to it and has all the nodes that it could get")
 		},
 	}}
 }
@@ -135,7 +140,8 @@ func ownAssociation(l List) string {
 	for _, f := range l.To {
 		a := l.Cluster.User.Association(l.Request.Account, f.Partition.Name)
 		if len(l.To) > 1 && a != nil && a.Partition != "" {
-			return "Slurm takes no list of partitions with " + f.Partition.Name + ", for which you have an association of its own"
+			return "Slurm takes no list of partitions with " + f.Partition.Name +
+				", for which you have an association of its own"
 		}
 	}
 	return ""
@@ -217,8 +223,8 @@ func otherHardware(m Move) string {
 func doubtfulAccess(m Move) string {
 	to := m.To.Partition
 	// A doubt that the job has where it is does not come with the move.
-	sameDoubt := func(old fit.Fit) bool { return old.Access != fit.No && fit.SameAccess(old.Partition, to) }
-	if m.To.Access == fit.Yes || slices.ContainsFunc(m.Base, sameDoubt) {
+	sameDoubt := func(old fit.Fit) bool { return old.Access != job.No && fit.SameAccess(old.Partition, to) }
+	if m.To.Access == job.Yes || slices.ContainsFunc(m.Base, sameDoubt) {
 		return ""
 	}
 	account := fit.Account(m.Cluster, m.Request)
@@ -260,13 +266,15 @@ func (h *Judge) excusingOwnQOS(f fit.Fit) fit.Fit {
 	return f
 }
 
-// sameNodesAndTerms reports whether the job has all that it had before. Then gsub need not know how Slurm would place it.
+// sameNodesAndTerms reports whether the job has all that it had before.
+// Then gsub need not know how Slurm would place it.
 func sameNodesAndTerms(f, old fit.Fit) bool {
 	p, q := f.Partition, old.Partition
 	sure := old.OK() && f.PartitionSure && f.QOSSure
 	sameNodes := view.HoldsAll([]fit.Fit{f}, old) && q.Unseen == 0 && f.Demand.NodeLimit() >= old.Demand.NodeLimit()
 	sameDefaults := f.Demand.Memory == old.Demand.Memory && f.Demand.CPUsPerGPU == old.Demand.CPUsPerGPU
-	sameCaps := p.MaxMemory == q.MaxMemory && p.MaxCPUsPerNode == q.MaxCPUsPerNode && p.MaxCPUsPerSocket == q.MaxCPUsPerSocket
+	sameCaps := p.MaxMemory == q.MaxMemory && p.MaxCPUsPerNode == q.MaxCPUsPerNode &&
+		p.MaxCPUsPerSocket == q.MaxCPUsPerSocket
 	return sure && sameNodes && sameDefaults && sameCaps && p.Unit == q.Unit
 }
 
@@ -279,7 +287,7 @@ func losesOffers(l List) string {
 	kept := view.ClassesOf(l.To...)
 	for i := range l.Cluster.Partitions { // the plugin offers hidden ones too, which fit.Everywhere leaves out
 		other := fit.In(l.Cluster, l.Request, &l.Cluster.Partitions[i])
-		if !other.OK() || other.Access == fit.No || !other.Uses(suits) {
+		if !other.OK() || other.Access == job.No || !other.Uses(suits) {
 			continue
 		}
 		if other.Uses(func(class *cluster.Class) bool { return suits(class) && !kept[class] }) {

@@ -42,7 +42,7 @@ func startsOf(j *view.Job, fits []fit.Fit, unreserved func(fit.Fit, time.Time) (
 	served := map[*cluster.Use]int{}
 	for _, f := range fit.Usable(fits) {
 		f, _ = unreserved(f, j.Cluster.Taken)
-		s.possible, s.sure = s.possible || f.Holds(fit.FreeRoom), s.sure || f.Now()
+		s.possible, s.sure = s.possible || f.MayFit(fit.FreeRoom), s.sure || f.Now()
 		for _, o := range f.Openings() {
 			stranded := layout.Stranded(o.Idle, layout.NeedIn(f.Partition, o.GPUs, o.CPUs, o.Memory)).GPUs()
 			if o.Use.CPUs == 0 {

@@ -33,18 +33,20 @@ func originalsOf(j *view.Job) []original {
 func termsReasons() []Reason {
 	return []Reason{{
 		ID: "tighter-limit",
-		Text: "A limit there would let fewer such jobs run. A limit on submitted jobs must leave room for the array and for 100 jobs, " +
+		Text: "A limit there would let fewer such jobs run. " +
+			"A limit on submitted jobs must leave room for the array and for 100 jobs, " +
 			"about what a workflow engine submits in a minute.",
 		Example:   Example{Conf: "QOSName=few MaxJobsPerUser=1; PartitionName=cpu QOS=few"},
 		narrowing: true,
 		compare:   func(m Move, old original) string { return old.allowance.Lessens(m.To, m.Spare) },
 	}, {
-		ID:        "reserved-nodes",
-		Text:      "A reservation in the next week could hold the job on the nodes that are left to it. One over every node stops nothing.",
+		ID: "reserved-nodes",
+		Text: "A reservation in the next week could hold the job on the nodes that are left to it. " +
+			"One over every node stops nothing.",
 		Example:   Example{Conf: "ReservationName=repair Nodes=c[1-2] StartTime=60 EndTime=9000", Args: "-t90"},
 		firstOnly: true, narrowing: true,
 		compare: func(m Move, old original) string {
-			if r := m.To.Delays(old.Fit); r != nil {
+			if r := m.To.Reservations().Delaying(old.Fit); r != nil {
 				return fmt.Sprintf("the reservation %s would hold the job on the nodes that are left to it", r.Name)
 			}
 			return ""
@@ -75,34 +77,40 @@ func termsReasons() []Reason {
 			if m.To.Demand.MinNodes >= old.Demand.MinNodes {
 				return ""
 			}
-			return fmt.Sprintf("the MinNodes=%d of %s gives the job more nodes", old.Partition.MinNodes, old.Partition.Name)
+			return fmt.Sprintf("the MinNodes=%d of %s gives the job more nodes",
+				old.Partition.MinNodes, old.Partition.Name)
 		},
 	}, {
-		ID:       "part-of-a-socket",
-		Text:     "After Slurm 24.11, under `CR_Socket`, a job whose memory follows its CPUs could get part of a socket, and so less memory.",
+		ID: "part-of-a-socket",
+		Text: "After Slurm 24.11, under `CR_Socket`, " +
+			"a job whose memory follows its CPUs could get part of a socket, and so less memory.",
 		Example:  Example{Conf: "Slurm=26.05 SelectTypeParameters=CR_Socket_Memory"},
 		ownMoves: true,
 		compare: func(m Move, _ original) string {
 			return when(m.To.Demand.Memory.Per == job.PerCPU && m.To.Partition.MayGivePartOfASocket(m.Request.Slurm),
-				"SelectTypeParameters=CR_Socket: beside another partition's jobs it may get part of a socket, and less memory")
+				"SelectTypeParameters=CR_Socket: beside another partition's jobs it may get part of a socket, "+
+					"and less memory")
 		},
 	}, {
-		ID:       "later-start",
-		Text:     "The new partition's defaults, or its `MaxCPUsPerNode`, would keep a GPU job from GPUs that are idle now.",
+		ID: "later-start",
+		Text: "The new partition's defaults, or its `MaxCPUsPerNode`, " +
+			"would keep a GPU job from GPUs that are idle now.",
 		Example:  Example{Conf: "NodeName=g[1-2] CPUAlloc=30; PartitionName=gpu DefCpuPerGPU=4", Args: "-G1"},
 		ownMoves: true, firstOnly: true,
 		compare: laterStart,
 	}, {
-		ID:       "held-nodes",
-		Text:     "Jobs of the old partition, which has `OverSubscribe=YES`, could keep this job off their nodes once it has left.",
+		ID: "held-nodes",
+		Text: "Jobs of the old partition, which has `OverSubscribe=YES`, " +
+			"could keep this job off their nodes once it has left.",
 		Example:  Example{Conf: "PartitionName=all OverSubscribe=YES:4"},
 		ownMoves: true, firstOnly: true,
 		compare: func(m Move, old original) string {
 			from := old.Partition
-			if !from.HoldsNodes() || m.To.Demand.Asked.Has("oversubscribe") {
+			if !from.MayKeepNodesToItself() || m.To.Demand.Asked.Has("oversubscribe") {
 				return ""
 			}
-			return fmt.Sprintf("under the OverSubscribe=%s of %s, a job there could keep this one off its node", from.OverSubscribe, from.Name)
+			return fmt.Sprintf("under the OverSubscribe=%s of %s, a job there could keep this one off its node",
+				from.OverSubscribe, from.Name)
 		},
 	}, {
 		ID:       "lower-tier",
@@ -165,7 +173,8 @@ func laterStart(m Move, old original) string {
 	if (longer || larger) && losesAStart(m.Job, before, []fit.Fit{to}) {
 		return "its default time, CPUs or memory would keep the job from GPUs that are idle now"
 	}
-	if limit := to.Partition.MaxCPUsPerNode; limit > 0 && losesAStart(m.Job, before, []fit.Fit{to.WithCapCountingAll()}) {
+	limit := to.Partition.MaxCPUsPerNode
+	if limit > 0 && losesAStart(m.Job, before, []fit.Fit{to.WithCapCountingAll()}) {
 		return fmt.Sprintf("its MaxCPUsPerNode=%d may be used up beside GPUs that are idle now", limit)
 	}
 	return ""

@@ -73,7 +73,7 @@ func (a *Availability) count(class *cluster.Class, use *cluster.Use) {
 	p := a.Fit.Partition
 	limit := min(class.CPUs, cmp.Or(p.MaxCPUsPerNode, fit.Unbounded))
 	a.Nodes, a.CPUs = a.Nodes+use.Count, a.CPUs+use.Count*limit
-	if idle := use.Count * max(0, min(class.CPUs-use.CPUs, limit-use.HeldBy(p.Name))); use.State == cluster.Up {
+	if idle := use.Count * max(0, min(class.CPUs-use.CPUs, limit-use.CPUsOf(p.Name))); use.State == cluster.Up {
 		a.FreeCPUs += idle
 	} else {
 		a.NodesDown, a.DownCPUs = a.NodesDown+use.Count, a.DownCPUs+idle

@@ -78,7 +78,7 @@ func (j *Job) Splits(f fit.Fit, nodes fit.View) bool {
 
 // StartsNow reports whether the job fits on what is free, and is not reserved before it would end.
 func (j *Job) StartsNow(f fit.Fit) bool {
-	f, _ = f.From(j.Cluster.Taken)
+	f, _ = f.Reservations().From(j.Cluster.Taken)
 	return f.Now()
 }
 

@@ -8,14 +8,13 @@ import (
 
 // Reservation is a set of nodes or licenses that is kept for some users.
 type Reservation struct {
-	Name       string    `json:"name"`
-	Nodes      string    `json:"nodes"` // a host list
-	Start, End string    `json:"-"`     // as Slurm writes them
-	Active     bool      `json:"-"`
-	From       time.Time `json:"start"`
-	Until      time.Time `json:"end"`
-	Partial    bool      `json:"partial,omitempty"` // it takes only some cores of its nodes
-	Flags      []string  `json:"flags,omitempty"`
+	Name    string    `json:"name"`
+	Nodes   string    `json:"nodes"` // a host list
+	Active  bool      `json:"-"`
+	From    time.Time `json:"start"`
+	Until   time.Time `json:"end"`
+	Partial bool      `json:"partial,omitempty"` // it takes only some cores of its nodes
+	Flags   []string  `json:"flags,omitempty"`
 	// In these lists, a minus sign before a name shuts it out.
 	Users, Groups, Accounts []string `json:"-"`
 }

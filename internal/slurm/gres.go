@@ -23,7 +23,7 @@ func parseGRES(text string) ([]gresItem, error) {
 	start, depth := 0, 0
 	for i := 0; i <= len(text); i++ {
 		switch {
-		case i == len(text) || text[i] == ',' && depth == 0:
+		case i == len(text) || (text[i] == ',' && depth == 0):
 			if i > start {
 				item, err := parseGRESItem(text[start:i])
 				if err != nil {

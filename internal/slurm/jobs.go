@@ -21,8 +21,11 @@ func (c Commands) Jobs(ctx context.Context, id string) ([]*cluster.Job, error) {
 	var records [][]string
 	var opening string
 	err := c.query(ctx, func(line string) error {
-		// Names and comments may hold line breaks, but were written before the family had its id.
-		if family := familyOf(line); len(records) == 0 || family != "" && family == opening {
+		// A name or a comment may hold a line that looks like a new record. It cannot name the job's own family,
+		// since it was written before that had an id.
+		family := familyOf(line)
+		opensRecord := family != "" && family == opening
+		if len(records) == 0 || opensRecord {
 			records, opening = append(records, nil), family
 		}
 		records[len(records)-1] = append(records[len(records)-1], line)

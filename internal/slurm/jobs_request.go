@@ -24,7 +24,8 @@ func jobOptions(r *record) []job.Option {
 	}
 	for _, same := range []struct{ option, key string }{
 		{"partition", "Partition"}, {"account", "Account"}, {"qos", "QOS"}, {"constraint", "Features"},
-		{"exclude", "ExcNodeList"}, {"nodelist", "ReqNodeList"}, {"reservation", "Reservation"}, {"time-min", "TimeMin"},
+		{"exclude", "ExcNodeList"}, {"nodelist", "ReqNodeList"}, {"reservation", "Reservation"},
+		{"time-min", "TimeMin"},
 	} {
 		add(same.option, r.text(same.key))
 	}

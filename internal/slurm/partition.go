@@ -96,7 +96,7 @@ func otherSettings(line, inherited string) (other []string) {
 		key, value, _ := strings.Cut(word, "=")
 		switch {
 		case value == "NONE" || value == "GLOBAL" || key == "Default" || strings.Contains(key, "Mem"):
-		case value == "NO" || value == "0" && key != "OverTimeLimit" && key != "SuspendTime":
+		case value == "NO" || (value == "0" && key != "OverTimeLimit" && key != "SuspendTime"):
 			if listed(inherited, key) {
 				other = append(other, word)
 			}

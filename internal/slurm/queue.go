@@ -15,7 +15,8 @@ const cellEnd = "\x1f"
 
 // listQueue asks squeue for the fields and then the name, and parses each job's row.
 // squeue escapes nothing, so a row ends in a mark that no name can have foreseen.
-func listQueue[T any](ctx context.Context, c Commands, fields string, parse func(row string) (T, bool), filters ...string) ([]T, error) {
+func listQueue[T any](ctx context.Context, c Commands, fields string,
+	parse func(row string) (T, bool), filters ...string) ([]T, error) {
 	mark := cellEnd + strconv.FormatUint(rand.Uint64(), 36)
 	format := "--Format=" + strings.ReplaceAll(fields+",", ",", ":"+cellEnd+",") + "Name:" + mark
 	var jobs []T

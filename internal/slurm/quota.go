@@ -94,14 +94,15 @@ func readMembers(list string, isOwn func(name string) (account string, own bool)
 	for entry := range strings.SplitSeq(list, "}") {
 		name, fields, found := strings.Cut(entry, "={")
 		account, own := isOwn(name[strings.LastIndexAny(name, " =")+1:])
-		if !found || listed && !own {
+		if !found || (listed && !own) {
 			continue
 		}
 		for _, q := range newRecord(fields).quotas(memberQuotas()) {
-			if unused := (cluster.Quota{Name: q.Name, Measure: q.Measure, TRES: q.TRES, Limit: q.Limit}); !listed {
-				all = append(all, unused)
+			if !listed {
+				all = append(all, cluster.Quota{Name: q.Name, Measure: q.Measure, TRES: q.TRES, Limit: q.Limit})
 			}
-			if q.Account = account; own && q.Used > 0 {
+			q.Account = account
+			if own && q.Used > 0 {
 				all = append(all, q)
 			}
 		}

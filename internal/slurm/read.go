@@ -100,7 +100,7 @@ func (c Commands) readSettings(ctx context.Context, s *cluster.Snapshot) (conf *
 // would read as none, so that failure fails the snapshot; the others only leave gaps.
 func (c Commands) readUser(ctx context.Context, s, last *cluster.Snapshot, slurmUser string) error {
 	s.User.Name, s.User.Groups = c.identify(ctx)
-	s.User.Admin = s.User.Name == "root" || s.User.Name != "" && s.User.Name == slurmUser
+	s.User.Admin = s.User.Name == "root" || (s.User.Name != "" && s.User.Name == slurmUser)
 	if !s.Settings.Accounting {
 		return nil
 	}

@@ -26,7 +26,6 @@ func parseReservation(line string) (cluster.Reservation, bool) {
 	r := newRecord("StartTime=" + rest)
 	return cluster.Reservation{From: moment(r.raw("StartTime")), Until: moment(r.raw("EndTime")),
 		Flags: r.list("Flags"), Partial: r.raw("CoreIDs") != "",
-		Name: name, Nodes: r.text("Nodes"), Start: wallClock(r.raw("StartTime")), End: wallClock(r.raw("EndTime")),
-		Active: r.text("State") == "ACTIVE",
-		Users:  r.list("Users"), Groups: r.list("Groups"), Accounts: r.list("Accounts")}, ok
+		Name: name, Nodes: r.text("Nodes"), Active: r.text("State") == "ACTIVE",
+		Users: r.list("Users"), Groups: r.list("Groups"), Accounts: r.list("Accounts")}, ok
 }

@@ -27,8 +27,9 @@ func parseRunning(line string) (cluster.Running, bool) {
 	tasks, _ := parseCount(cells[9])
 	allocated := splitRecord(cells[10], ",") // it counts GPUs only where accounting tracks them
 	memory, _ := job.ParseHumanSize(allocated.raw("mem"))
+	perNode, perJob, perTask := gpusIn(cells[6]), gpusIn(cells[7]), gpusIn(cells[8])
 	return cluster.Running{
-		GPUs:   max(allocated.number("gres/gpu"), gpusIn(cells[6])*nodes.Len(), gpusIn(cells[7]), gpusIn(cells[8])*int(tasks)),
+		GPUs:   max(allocated.number("gres/gpu"), perNode*nodes.Len(), perJob, perTask*int(tasks)),
 		Memory: memory,
 		ID:     cells[0], User: cells[1], Partition: cells[2], Nodes: nodes, CPUs: int(cpus), TimeLeft: cells[5],
 		HasGPUs: strings.Contains(strings.Join(cells[6:9], ","), job.GPU), Name: cells[11],

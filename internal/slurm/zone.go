@@ -13,8 +13,9 @@ func Zone(tz string, guess *time.Location) *time.Location {
 	}
 	// Go does read such a rule at the end of a zone file (RFC 8536), so this makes a file with nothing else in it:
 	// a header, the one zone UTC and its name, first in the old format and then in the new.
-	const oneZone = "\x00\x00\x00\x01"
-	block := "TZif2" + strings.Repeat("\x00", 15+4*4) + oneZone + "\x00\x00\x00\x04" + strings.Repeat("\x00", 6) + "UTC\x00"
+	const oneZone, fourBytesOfNames = "\x00\x00\x00\x01", "\x00\x00\x00\x04"
+	header := "TZif2" + strings.Repeat("\x00", 15+4*4) + oneZone + fourBytesOfNames
+	block := header + strings.Repeat("\x00", 6) + "UTC\x00"
 	zone, err := time.LoadLocationFromTZData(tz, []byte(block+block+"\n"+strings.TrimPrefix(tz, ":")+"\n"))
 	if err != nil {
 		return guess

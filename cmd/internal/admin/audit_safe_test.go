@@ -110,7 +110,7 @@ func judgePartition(t *testing.T, c *labtest.Cluster, before, after *cluster.Sna
 			t.Errorf("%s has reached the tier of %s", p.Name, q.Name)
 		}
 	}
-	if after.Preemptible(p) && !before.Preemptible(old) {
+	if withoutRules(after).Preemptible(p) && !withoutRules(before).Preemptible(old) {
 		t.Errorf("%s has become preemptible", p.Name)
 	}
 }

@@ -74,7 +74,7 @@ func TestAuditLinesAreAcceptedOnEveryLayout(t *testing.T) {
 				if old == nil {
 					old = before.Default()
 				}
-				if after.Preemptible(p) && (old == nil || !before.Preemptible(old)) {
+				if withoutRules(after).Preemptible(p) && (old == nil || !withoutRules(before).Preemptible(old)) {
 					t.Errorf("%s has become preemptible", p.Name)
 				}
 			}

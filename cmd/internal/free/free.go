@@ -91,6 +91,7 @@ func Build(ctx context.Context, w *app.Setup, args []string, snapshotFile string
 	report := &Report{Version: ui.JSONVersion, Cluster: s.Name, Partitions: []partitionReport{}}
 	stranded := map[*cluster.Use]int{}
 	var open []vacancy.Availability // where the user may ask for GPUs
+	roles := layout.New(s, w.Rules)
 	for _, a := range vacancy.Count(s, w.Rules, r) {
 		switch name := a.Fit.Partition.Name; {
 		case isJob && !a.Fit.OK():
@@ -98,7 +99,7 @@ func Build(ctx context.Context, w *app.Setup, args []string, snapshotFile string
 		case isJob && a.Leftover && r.WantsGPU() && len(r.Partitions) == 0:
 			report.Unfit = append(report.Unfit, unfitReport{name, name + " is for jobs with no GPU"})
 		default:
-			p := newPartitionReport(s, &a, isJob)
+			p := newPartitionReport(roles, &a, isJob)
 			report.Partitions = append(report.Partitions, p)
 			if p.offersGPUs() {
 				open = append(open, a)
@@ -106,7 +107,7 @@ func Build(ctx context.Context, w *app.Setup, args []string, snapshotFile string
 			}
 		}
 	}
-	report.Stranded = strandedBy(layout.New(s, w.Rules), stranded, running)
+	report.Stranded = strandedBy(roles, stranded, running)
 	report.GPUs = gpusOfAll(open, report.Partitions)
 	return report, nil
 }
@@ -165,7 +166,7 @@ func requestOf(w *app.Setup, s *cluster.Snapshot, args []string, live bool) (*jo
 	return r, nil
 }
 
-func newPartitionReport(s *cluster.Snapshot, a *vacancy.Availability, isJob bool) partitionReport {
+func newPartitionReport(s layout.Layout, a *vacancy.Availability, isJob bool) partitionReport {
 	p := a.Fit.Partition
 	largest := func(gpus *vacancy.GPUCount) *sizeReport {
 		if size := a.Largest(gpus); size.CPUs > 0 {
@@ -184,7 +185,7 @@ func newPartitionReport(s *cluster.Snapshot, a *vacancy.Availability, isJob bool
 	if !a.Fit.OK() && a.Fit.Obstacle.Limit == fit.LimitAccess {
 		report.Closed = a.Fit.Obstacle.Text
 	}
-	unreserved, _ := a.Fit.From(s.Taken)
+	unreserved, _ := a.Fit.Reservations().From(s.Taken)
 	if now := unreserved.Now(); isJob {
 		report.FitsNow = &now
 	}

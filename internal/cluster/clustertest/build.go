@@ -24,7 +24,8 @@ import (
 //	Slurm=22.05 EnforcePartLimits=ALL
 //
 // A semicolon also ends a line. A later line amends what it names, so a case states only how it differs from a base:
-// "NodeName=g1 CPUAlloc=30 GresUsed=1". An empty value takes a key back. The keys are in keys.go, and any other fails the test.
+// "NodeName=g1 CPUAlloc=30 GresUsed=1". An empty value takes a key back.
+// The keys are in keys.go, and any other fails the test.
 //
 // Unless told otherwise it is 24.11 with CR_Core_Memory and DefMemPerCPU=1G, and a node has 4G for each CPU.
 // The user is "user", of the group "users". A QOS or an account turns accounting on,
@@ -33,7 +34,8 @@ func Build(t testing.TB, conf ...string) *cluster.Snapshot {
 	t.Helper()
 	settings := &entry{t: t, values: map[string]string{}}
 	entries := map[string][]*entry{}
-	for _, line := range strings.FieldsFunc(strings.Join(conf, "\n"), func(r rune) bool { return r == '\n' || r == ';' }) {
+	endsLine := func(r rune) bool { return r == '\n' || r == ';' }
+	for _, line := range strings.FieldsFunc(strings.Join(conf, "\n"), endsLine) {
 		words := strings.Fields(line)
 		if len(words) == 0 {
 			continue
@@ -46,7 +48,8 @@ func Build(t testing.TB, conf ...string) *cluster.Snapshot {
 		for name := range hosts(t, names).All() {
 			i := slices.IndexFunc(entries[kind], func(e *entry) bool { return e.name == name })
 			if i < 0 {
-				i, entries[kind] = len(entries[kind]), append(entries[kind], &entry{t: t, name: name, values: map[string]string{}})
+				i = len(entries[kind])
+				entries[kind] = append(entries[kind], &entry{t: t, name: name, values: map[string]string{}})
 			}
 			entries[kind][i].amend(words[1:])
 		}

@@ -9,7 +9,8 @@ import (
 	"gsub/internal/job"
 )
 
-// entry is what the lines say of one node, partition or QOS, or of the cluster. Reading a key removes it, so that a misspelt one is left.
+// entry is what the lines say of one node, partition or QOS, or of the cluster.
+// Reading a key removes it, so that a misspelt one is left.
 type entry struct {
 	t      testing.TB
 	name   string

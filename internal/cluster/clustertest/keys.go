@@ -39,7 +39,8 @@ func (e *entry) snapshot() *cluster.Snapshot {
 	return s
 }
 
-// node also takes what scontrol shows of the load. GresUsed is a count for each item of Gres, and Held is "partition=CPUs".
+// node also takes what scontrol shows of the load.
+// GresUsed is a count for each item of Gres, and Held is "partition=CPUs".
 // BorrowedCPUs and BorrowedMem are held by jobs that give way. GPUSockets stands for Cores= in gres.conf.
 func (e *entry) node() (cluster.Class, cluster.Use) {
 	class := cluster.Class{
@@ -147,7 +148,8 @@ func (e *entry) quotas() (all []cluster.Quota) {
 		measure, isQuota := map[string]cluster.Measure{
 			"GrpTRES": cluster.AtOnce, "MaxTRESPerUser": cluster.AtOnce, "MaxTRESPerAccount": cluster.AtOnce,
 			"GrpJobs": cluster.AtOnce, "MaxJobsPerUser": cluster.AtOnce, "MaxSubmitJobsPerUser": cluster.Submitted,
-			"GrpTRESRunMins": cluster.RunMinutes, "GrpTRESMins": cluster.Budget, "GrpWall": cluster.Budget, "MaxTRESMinsPerJob": cluster.MinutesPerJob,
+			"GrpTRESRunMins": cluster.RunMinutes, "GrpTRESMins": cluster.Budget, "GrpWall": cluster.Budget,
+			"MaxTRESMinsPerJob": cluster.MinutesPerJob,
 		}[key]
 		if !isQuota {
 			continue
@@ -155,7 +157,8 @@ func (e *entry) quotas() (all []cluster.Quota) {
 		for _, item := range e.list(key) {
 			at := strings.LastIndexByte(item, '=')
 			limit, used, _ := strings.Cut(strings.TrimSuffix(item[at+1:], ")"), "(")
-			all = append(all, cluster.Quota{Name: key, Measure: measure, TRES: item[:max(0, at)], Limit: e.count(limit), Used: e.count(used)})
+			all = append(all, cluster.Quota{Name: key, Measure: measure, TRES: item[:max(0, at)],
+				Limit: e.count(limit), Used: e.count(used)})
 		}
 	}
 	return all
@@ -164,7 +167,8 @@ func (e *entry) quotas() (all []cluster.Quota) {
 // reservation takes StartTime and EndTime in minutes after the snapshot was taken.
 func (e *entry) reservation(now time.Time) cluster.Reservation {
 	at := func(key string) time.Time { return now.Add(time.Duration(e.number(key)) * time.Minute) }
-	r := cluster.Reservation{Name: e.name, Nodes: e.text("Nodes"), From: at("StartTime"), Until: at("EndTime"), Flags: e.list("Flags"), Users: e.list("Users")}
+	r := cluster.Reservation{Name: e.name, Nodes: e.text("Nodes"), From: at("StartTime"), Until: at("EndTime"),
+		Flags: e.list("Flags"), Users: e.list("Users")}
 	r.Active = !r.From.After(now)
 	return r
 }

@@ -11,7 +11,8 @@ import (
 	"gsub/wrap"
 )
 
-// Small is a base for Build: two CPU nodes, two GPU nodes with 8 CPUs and 32G a GPU, and a default partition of all four.
+// Small is a base for Build:
+// two CPU nodes, two GPU nodes with 8 CPUs and 32G a GPU, and a default partition of all four.
 const Small = `
 NodeName=c[1-2] CPUs=16 RealMemory=64G
 NodeName=g[1-2] CPUs=32 RealMemory=128G Gres=gpu:a100:4
@@ -20,7 +21,8 @@ PartitionName=cpu Nodes=c[1-2]
 PartitionName=gpu Nodes=g[1-2]
 `
 
-// Request reads sbatch's options as the snapshot's release would. With no lines, the script runs a program that is no launcher.
+// Request reads sbatch's options as the snapshot's release would.
+// With no lines, the script runs a program that is no launcher.
 func Request(s *cluster.Snapshot, args string, script ...string) *job.Request {
 	text := "#!/bin/bash\n" + cmp.Or(strings.Join(script, "\n"), "python3 work.py") + "\n"
 	call := wrap.Call{Args: append(strings.Fields(args), "job.sh"), Dir: "/home"}
