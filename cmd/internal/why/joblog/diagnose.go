@@ -14,21 +14,22 @@ const linesOfOneReport = 80
 func diagnose(log *scannedLog, failed bool) *loggedError {
 	var failure *loggedError
 	if failed {
-		failure = lastFailure(log.matching(func(e *loggedError) bool { return !e.warning && !e.handled }))
+		failure = lastFailure(log.matching(func(e *loggedError) bool { return !e.warning && (e.fatal || !e.handled) }))
 	} else {
 		// Nothing but the log says that this job went wrong, so an error after which work went on may have been caught.
 		failure = firstCause(log.matching(func(e *loggedError) bool {
-			lastWords := !e.onlyIfFailed && !log.end.workedSince(e.position)
+			lastWords := !e.minor && !log.end.workedSince(e.position)
 			return !e.warning && !e.handled && (e.fatal || lastWords)
 		}))
 	}
-	switch {
-	case failure == nil:
+	if failure == nil {
 		return withoutKnownError(log, failed)
-	case failure.rank == symptom:
-		failure = ownMessage(log, failure)
 	}
-	return earlierCause(log, failure)
+	failure = earlierCause(log, failure)
+	if failure.rank == symptom {
+		return ownMessage(log, failure)
+	}
+	return failure
 }
 
 func (l *scannedLog) matching(wanted func(*loggedError) bool) []*loggedError {
@@ -73,11 +74,13 @@ func firstCause(errors []*loggedError) *loggedError {
 
 // saysMore reports whether a later error tells more of a failure than the first one does.
 func saysMore(later, first *loggedError) bool {
-	if later.standsAlone && first.final && !first.standsAlone {
+	isSlip := (first.final || first.id == pythonModule) && !first.standsAlone
+	if isSlip && later.standsAlone {
 		return true // the script went on after a slip, and then ran out of something
 	}
 	// A missing file is more often what the first error failed to write.
-	namesCause := later.rank == specific && later.id != missingFile
+	isLaterStep := later.id == missingFile && first.id != noSuchFile && first.id != rError
+	namesCause := later.rank == specific && !isLaterStep
 	return first.rank != specific && namesCause && later.number-first.number <= linesOfOneReport
 }
 

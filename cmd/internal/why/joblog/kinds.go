@@ -49,10 +49,22 @@ func isNoise(e loggedError) bool {
 	return holds(e.line, "/.bashrc:", "/.bash_profile:", "/.profile:", "/etc/profile", "/etc/bashrc:")
 }
 
+// isReport tells the report of an error from a line that only mentions one.
+// A Unix tool's report is its name, a colon, and then what went wrong.
+func isReport(message string) bool {
+	tool, _, _ := strings.Cut(message, ": ")
+	isTool := tool != message && tool == strings.ToLower(tool) && !strings.ContainsAny(tool, " /")
+	return isTool || holds(strings.ToLower(message), "error", "fatal", ": line ", "signal", "(core dumped)",
+		"terminate called", "exception in", "panic", "in @inc", "quota exceeded", "no space left")
+}
+
 // looksLikeError reports a program's own message of an error, given a line with and without its labels.
 func looksLikeError(line, message string) bool {
 	if !holds(line, "rror", "RROR", "atal", "ATAL", "[E::", " line ") {
 		return false
+	}
+	if startsWith(message, "srun: error: Unable to ", "srun: fatal: ") {
+		return true
 	}
 	isTrailer := startsWith(message, "srun: ", "slurmstepd", "error: ***", "error_file", "traceback :", "*** ") ||
 		holds(line, "torch.distributed.elastic", "torch/distributed/elastic", "pip's dependency resolver")
@@ -75,7 +87,8 @@ func tellsOfRecovery(lower string) bool {
 	return holds(lower, "retrying", "will retry", "retry in", "retry 1", "retry 2", "trying again", "falling back",
 		"fall back to", "fallback to", "continuing", "skipping", "ignoring", "ignored", "reducing batch", "halving",
 		"recovered", "proceeding", "will be disabled", "non-fatal", "caught and", "succeeded on", "from scratch",
-		"xfail") || strings.HasSuffix(lower, " passed")
+		"xfail", ", trying ", ", using ", "using the cached", " instead", "attempt 2") ||
+		strings.HasPrefix(lower, "trying ") || strings.HasSuffix(lower, " passed")
 }
 
 // tellsOfProgress reports a line, in lower case, that a program writes as it works.

@@ -90,7 +90,7 @@ func labelEnd(line string) int {
 	}
 	word, _, found := strings.Cut(start, ": ")
 	isTaskOrNode := found && word != "" && isDigit(word[len(word)-1]) && !strings.ContainsAny(word, " /")
-	if !isTaskOrNode {
+	if !isTaskOrNode || holds(word, ".so", "python") {
 		return -1
 	}
 	return len(word)

@@ -42,10 +42,11 @@ type loggedError struct {
 	position
 	line    string
 	name    string // what the pattern's nameMark matched
-	reason  string // the next line, where this one ends in a colon
+	reason  string // the next line, where this one goes on there
 	warning bool   // its writer goes on after it
 	handled bool   // the program said that it dealt with it
 	fatal   bool   // a process is known to have died of it
+	minor   bool   // it is no proof that a job which exited 0 went wrong
 	chained bool   // Python says that another exception followed from it
 }
 
@@ -56,6 +57,7 @@ type scannedLog struct {
 	messages    []loggedError // the last few lines that look like errors, but that no signature knows
 	end         position
 	failedStep  position // srun's last report of a task that failed
+	stoppedStep position // Slurm's last report that it has stopped a step
 	last        [linesOfRunningJob]string
 	outOfMemory bool
 	stopped     bool // Slurm has stopped the job, so further errors are the result of that
@@ -87,28 +89,44 @@ func (l *scannedLog) scanLine(whole string, jobID int64) {
 		return
 	}
 	found := l.known.find(message)
-	endsTraceback := l.traceback.isOpen() && isException(message)
+	endsTraceback := l.traceback.endsWith(message)
 	if found.signature == nil && endsTraceback {
 		found.signature = l.known.byID[pythonException]
 	}
-	if found.signature == nil || (l.stopped && found.id != HostMemory) {
+	if found.signature == nil || l.isResultOfStop(found.id) {
 		l.noteOrdinary(line, message)
 		return
 	}
 	if found.id == HostMemory && namesJob(line, jobID) {
 		l.outOfMemory = true
 	}
-
-	e := loggedError{signature: found.signature, position: l.end, line: line, name: found.name, fatal: found.final}
-	before := line[:len(line)-len(message)+found.at]
-	e.warning = isWarning(before) || isNoise(e) || l.traceback.ignored
-	// The text of an exception may hold any word.
-	e.handled = !endsTraceback && tellsOfRecovery(strings.ToLower(line))
+	l.add(l.weigh(found, line, message))
 	if endsTraceback {
-		e.fatal = e.fatal || l.traceback.uncaught
 		l.traceback = traceback{}
 	}
-	l.add(e)
+}
+
+// weigh says, from a line and the traceback that it may end, how grave an error is.
+func (l *scannedLog) weigh(found match, line, message string) loggedError {
+	e := loggedError{signature: found.signature, position: l.end, line: line, name: found.name}
+	before := line[:len(line)-len(message)+found.at]
+	e.warning = isWarning(before) || isNoise(e) || l.traceback.ignored
+	e.fatal = found.final && !found.onlyIfFailed
+	if l.traceback.endsWith(message) { // the text of an exception may hold any word
+		e.fatal = e.fatal || l.traceback.uncaught
+		e.minor = found.onlyIfFailed || (l.traceback.inLibrary && e.id == pythonException)
+		return e
+	}
+	isMention := found.at > 0 && !isReport(message)
+	e.minor = found.onlyIfFailed || isMention
+	e.handled = tellsOfRecovery(strings.ToLower(line))
+	return e
+}
+
+// isResultOfStop reports an error that comes of Slurm's ending the job or a step.
+func (l *scannedLog) isResultOfStop(id string) bool {
+	stepWasStopped := l.stoppedStep.number > 0 && l.end.follows(l.stoppedStep, linesBeforeDeath)
+	return (l.stopped && id != HostMemory) || (stepWasStopped && id == killed)
 }
 
 // namesJob reports whether one of Slurm's lines is about this very job, since jobs may share a log.
@@ -132,6 +150,9 @@ func (l *scannedLog) noteMarker(line string) bool {
 	case startsWith(line, "srun: error: ") && strings.Contains(line, ": Exited with exit code") && !l.stopped:
 		l.failedStep = l.end
 		l.markFatal()
+	case strings.Contains(line, "*** STEP ") && strings.Contains(line, " CANCELLED AT "):
+		l.stoppedStep = l.end
+		return false // it may also be an error
 	case startsWith(line, "srun: Step created for"):
 		l.end.progress++
 	case startsWith(line, "During handling of the above exception", "The above exception was the direct cause"):
@@ -178,7 +199,8 @@ func (l *scannedLog) noteAftermath(line, message string) {
 			continue
 		}
 		last := &list[len(list)-1]
-		if last.number == l.end.number-1 && strings.HasSuffix(last.line, ":") && !isRule(message) {
+		goesOn := strings.HasSuffix(last.line, ":") || strings.HasSuffix(last.line, " are") // Lmod folds its lines
+		if last.number == l.end.number-1 && goesOn && !isRule(message) {
 			last.reason = message
 		}
 	}
@@ -214,7 +236,7 @@ func (l *scannedLog) markHandled() {
 // markFatal marks the errors that came just before the report of a death.
 func (l *scannedLog) markFatal() {
 	for i := len(l.errors) - 1; i >= 0 && l.end.follows(l.errors[i].position, linesBeforeDeath); i-- {
-		l.errors[i].fatal = true
+		l.errors[i].fatal = l.errors[i].fatal || !l.errors[i].handled
 	}
 }
 

@@ -57,8 +57,8 @@ const (
 
 // signatures is the table. Where a line matches several rows, the first counts.
 func signatures() []signature {
-	return slices.Concat(slurmSignatures(), environmentSignatures(), containerSignatures(), gpuSignatures(),
-		distributedSignatures(), mpiSignatures(), librarySignatures(), storageSignatures(), languageSignatures(),
+	return slices.Concat(slurmSignatures(), environmentSignatures(), gpuSignatures(), distributedSignatures(),
+		mpiSignatures(), storageSignatures(), containerSignatures(), librarySignatures(), languageSignatures(),
 		shellSignatures(), generalSignatures())
 }
 
@@ -79,17 +79,24 @@ func diedOf(signal syscall.Signal, more ...string) []string {
 	return more
 }
 
+// crashedOf adds the words of shells, srun and crash handlers. Healthy programs, too, print a signal's bare name.
+func crashedOf(signal syscall.Signal, name, meaning string, more ...string) []string {
+	return diedOf(signal, append(more, meaning+"$", meaning+" (", meaning+": ", ": line * "+meaning, "signal: "+meaning,
+		"signal "+name, "("+name+")", "Signals."+name, name+" (0x")...)
+}
+
 // generalSignatures come last, since their patterns match many lines of the other rows.
 func generalSignatures() []signature {
 	return []signature{{
 		id: "segmentation-fault", rank: general, final: true,
-		says:  diedOf(syscall.SIGSEGV, "Segmentation fault", "SIGSEGV", "caught segfault", "signal 11 (", "Signal 11 "),
+		says: crashedOf(syscall.SIGSEGV, "SIGSEGV", "Segmentation fault",
+			"caught segfault", "SIGSEGV, segmentation fault occurred", "signal number 11 SEGV"),
 		cause: "the program crashed on a bad memory address",
 		cure: "Check its input, and load the modules that it was built with. " +
 			"Fortran programs often need a larger stack, for which put this before the program:\nulimit -s unlimited",
 	}, {
 		id: "bus-error", rank: general, final: true,
-		says:  diedOf(syscall.SIGBUS, "Bus error", "SIGBUS", "caught bus error"),
+		says:  crashedOf(syscall.SIGBUS, "SIGBUS", "Bus error", "caught bus error"),
 		cause: "the program lost memory or a file that it had mapped",
 		cure:  "Do not rebuild or replace a program while jobs run it. If you did not, ask for more memory with --mem.",
 	}, {
@@ -100,9 +107,9 @@ func generalSignatures() []signature {
 		cause: "the program was killed, most often because memory ran out",
 		cure:  "Ask for more memory with --mem, or hold less data at once.",
 	}, {
-		id: "arithmetic", rank: general,
-		says: []string{"Floating point exception", "SIGFPE", "forrtl: error (65)", "forrtl: error (72)",
-			"forrtl: error (73)"},
+		id: "arithmetic", rank: general, final: true,
+		says: crashedOf(syscall.SIGFPE, "SIGFPE", "Floating point exception",
+			"forrtl: error (65)", "forrtl: error (72)", "forrtl: error (73)"),
 		cause: "the program divided by zero, or met a number that is too large or not a number",
 		cure:  "Check its input for missing or extreme values. In a simulation, try a smaller time step.",
 	}, {

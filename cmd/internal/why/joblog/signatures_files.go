@@ -19,6 +19,11 @@ func storageSignatures() []signature {
 		cause: "a checkpoint could not be written, most often because a disk or a quota is full",
 		cure:  "Free some space, or write to a scratch folder. Do not resume from that checkpoint.",
 	}, {
+		id:    "file-size",
+		says:  []string{"File size limit exceeded", "File too large"},
+		cause: "a file grew past the largest size allowed",
+		cure:  "Write several smaller files, or write to a scratch folder.",
+	}, {
 		id:    "read-only",
 		says:  []string{"ead-only file system"},
 		cause: "the program wrote where the nodes, or its container, can only read",
@@ -94,8 +99,8 @@ func storageSignatures() []signature {
 func shellSignatures() []signature {
 	return []signature{{
 		id: "windows-line-ends", final: true, leadsTo: ofWrongEnvironment(),
-		says: []string{`\r': command not found`, "^M: bad interpreter", `\r': No such file or directory`,
-			`\r’: No such file or directory`},
+		says: []string{`\r': command not found`, `\r': [Errno 2]`, "^M: bad interpreter",
+			`\r': No such file or directory`, `\r’: No such file or directory`},
 		cause: "a script has Windows line ends",
 		cure:  "Convert each script that the job runs or sources with dos2unix.",
 	}, {
@@ -135,6 +140,11 @@ func shellSignatures() []signature {
 		cure: "Slurm sets SLURM_ARRAY_TASK_ID only with --array, and SLURM_CPUS_PER_TASK only with --cpus-per-task. " +
 			"Add the option.",
 	}, {
+		id: "broken-line", final: true, leadsTo: []string{"bad-arguments"},
+		says:  []string{": line *: -*: command not found"},
+		cause: "the shell ran a program's option as a command",
+		cure:  "End each line of a long command with a backslash, with no space, comment or empty line after it.",
+	}, {
 		id: commandNotFound, final: true,
 		says: []string{"command not found: {}", "{}: command not found", "{}: Command not found.",
 			"slurm_script: *: {}: not found", ".sh: *: {}: not found", "^sh: *: {}: not found",
@@ -142,6 +152,12 @@ func shellSignatures() []signature {
 			`Can't exec "{}": No such file`},
 		cause: "{} is not on the job's PATH",
 		cure:  "In the script, load its module or activate its environment first, or give its whole path.",
+	}, {
+		id: "sudo", final: true,
+		says: []string{"sudo: a terminal is required", "sudo: no tty present", "is not in the sudoers file",
+			"sudo: a password is required"},
+		cause: "a job cannot use sudo",
+		cure:  "Take sudo out of the script. Load a module, or install the software in your own folder or a container.",
 	}, {
 		id: "permission", final: true,
 		says:  []string{": line *: {}: Permission denied", "slurm_script: *: {}: Permission denied"},

@@ -41,6 +41,11 @@ func gpuSignatures() []signature {
 		cause: "the program found no GPU",
 		cure:  "Ask for one with --gpus=1, and do not set CUDA_VISIBLE_DEVICES yourself. A container also needs --nv.",
 	}, {
+		id: "no-driver", rank: symptom, onlyIfFailed: true,
+		says:  []string{"NVIDIA-SMI has failed because it couldn't communicate"},
+		cause: "the node has no GPU, or its driver does not answer",
+		cure:  "Ask for a GPU with --gpus=1. If the job had one, tell the cluster's support the job's id.",
+	}, {
 		id: "gpu-number", oftenWarning: true, leadsTo: []string{noGPU},
 		says:  []string{"invalid device ordinal", "But your machine only has: "},
 		cause: "the program used a GPU number that the job does not have",
@@ -84,7 +89,7 @@ func gpuSignatures() []signature {
 	}, {
 		id: cudaError, rank: general,
 		says: []string{"CUDNN_STATUS_", "Error: *CUBLAS_STATUS_", "Error: CUDA error: ",
-			"cuDNN version incompatibility", "DNN library initialization failed"},
+			"cuDNN version incompatibility", "DNN library initialization failed", "CUDA unknown error"},
 		onlyIfFailed: true,
 		cause:        "a CUDA library failed",
 		cure: "Try a smaller batch, since a full GPU often shows like this. " +
@@ -120,6 +125,12 @@ func distributedSignatures() []signature {
 		cause: "some parameters of the model got no gradient, which distributed training does not expect",
 		cure:  "Give DistributedDataParallel find_unused_parameters=True, or freeze those parameters.",
 	}, {
+		id: "ssh-refused", onlyIfFailed: true,
+		says:  []string{"Host key verification failed", "Permission denied (publickey"},
+		cause: "ssh could not log in from the job",
+		cure: "Start processes on other nodes with srun, not ssh. " +
+			"Fetch from other hosts on a login node, before you submit.",
+	}, {
 		id:    "port-in-use",
 		says:  []string{"ddress already in use", "EADDRINUSE"},
 		cause: "another process on the node has that network port",
@@ -141,7 +152,7 @@ func distributedSignatures() []signature {
 	}, {
 		id: "shared-memory", oftenWarning: true, leadsTo: []string{ncclError, "bus-error"},
 		says: []string{"insufficient shared memory", "out of shared memory", "unable to write to file </torch_",
-			"Error while creating shared memory segment"},
+			"Error while creating shared memory segment", "failed to extend /dev/shm/nccl"},
 		cause: "shared memory (/dev/shm) ran out",
 		cure:  "Use fewer data-loading workers, or ask for more memory with --mem.",
 	}, {
@@ -152,7 +163,7 @@ func distributedSignatures() []signature {
 		cure: "Set NCCL_SOCKET_IFNAME to the interface that the cluster's guide names. " +
 			"To see what NCCL chose, run once with:\nexport NCCL_DEBUG=INFO",
 	}, {
-		id: "nccl-timeout", rank: symptom,
+		id: "nccl-timeout", rank: symptom, leadsTo: []string{"aborted"},
 		says:  []string{"Watchdog caught collective operation timeout", "Timed out waiting * for recv operation"},
 		cause: "the processes waited too long for one that had died, hung or taken another path",
 		cure: "Make every rank take the same number of steps. " +
@@ -172,7 +183,8 @@ func distributedSignatures() []signature {
 	}, {
 		id: "worker-failed", rank: symptom,
 		says: []string{"ChildFailedError", "ProcessExitedException", "DataLoader worker*exited unexpectedly",
-			"BrokenProcessPool", "TerminatedWorkerError", "SignalException: Process", "KilledWorker: "},
+			"BrokenProcessPool", "TerminatedWorkerError", "SignalException: Process", "KilledWorker: ",
+			"BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"},
 		onlyIfFailed: true,
 		cause:        "one of the program's processes died, and the log does not say why",
 		cure: "A process that dies without a word has often run out of memory: use fewer workers, or ask for " +
@@ -238,9 +250,9 @@ func mpiSignatures() []signature {
 		cure: "Load the MPI module in the script. If the job has --export=NONE, put this before mpirun:\n" +
 			"export SLURM_EXPORT_ENV=ALL",
 	}, {
-		id: mpiAbort, rank: symptom, final: true,
+		id: mpiAbort, rank: symptom, final: true, leadsTo: []string{killed, "aborted"},
 		says: []string{"MPI_ABORT was invoked on rank", "application called MPI_Abort", "An error occurred in MPI_",
-			"Fatal error in *MPI_", "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"},
+			"Fatal error in *MPI_"},
 		cause: "one MPI process failed, and MPI stopped the rest",
 		cure: "Look for the program's own message above this line or in its output file, and load the MPI that it " +
 			"was built with.",

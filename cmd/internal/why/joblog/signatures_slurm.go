@@ -45,7 +45,8 @@ func slurmSignatures() []signature {
 			"Look for a variable that is empty in the job.",
 	}, {
 		id: "step-log", final: true,
-		says:  []string{"error: Could not open stdout file", "error: Could not open stderr file"},
+		says: []string{"error: Could not open stdout file", "error: Could not open stderr file",
+			"launch failed: Slurmd could not connect IO"},
 		cause: "srun could not open a step's log",
 		cure:  "Create the folder that srun's --output or --error names before srun starts.",
 	}, {

@@ -1,5 +1,7 @@
 package joblog
 
+import "syscall"
+
 // environmentSignatures are the errors of modules, conda and virtual environments.
 func environmentSignatures() []signature {
 	const condaHook = "\nsource \"$(conda info --base)/etc/profile.d/conda.sh\""
@@ -25,9 +27,15 @@ func environmentSignatures() []signature {
 		cure:  "Put this before the script's first \"module load\":\nmodule purge",
 	}, {
 		id: "module-unknown", final: true, leadsTo: ofWrongEnvironment(),
-		says:  []string{"The following module(s) are unknown", "Unable to locate a modulefile for"},
+		says: []string{"The following module(s) are unknown", "Unable to locate a modulefile for",
+			"The following module(s) are$"},
 		cause: "the script loads a module that does not exist here",
 		cure:  "Correct its name and version from this list:\nmodule avail",
+	}, {
+		id: "module-error", final: true, rank: general, leadsTo: ofWrongEnvironment(),
+		says:  []string{"Lmod has detected the following error"},
+		cause: "a module could not be loaded",
+		cure:  "Follow what Lmod says in the next lines, and try the same \"module load\" on a login node.",
 	}, {
 		id: "conda-hook", final: true, leadsTo: ofWrongEnvironment(),
 		says: []string{"has not been properly configured to use 'conda activate'",
@@ -113,9 +121,10 @@ func librarySignatures() []signature {
 			"LD_LIBRARY_PATH.",
 	}, {
 		id: "illegal-instruction", standsAlone: true, final: true,
-		says: []string{"Illegal instruction", "SIGILL", "caught illegal operation",
+		says: crashedOf(syscall.SIGILL, "SIGILL", "Illegal instruction",
+			"caught illegal operation", "Program Exception - illegal instruction",
 			"Please verify that both the operating system and the processor support",
-			"compiled to use * but these aren't available"},
+			"compiled to use * but these aren't available"),
 		cause: "the program was built for a newer CPU than this node has",
 		cure: "Build it without -march=native or -xHost, or choose newer nodes with --constraint. " +
 			"This lists their features:\nsinfo -o '%P %f'",

@@ -11,10 +11,13 @@ type traceback struct {
 	frames    int  // how many have been seen
 	logged    bool // the program printed it, and so had caught it
 	uncaught  bool // it reached the top of the program
+	inLibrary bool // it starts inside a library, which therefore caught it
 	ignored   bool // Python said that it ignores the exception
 }
 
 func (t *traceback) isOpen() bool { return t.linesLeft > 0 }
+
+func (t *traceback) endsWith(line string) bool { return t.isOpen() && isException(line) }
 
 // note takes in each line of a log, and the one before it.
 func (t *traceback) note(line, previous string) {
@@ -33,6 +36,7 @@ func (t *traceback) note(line, previous string) {
 		t.frames++
 		if t.frames == 1 {
 			t.uncaught = !t.logged && holds(line, "in <module>", "in _run_module_as_main")
+			t.inLibrary = !t.uncaught && holds(line, "-packages/", "/multiprocessing/util.py")
 		}
 	}
 }
