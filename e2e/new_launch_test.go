@@ -86,7 +86,7 @@ func TestGuidedBorrowing(t *testing.T) {
 	c := labtest.Start(t, lab.Config{Layout: "scavenge"})
 	r := guidedStart(t, c, guidedSetup{args: []string{"--", "true"}})
 	r.answer("no GPU", "", "", "", "borrow", "save and submit")
-	r.expect("be preempted", "#GSUB borrow", "stop borrowing")
+	r.expect("be stopped and restarted", "#GSUB borrow", "stop borrowing")
 	if job := c.Job(t, r.jobID()); !strings.Contains(job["Partition"], "scavenge") || job["Requeue"] != "1" {
 		t.Errorf("the job is %v", job)
 	}

@@ -46,6 +46,13 @@ func TestGuidedJobOutlivesTwoTimeLimits(t *testing.T) {
 	const task = `if [ "$SLURM_ARRAY_TASK_ID" = 1 ]; then bash hurry "${SLURM_ARRAY_JOB_ID}_1"; sleep 1000; fi`
 	array := submit("array", task, "by itself", "2", "more", "array", "0-1")
 
+	r := guidedStart(t, c, guidedSetup{dir: dir, args: []string{"--", "torchrun work"}})
+	r.answer("v100", "", "", "", "", "more", "outlive", "by itself", "", "save only")
+	if menu := r.expect("How many runs"); strings.Contains(menu, "SIGUSR1") {
+		t.Errorf("a signal is on offer that would kill the launcher: %s", menu)
+	}
+	r.wait(0)
+
 	deadline := time.Now().Add(5 * time.Minute)
 	for c.MustRun(t, "squeue", "--noheader") != "" && time.Now().Before(deadline) {
 		// Slurm holds a requeued job for two minutes.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gsub/internal/job"
+	"gsub/internal/script"
 )
 
 const requeueLabel = "outlive the time limit"
@@ -36,11 +37,17 @@ func askRequeue(in *interview) error {
 			})
 		}
 	}
-	return in.menu("When does the program save a checkpoint?", 0,
-		action{"by itself", "from time to time, or when it gets SIGTERM", askRuns(false)},
-		action{"on SIGUSR1", "the script sends that, and waits while it saves", askRuns(true)},
-		action{"never", "so the job ends at its time limit", func() error { in.draft.requeue = requeue{}; return nil }})
+	never := func() error { in.draft.requeue = requeue{}; return nil }
+	actions := []action{{"by itself", "from time to time, or when it gets SIGTERM", askRuns(false)}}
+	if passesOnSignal(in.draft) {
+		actions = append(actions, action{"on SIGUSR1", "the script sends that, and waits while it saves", askRuns(true)})
+	}
+	actions = append(actions, action{"never", "so the job ends at its time limit", never})
+	return in.menu("When does the program save a checkpoint?", 0, actions...)
 }
+
+// passesOnSignal reports whether USR1 would reach the program. A launcher such as torchrun may die of it instead.
+func passesOnSignal(d draft) bool { return d.typed().Kind != script.NodeLauncher }
 
 // notice is how long before the time limit Slurm signals the job.
 func notice(limit job.Minutes) time.Duration {

@@ -60,6 +60,7 @@ func (d draft) textAsAnswered() string {
 	body := launch(d)
 	if d.requeue.runs > 0 {
 		d = withRequeue(d)
+		d.requeue.onSignal = d.requeue.onSignal && passesOnSignal(d) // the command may have changed since
 		body = d.requeue.body(body, d.resources().Time)
 	}
 	return "#!/bin/bash\n" + directives(d) + "\n# This runs in the folder from which you submit.\n" + body + "\n"
