@@ -45,7 +45,8 @@ func commandPage(release string) string {
 	p.item(bold("PREFIX/libexec/gsub/sbatch")+", "+bold("srun")+", "+bold("salloc"),
 		"Links to gsub. With their folder first on PATH, whoever runs those commands reaches gsub.")
 	p.item(bold("PREFIX/share/gsub/examples"), "Rules files, and a snapshot of a cluster.")
-	p.put(".SH SEE ALSO", bold("sbatch")+"(1), "+bold("srun")+"(1), "+bold("salloc")+"(1), "+bold("gsub-site.toml")+"(5)")
+	p.put(".SH SEE ALSO",
+		bold("sbatch")+"(1), "+bold("srun")+"(1), "+bold("salloc")+"(1), "+bold("gsub-site.toml")+"(5)")
 	return p.String()
 }
 

@@ -10,7 +10,8 @@ type page struct{ strings.Builder }
 
 func newPage(name string, section int, release, summary string) *page {
 	p := &page{}
-	fmt.Fprintf(p, ".TH %s %d \"\" %q\n.nh\n.ad l\n", strings.ToUpper(name), section, strings.TrimSpace("gsub "+release))
+	footer := strings.TrimSpace("gsub " + release)
+	fmt.Fprintf(p, ".TH %s %d \"\" %q\n.nh\n.ad l\n", strings.ToUpper(name), section, footer)
 	p.put(".SH NAME", name+` \- `+summary)
 	return p
 }
@@ -38,7 +39,8 @@ func (p *page) verbatim(text string) {
 // escape keeps the signs that roff would turn into typographic ones, so that options can be pasted.
 func escape(text string) string {
 	var out strings.Builder
-	for _, r := range strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`).Replace(text) {
+	signs := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`)
+	for _, r := range signs.Replace(text) {
 		if r > '~' {
 			fmt.Fprintf(&out, `\[u%04X]`, r)
 		} else {

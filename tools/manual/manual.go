@@ -55,7 +55,9 @@ func Variables() []Variable {
 		{"HOME", "Where `~` and `~/.slurm/defaults` are."},
 		{"SHELL ZDOTDIR FPATH XDG_CONFIG_HOME XDG_DATA_HOME XDG_DATA_DIRS",
 			"Where `gsub doctor` looks for the set-up of your shell."},
-		{"XDG_RUNTIME_DIR XDG_CACHE_HOME TMPDIR", "The cache is the folder `gsub-UID` in the first of these that will do."},
-		{"NO_COLOR TERM", "Any `NO_COLOR` turns colour off. `TERM=dumb` also turns off progress lines and arrow-key menus."},
+		{"XDG_RUNTIME_DIR XDG_CACHE_HOME TMPDIR",
+			"The cache is the folder `gsub-UID` in the first of these that will do."},
+		{"NO_COLOR TERM",
+			"Any `NO_COLOR` turns colour off. `TERM=dumb` also turns off progress lines and arrow-key menus."},
 	}
 }

@@ -22,7 +22,8 @@ func writeVariables(p *page, code *source) error {
 		p.row(quoted(strings.Join(names, "`, `")), variable.Meaning)
 	}
 	missing := slices.DeleteFunc(variablesRead(code), func(name string) bool {
-		return slices.Contains(described, name) || strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SBATCH_")
+		isSlurms := strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SBATCH_")
+		return isSlurms || slices.Contains(described, name)
 	})
 	if len(missing) > 0 {
 		return fmt.Errorf("describe %s in tools/manual/manual.go", strings.Join(missing, ", "))

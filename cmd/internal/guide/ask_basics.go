@@ -118,7 +118,8 @@ func mainWord(command string) string {
 	words, _ := shellwords.Parse(command)
 	program := ""
 	for _, word := range words {
-		isOption := strings.HasPrefix(word, "-") || strings.Contains(word, "=") || strings.Trim(word, "0123456789") == ""
+		isNumber := strings.Trim(word, "0123456789") == ""
+		isOption := strings.HasPrefix(word, "-") || strings.Contains(word, "=") || isNumber
 		if isOption || slices.Contains(launchers, word) {
 			continue
 		}

@@ -138,7 +138,8 @@ func askGPUCount(in *interview, j judge, c gpuChoice) error {
 
 // gpuOptions are those that can ask for GPUs.
 func gpuOptions() []string {
-	return []string{"gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "ntasks-per-gpu", "tres-per-task"}
+	return []string{"gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket",
+		"ntasks-per-gpu", "tres-per-task"}
 }
 
 func gpuWords(d draft) string {
@@ -172,6 +173,7 @@ func withGPUs(d draft, kind string, n int) draft {
 
 // isGPUOrEmpty reports an item of a list such as "gres/gpu:a100=2,lscratch:10" that names no other resource.
 func isGPUOrEmpty(item string) bool {
-	fields := strings.FieldsFunc(strings.TrimPrefix(item, "gres"), func(r rune) bool { return strings.ContainsRune("/:=", r) })
+	isSeparator := func(r rune) bool { return strings.ContainsRune("/:=", r) }
+	fields := strings.FieldsFunc(strings.TrimPrefix(item, "gres"), isSeparator)
 	return len(fields) == 0 || fields[0] == job.GPU || fields[0] == none || job.GRES{Name: fields[0]}.IsGPUPart()
 }

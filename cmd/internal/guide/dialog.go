@@ -53,7 +53,7 @@ func (d dialog) refused(err error) bool {
 func plainText(text string) error {
 	for _, r := range text {
 		if r == utf8.RuneError || (r != '\t' && unicode.IsControl(r)) {
-			return errors.New("that holds a control character, or a byte that is not UTF-8; type it again in plain text")
+			return errors.New("that holds a control character, or a byte that is not UTF-8; type it again")
 		}
 	}
 	return nil

@@ -29,7 +29,8 @@ func (j judge) ignoring(ids []string) judge {
 
 // request is what the draft says by itself, whatever variables would override.
 func (j judge) request(d draft) *job.Request {
-	return j.input.Grammar.Parse(wrap.Call{Dir: j.call.Dir}, job.Script{Name: d.fileName(), Text: d.textAsAnswered()}).Request
+	asAnswered := job.Script{Name: d.fileName(), Text: d.textAsAnswered()}
+	return j.input.Grammar.Parse(wrap.Call{Dir: j.call.Dir}, asAnswered).Request
 }
 
 func (j judge) offer(d draft) offer.Offer {

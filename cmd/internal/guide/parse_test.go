@@ -10,10 +10,12 @@ import (
 
 func TestParseSize(t *testing.T) {
 	for text, want := range map[string]size{
-		"8": {8, 0}, "16 GB": {0, 16 * job.GiB}, "8 32G": {8, 32 * job.GiB}, "8, 32g": {8, 32 * job.GiB}, "32G 8": {8, 32 * job.GiB},
+		"8": {8, 0}, "16 GB": {0, 16 * job.GiB}, "8 32G": {8, 32 * job.GiB},
+		"8, 32g": {8, 32 * job.GiB}, "32G 8": {8, 32 * job.GiB},
 		"1 CPU, 512M": {1, 512}, "4 cores and 1.5 GiB of RAM": {4, 1536}, "8cpus,1T": {8, 1024 * job.GiB},
 		// Refused:
-		"": {}, "0": {}, "0G": {}, "-4": {}, "8 32": {}, "2.5": {}, "1,5G": {}, "4G 8G": {}, "2 cpus 4 cpus": {}, "lots": {}, "2 GPUs": {},
+		"": {}, "0": {}, "0G": {}, "-4": {}, "8 32": {}, "2.5": {}, "1,5G": {},
+		"4G 8G": {}, "2 cpus 4 cpus": {}, "lots": {}, "2 GPUs": {},
 	} {
 		if got, err := parseSize(text); got != want || (err != nil) != (want == size{}) {
 			t.Errorf("%q gives %v, %v; want %v", text, got, err, want)
@@ -48,7 +50,8 @@ func FuzzAnswers(f *testing.F) {
 		}
 		written := draft{command: "true"}.set("job-name", text).text()
 		r := wrap.Grammar{}.Parse(wrap.Call{}, job.Script{Text: written}).Request
-		if !r.Understood() || r.Options["job-name"].Value != text || strings.Count(r.Options["output"].Value, "%") != 1 {
+		name, log := r.Options["job-name"].Value, r.Options["output"].Value
+		if !r.Understood() || name != text || strings.Count(log, "%") != 1 {
 			t.Errorf("%q is written as:\n%s", text, written)
 		}
 	})
@@ -59,8 +62,10 @@ func TestRewritingTouchesOnlyWhatChanged(t *testing.T) {
 	for _, test := range []struct{ source, want string }{
 		{"#!/bin/sh", "#!/bin/sh\n" + added},
 		{"#!/bin/sh\nx\n#SBATCH -t1", "#!/bin/sh\n" + added + "x\n#SBATCH -t1"},
-		{"#!/bin/sh\n#SBATCH -t1\n# why\n#SBATCH -H # held\n\nx\n", "#!/bin/sh\n# why\n#SBATCH -H # held\n" + added + "\nx\n"},
-		{"#!/bin/sh\n#SBATCH -t1 -J 'a b' --spank=1 -H\n#SBATCH -t2\nx\n", "#!/bin/sh\n#SBATCH --hold\n#SBATCH --job-name=\"a b\"\n#SBATCH --spank=1\n" + added + "x\n"},
+		{"#!/bin/sh\n#SBATCH -t1\n# why\n#SBATCH -H # held\n\nx\n",
+			"#!/bin/sh\n# why\n#SBATCH -H # held\n" + added + "\nx\n"},
+		{"#!/bin/sh\n#SBATCH -t1 -J 'a b' --spank=1 -H\n#SBATCH -t2\nx\n",
+			"#!/bin/sh\n#SBATCH --hold\n#SBATCH --job-name=\"a b\"\n#SBATCH --spank=1\n" + added + "x\n"},
 		{"#!/bin/sh\n#SBATCH -t\n#SBATCH 1\nx\n", "#!/bin/sh\n" + added + "x\n"},
 	} {
 		original := wrap.Grammar{}.Parse(wrap.Call{}, job.Script{Text: test.source}).Request
@@ -71,8 +76,10 @@ func TestRewritingTouchesOnlyWhatChanged(t *testing.T) {
 }
 
 func TestOtherResourcesOutliveTheGPUs(t *testing.T) {
-	d := draft{command: "true"}.set("gres", "gres/gpu:a100=2,lscratch:10,gpumem:4").set("gpus", "2").set("cpus-per-gpu", "3")
-	if got := withGPUs(d, "v100", 1); got.value("gres") != "lscratch:10,gpumem:4,gpu:v100:1" || got.has("gpus") || !got.has("cpus-per-gpu") {
+	d := draft{command: "true"}.set("gres", "gres/gpu:a100=2,lscratch:10,gpumem:4").
+		set("gpus", "2").set("cpus-per-gpu", "3")
+	got := withGPUs(d, "v100", 1)
+	if got.value("gres") != "lscratch:10,gpumem:4,gpu:v100:1" || got.has("gpus") || !got.has("cpus-per-gpu") {
 		t.Errorf("with another GPU: %v", got.options)
 	}
 	if got := withGPUs(d, "", 0); len(got.options) != 1 || got.value("gres") != "lscratch:10,gpumem:4" {

@@ -40,7 +40,7 @@ func askRequeue(in *interview) error {
 	never := func() error { in.draft.requeue = requeue{}; return nil }
 	actions := []action{{"by itself", "from time to time, or when it gets SIGTERM", askRuns(false)}}
 	if passesOnSignal(in.draft) {
-		actions = append(actions, action{"on SIGUSR1", "the script sends that, and waits while it saves", askRuns(true)})
+		actions = append(actions, action{"on SIGUSR1", "the script sends that, and then waits", askRuns(true)})
 	}
 	actions = append(actions, action{"never", "so the job ends at its time limit", never})
 	return in.menu("When does the program save a checkpoint?", 0, actions...)
@@ -57,7 +57,8 @@ func notice(limit job.Minutes) time.Duration {
 // withRequeue adds the directives that the script's body relies on.
 func withRequeue(d draft) draft {
 	signal := fmt.Sprintf("B:USR1@%.0f", notice(d.resources().Time).Seconds())
-	return d.without("no-requeue").with(job.Option{Name: "requeue"}, stated("signal", signal), stated("open-mode", "append"))
+	return d.without("no-requeue").
+		with(job.Option{Name: "requeue"}, stated("signal", signal), stated("open-mode", "append"))
 }
 
 // body runs a command so that the job requeues itself when Slurm's signal comes.

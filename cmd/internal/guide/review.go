@@ -77,7 +77,8 @@ func borrowing(in *interview, best offer.Offer) []action {
 	if len(gained) == 0 || best.Worst() >= site.Error {
 		return nil
 	}
-	return []action{{"borrow", "may start sooner in " + phrase.SomeOf(gained, "or") + ", but be stopped and restarted", take}}
+	effect := "may start sooner in " + phrase.SomeOf(gained, "or") + ", but be stopped and restarted"
+	return []action{{"borrow", effect, take}}
 }
 
 // withoutNeedlessSkips forgets each overruled warning that a later answer has cured.

@@ -33,7 +33,8 @@ func isShellScript(path, text string) bool {
 	}
 	first, _, _ := strings.Cut(text, "\n")
 	namesShell := strings.HasPrefix(first, "#!") && slices.ContainsFunc(strings.Fields(first), isShell)
-	return hasDirectives(path, text) || namesShell || slices.Contains([]string{".sh", ".sbatch", ".slurm"}, filepath.Ext(path))
+	hasShellName := slices.Contains([]string{".sh", ".sbatch", ".slurm"}, filepath.Ext(path))
+	return hasDirectives(path, text) || namesShell || hasShellName
 }
 
 func startWords(in *interview, words []string) error {
@@ -153,7 +154,8 @@ func startScript(in *interview, path, text string) error {
 		in.view.Note("Repaired in the new script: " + strings.Join(repairs, "; "))
 	}
 	if len(r.Partitions) > 0 {
-		in.view.Note("It names the partition " + strings.Join(r.Partitions, ",") + ", so only what can run there is offered.")
+		in.view.Note("It names the partition " + strings.Join(r.Partitions, ",") +
+			", so only what can run there is offered.")
 	}
 	return nil
 }

@@ -96,7 +96,8 @@ func (v ScreenView) destination(best offer.Offer) {
 		v.labelled(v.Paint(ui.Bold, "why:"), change.Reason)
 	}
 	for _, change := range best.Added {
-		v.labelled(v.Paint(ui.Bold, "why:"), change.Reason+" (gsub adds "+ui.Shorten(change.Option.String(), ui.LongestOption)+")")
+		option := ui.Shorten(change.Option.String(), ui.LongestOption)
+		v.labelled(v.Paint(ui.Bold, "why:"), change.Reason+" (gsub adds "+option+")")
 	}
 	v.labelled(v.Paint(ui.Bold, "when:"), room)
 }

@@ -22,7 +22,8 @@ func newMenus(keys *keyboard) menus {
 
 func (m menus) ask(question survey.Prompt, answer any) error {
 	_, m.keys.inText = question.(*survey.Input)
-	err := survey.AskOne(question, answer, survey.WithStdio(m.keys, display{m.keys}, m.keys.out), survey.WithShowCursor(true))
+	err := survey.AskOne(question, answer,
+		survey.WithStdio(m.keys, display{m.keys}, m.keys.out), survey.WithShowCursor(true))
 	if err != nil {
 		fmt.Fprintln(m.keys.out)
 	}

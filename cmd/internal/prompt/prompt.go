@@ -50,7 +50,8 @@ func Open(in, out *os.File) (*Terminal, error) {
 	if err != nil {
 		return nil, errNoTerminal
 	}
-	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	ctx, release := signal.NotifyContext(context.Background(),
+		syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	t := &Terminal{keys: &keyboard{in: in, out: out, signalled: ctx.Done()}, saved: saved, release: release}
 	if os.Getenv("TERM") != "dumb" && t.keys.unbuffer() == nil && t.keys.answersQueries() {
 		t.Prompter = newMenus(t.keys)

@@ -140,7 +140,7 @@ func generalSignatures() []signature {
 		cure:  "Mend the input or the option that it names here, or in the lines that follow.",
 	}, {
 		id: rError, rank: general, onlyIfFailed: true,
-		says:  []string{"^Error in * :", "^Error in `*`:", "^Error in *  :$"},
+		says:  []string{"^Error in * :", "^Error in `*`:"},
 		cause: "the R script stopped with an error",
 		cure:  "Mend the call that this line names; R's reason follows it in the log.",
 	}, {

@@ -245,7 +245,7 @@ func mpiSignatures() []signature {
 	}, {
 		id: "mpi-daemon", rank: symptom, final: true,
 		says: []string{"An ORTE daemon has unexpectedly failed", "ORTE was unable to reliably start",
-			"RTE has lost communication with", "unable to run bstrap_proxy"},
+			"RTE has lost communication with", "nable to run bstrap_proxy"},
 		cause: "mpirun could not start or reach its helper on another node",
 		cure: "Load the MPI module in the script. If the job has --export=NONE, put this before mpirun:\n" +
 			"export SLURM_EXPORT_ENV=ALL",

@@ -15,14 +15,14 @@ func environmentSignatures() []signature {
 	}, {
 		id: "module-prerequisite", final: true, leadsTo: ofWrongEnvironment(),
 		says: []string{"exist but cannot be loaded as requested", "cannot be loaded due to missing prereq",
-			"Cannot load module * without these module"},
+			"without these module(s) loaded"},
 		cause: "a module needs others to be loaded first",
 		cure: "Load those first, in the script. " +
 			"\"module spider\" or \"module show\", with the module's name, lists them.",
 	}, {
 		id: "module-conflict", final: true, leadsTo: ofWrongEnvironment(),
 		says: []string{"cannot be loaded due to a conflict", "conflicts with the currently loaded module",
-			"Cannot load module * because these module"},
+			"because these module(s) are loaded"},
 		cause: "a module conflicts with one that was already loaded, perhaps in the shell that submitted the job",
 		cure:  "Put this before the script's first \"module load\":\nmodule purge",
 	}, {
@@ -215,7 +215,7 @@ func languageSignatures() []signature {
 		says: []string{"^MemoryError", "Unable to allocate * for an array", "std::bad_alloc", "Cannot allocate memory",
 			"cannot allocate vector of size", "DefaultCPUAllocator: *memory", "insufficient virtual memory",
 			"^Out of memory!", "insufficient memory for the Java Runtime", "Could not reserve enough space for",
-			"memory allocation of * bytes failed", "couldn't allocate memory for"},
+			"memory allocation of * bytes failed"},
 		cause: "the program asked for more memory than it could get",
 		cure:  "Ask for more with --mem, or hold less data at once.",
 	}, {
