@@ -81,7 +81,7 @@ func (l Layout) indexRoles(x *index, general []*cluster.Partition) {
 	x.shared = map[*cluster.Class]bool{}
 	for _, p := range general {
 		role := l.Role(p)
-		mixes := role == Mixed && p.Unit != cluster.ByNode && !l.IsPrivate(p)
+		mixes := role == Mixed && p.Unit != cluster.ByNode && !p.ExclusiveUser && !l.IsPrivate(p)
 		for _, class := range p.Classes {
 			facts := &x.classes[class]
 			if role != Leftover && (!facts.hasGPUJobs || p.Tier < facts.gpuTier) {
@@ -97,11 +97,16 @@ func (l Layout) indexRoles(x *index, general []*cluster.Partition) {
 
 func (l Layout) indexLoans(x *index) {
 	x.lent = map[*cluster.Class]loan{}
-	for i := range l.Partitions {
-		p := &l.Partitions[i]
-		for _, class := range l.classesLentBy(p) {
-			others, own := x.lent[class], loanOf(p, class)
-			x.lent[class] = loan{others.cpus + own.cpus, others.memory + own.memory}
+	lenders := l.Select(func(p *cluster.Partition) bool { return len(l.classesLentBy(p)) > 0 })
+	for _, p := range lenders {
+		for _, class := range l.ClassesOf(p) {
+			x.lent[class] = loan{cpus: x.lent[class].cpus + p.MaxCPUsPerNode}
+		}
+	}
+	// The memory that goes with a lent CPU depends on how many are lent in all.
+	for _, p := range lenders {
+		for _, class := range l.ClassesOf(p) {
+			x.lent[class] = loan{x.lent[class].cpus, x.lent[class].memory + l.loanOf(p, class).memory}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gsub/internal/cluster"
@@ -9,9 +10,9 @@ import (
 )
 
 // What a GPU job usually asks for with each GPU. Alibaba's production trace and a sample of public job scripts
-// both have a mean of 9.3 CPUs, and the trace one of just over 30 GiB.
+// both have a mean of 9.3 CPUs, and the trace one of just over 30 GiB. Both are rounded up here.
 const (
-	UsualCores  = 9
+	UsualCores  = 10
 	UsualMemory = 32 * job.GiB
 )
 
@@ -31,6 +32,31 @@ type Overflow struct {
 
 // SpareCPUs is how many CPUs of a node are left when each GPU has what it usually needs.
 func (o Overflow) SpareCPUs() int { return o.Class.CPUs - o.Need.CPUs*o.Class.GPUs() }
+
+// Among counts the nodes of one of the class's uses that take overflow.
+func (o Overflow) Among(use *cluster.Use) int {
+	if o.Nodes.Len() == o.Class.Count {
+		return use.Count
+	}
+	nodes, _ := job.ParseHosts(use.Nodes) // checked as the snapshot was read
+	return nodes.Len() - nodes.Minus(o.Nodes).Len()
+}
+
+// FillsCPUNodesFirst reports whether the weights are known to put all CPU nodes of a partition before its GPU nodes.
+func (l Layout) FillsCPUNodesFirst(p *cluster.Partition) bool {
+	heaviestCPUNode, lightestGPUNode := 0, math.MaxInt
+	for _, class := range l.ClassesOf(p) {
+		switch {
+		case !class.Weights.Known:
+			return false
+		case class.HasGPUs():
+			lightestGPUNode = min(lightestGPUNode, class.Weights.Least)
+		default:
+			heaviestCPUNode = max(heaviestCPUNode, class.Weights.Most)
+		}
+	}
+	return heaviestCPUNode < lightestGPUNode
+}
 
 // Overflow lists the GPU nodes that take CPU jobs at a site that has no way of its own to lend their cores.
 //
@@ -56,17 +82,23 @@ func (l Layout) chooseOverflow() (chosen []Overflow) {
 	slices.SortStableFunc(candidates, func(a, b Overflow) int {
 		return cmp.Compare(b.SpareCPUs()*a.Class.GPUs(), a.SpareCPUs()*b.Class.GPUs())
 	})
-	allGPUs := 0
+	publicGPUs := 0
 	for i := range l.Classes {
-		allGPUs += l.Classes[i].GPUs() * l.Classes[i].Count
+		if l.index().classes[i].public {
+			publicGPUs += l.Classes[i].GPUs() * l.Classes[i].Count
+		}
 	}
-	gpusLeft := allGPUs / overflowOneIn
+	gpusLeft := publicGPUs / overflowOneIn
 	for _, o := range candidates {
 		count := min(o.Class.Count, gpusLeft/o.Class.GPUs())
 		if count > 0 {
 			o.Nodes = firstNodes(o.Class, count)
 			chosen = append(chosen, o)
 			gpusLeft -= count * o.Class.GPUs()
+		}
+		// No later class fills the gap, so that a user who sees fewer nodes is given a part of the same ones.
+		if count < o.Class.Count {
+			break
 		}
 	}
 	return chosen

@@ -26,8 +26,8 @@ func TestWhichNodesTakeOverflow(t *testing.T) {
 		{roomy, "routing = false", ""},
 
 		// Twice the usual cores and memory.
-		{roomy + "NodeName=r[1-2] CPUs=36 RealMemory=128G", "", "r[1-2]"},
-		{roomy + "NodeName=r[1-2] CPUs=35", "", ""},
+		{roomy + "NodeName=r[1-2] CPUs=40 RealMemory=128G", "", "r[1-2]"},
+		{roomy + "NodeName=r[1-2] CPUs=39", "", ""},
 		{roomy + "NodeName=r[1-2] RealMemory=127G", "", ""},
 		{roomy + "NodeName=r[1-2] CPUs=64 ThreadsPerCore=2", "", ""},
 		{roomy + "PartitionName=gpu DefCpuPerGPU=25", "", ""},
@@ -45,6 +45,7 @@ func TestWhichNodesTakeOverflow(t *testing.T) {
 		// Only what plain sbatch gives to CPU jobs, and only where the site lends nothing.
 		{roomy + "PartitionName=all Nodes=c[1-2],g[1-3],r2", "", "r2"},
 		{roomy + "PartitionName=all OverSubscribe=EXCLUSIVE", "", ""},
+		{roomy + "PartitionName=all ExclusiveUser=YES", "", ""},
 		{roomy + spare, "", ""},
 		{roomy + "NodeName=g1 RestrictedCoresPerGPU=2 GPUSockets=1", "", ""},
 		{roomy + `PreemptType=partition_prio; PartitionName=all PriorityTier=2; PartitionName=gpu PriorityTier=2
@@ -61,6 +62,9 @@ func TestAShareLeavesWhatIsLent(t *testing.T) {
 		{"", "", "8 of 8, 32G of 32G"},
 		{spare, "", "6 of 8, 24G of 32G"},
 		{spare + "MaxMemPerCPU=1G", "", "6 of 8, 30G of 32G"},
+		{spare + "MaxMemPerCPU=9G", "", "6 of 8, 24G of 32G"},
+		{spare + "MaxMemPerCPU=99G; NodeName=g[1-2] RealMemory=256G", "", "6 of 8, 44G of 64G"},
+		{spare + "MaxMemPerCPU=9G; NodeName=g[1-2] RealMemory=256G", "", "6 of 8, 46G of 64G"},
 		{spare, "[[share]]\nmem = '10G'", "6 of 8, 10G of 10G"},
 		{roomy + "PartitionName=gpu Nodes=r[1-2]", "", "24 of 48, 128G of 256G"},
 		{roomy + "PartitionName=gpu Nodes=r[1-2]", "overflow = false", "48 of 48, 256G of 256G"},

@@ -25,20 +25,35 @@ type loan struct {
 	memory job.MiB
 }
 
-// loanOf is what one leftover partition may take. gsub sends no job there with more memory for each CPU than the node has.
-func loanOf(p *cluster.Partition, class *cluster.Class) loan {
-	perCPU := class.Memory / job.MiB(max(1, class.CPUs))
-	if p.MaxMemory.Per == job.PerCPU {
-		perCPU = min(perCPU, p.MaxMemory.Size)
+// MemoryPerLentCPU is the most that may go with each CPU, where so many CPUs of a GPU node are lent.
+// It is the node's own memory for each CPU, and up to a quarter more if each GPU still keeps the usual amount
+// and half of its share. Without that margin, many jobs miss the limit by a little.
+func MemoryPerLentCPU(class *cluster.Class, lentCPUs int) job.MiB {
+	own := class.Memory / job.MiB(max(1, class.CPUs))
+	kept := max(UsualMemory*job.MiB(class.GPUs()), class.Memory/2)
+	return max(1, own, min(own+own/4, (class.Memory-kept)/job.MiB(max(1, lentCPUs))))
+}
+
+// BorrowersMemory is the most for each CPU with which gsub sends a job to a GPU node of a leftover partition.
+// It is more than the node has for each CPU only where the site's MaxMemPerCPU says so.
+func (l Layout) BorrowersMemory(p *cluster.Partition, class *cluster.Class) job.MiB {
+	lentCPUs := l.index().lent[class].cpus
+	if p.MaxMemory.Per != job.PerCPU || lentCPUs == 0 {
+		return class.Memory / job.MiB(max(1, class.CPUs))
 	}
-	return loan{p.MaxCPUsPerNode, perCPU * job.MiB(p.MaxCPUsPerNode)}
+	return min(p.MaxMemory.Size, MemoryPerLentCPU(class, lentCPUs))
+}
+
+// loanOf is what one leftover partition may take.
+func (l Layout) loanOf(p *cluster.Partition, class *cluster.Class) loan {
+	return loan{p.MaxCPUsPerNode, l.BorrowersMemory(p, class) * job.MiB(p.MaxCPUsPerNode)}
 }
 
 // lent adds up the loans of the leftover partitions, but for one. Each cap counts only its own partition's jobs.
 func (l Layout) lent(class *cluster.Class, except *cluster.Partition) loan {
 	all := l.index().lent[class]
 	if slices.Contains(l.classesLentBy(except), class) {
-		own := loanOf(except, class)
+		own := l.loanOf(except, class)
 		return loan{all.cpus - own.cpus, all.memory - own.memory}
 	}
 	return all

@@ -1,14 +1,17 @@
 package admin
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/layout"
 )
 
 // lendUnderCaps adds a leftover partition for each cap that compareWays chose, since a partition has one cap for all its nodes.
@@ -88,10 +91,12 @@ func (a *auditor) borrowedMemory(p *cluster.Partition) (limit, standard job.Memo
 		// There a job has no default memory, and under MaxMemPerCPU Slurm charges it for the whole node's.
 		return p.MaxMemory, p.DefaultMemory
 	}
-	limit = job.Memory{Per: job.PerCPU, Size: a.leastMemoryPerCPU(p.Classes)}
+	limit = job.Memory{Per: job.PerCPU, Size: math.MaxInt64}
 	cpus := job.MiB(max(p.MaxCPUsPerNode, 1))
-	for _, class := range p.Classes {
-		if left := a.memoryToLend(&a.Classes[class]); left >= cpus {
+	for _, class := range a.ClassesOf(p) {
+		lent := cmp.Or(max(p.MaxCPUsPerNode, a.Lent(class, nil)), class.CPUs)
+		limit.Size = min(limit.Size, layout.MemoryPerLentCPU(class, lent))
+		if left := a.memoryToLend(class); left >= cpus {
 			limit.Size = min(limit.Size, left/cpus)
 		}
 	}

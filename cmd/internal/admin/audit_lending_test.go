@@ -21,14 +21,14 @@ func layoutOf(t *testing.T, rules string, conf ...string) layout.Layout {
 func TestWhatEachPointSays(t *testing.T) {
 	const capped, a100 = "PartitionName=spare Nodes=a1 MaxCPUsPerNode=32", "[[share]]\nwhen.gpu_type = 'a100'\n"
 	for _, test := range []struct{ conf, rules, point, want string }{
-		{"", "", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=28 MaxMemPerCPU=8192 PriorityTier=1"},
-		{"", a100 + "cpus = 12", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=16 MaxMemPerCPU=8192 PriorityTier=1"},
+		{"", "", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=10240 PriorityTier=1"},
+		{"", a100 + "cpus = 12", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=16 MaxMemPerCPU=10240 PriorityTier=1"},
 		{"", a100 + "cpus = 16", "leftover", ""},
-		{"", a100 + "mem = '121G'", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=28 MaxMemPerCPU=1024 PriorityTier=1"},
+		{"", a100 + "mem = '122G'", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=1024 PriorityTier=1"},
 		{"", a100 + "mem = '128G'", "leftover", ""},
 		{"PartitionName=all Nodes=c[1-2]", "partition.gpu.auto = false", "leftover", ""},
 		{"PartitionName=all Nodes=c[1-2]; PartitionName=gpu MaxTime=90 MaxCPUsPerNode=62", "", "leftover",
-			"PartitionName=leftover Nodes=a1 MaxCPUsPerNode=26 MaxMemPerCPU=8192 PriorityTier=0 MaxTime=1:30:00"},
+			"PartitionName=leftover Nodes=a1 MaxCPUsPerNode=22 MaxMemPerCPU=10240 PriorityTier=0 MaxTime=1:30:00"},
 		{capped, a100 + "cpus = 12", "leftover-cap", "strict PartitionName=spare MaxCPUsPerNode=16"},
 		{capped, "", "leftover-memory", "strict PartitionName=spare MaxMemPerCPU=8192"},
 		{capped, "partition.spare.leftover = false", "leftover-memory", ""},
@@ -51,8 +51,8 @@ func TestWhatEachPointSays(t *testing.T) {
 		{capped + "; NodeName=a1 RestrictedCoresPerGPU=8; Slurm=24.11", "", "two-ways", "strict NodeName=a1 RestrictedCoresPerGPU=0"},
 		{capped + "; NodeName=a1 RestrictedCoresPerGPU=8; Slurm=26.05", "", "two-ways", ""},
 		{"PartitionName=all MaxTime=7-0; PartitionName=gpu MaxTime=2-0; PartitionName=quick Nodes=a1 MaxTime=5:00:00", "", "leftover",
-			"PartitionName=leftover Nodes=a1 MaxCPUsPerNode=28 MaxMemPerCPU=8192 PriorityTier=1 MaxTime=2-00:00:00"},
-		{"JobSubmitPlugins=all_partitions", "", "leftover", "strict PartitionName=leftover Nodes=a1 MaxCPUsPerNode=28 MaxMemPerCPU=8192 PriorityTier=1"},
+			"PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=10240 PriorityTier=1 MaxTime=2-00:00:00"},
+		{"JobSubmitPlugins=all_partitions", "", "leftover", "strict PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=10240 PriorityTier=1"},
 	} {
 		got := ""
 		for _, point := range admin.Audit(layoutOf(t, test.rules, twoKinds, test.conf), 0).Points {

@@ -94,7 +94,7 @@ func reserveSources(report Report) (sentences []string) {
 		{ByRules, "the share in the rules file"},
 		{ByOption, "your --reserve"},
 		{ByDefault, fmt.Sprintf("a default, since there is no history to go by (%s): the %d cores that GPU jobs ask for "+
-			"on average elsewhere, or three quarters of a smaller node; --reserve sets another",
+			"on average elsewhere, or all but 2 of a GPU's share on a smaller node; --reserve sets another",
 			cmp.Or(report.NoHistory, "too few GPU jobs ran there"), layout.UsualCores)},
 	} {
 		switch own := nodes[source.basis]; len(own) {

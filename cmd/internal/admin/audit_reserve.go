@@ -54,10 +54,10 @@ func (a *auditor) reserveOn(class *cluster.Class) Reserve {
 }
 
 // defaultReserve is the usual request. The users of a node with few cores for each GPU cannot ask for that much,
-// so such a node keeps three quarters of its cores.
+// so such a node keeps all but two of them.
 func defaultReserve(class *cluster.Class) int {
 	coresPerGPU := class.CPUs / class.CPUsPerCore / class.GPUs()
-	return max(leastReserve, min(layout.UsualCores, coresPerGPU*3/4))
+	return max(leastReserve, min(layout.UsualCores, coresPerGPU-2))
 }
 
 // memoryToLend is what a node has left when each GPU has the memory that is kept for it.

@@ -39,24 +39,24 @@ func TestWhatIsKeptForEachGPU(t *testing.T) {
 		runs        []history.Run
 		want        string // of a1, which has 64 CPUs, 512G and 4 GPUs
 	}{
-		"no history":           {want: "9 default: 28 CPUs, 8192"},
-		"a small node":         {conf: "NodeName=a1 CPUs=32", want: "6 default: 8 CPUs, 16384"},
-		"large requests":       {runs: ran(20, "a1", 14, gib), want: "14 history: 8 CPUs, 8192"},
+		"no history":           {want: "10 default: 24 CPUs, 10240"},
+		"a small node":         {conf: "NodeName=a1 CPUs=32", want: "6 default: 8 CPUs, 20480"},
+		"large requests":       {runs: ran(20, "a1", 14, gib), want: "14 history: 8 CPUs, 10240"},
 		"small requests":       {runs: ran(20, "a1", 6, gib), want: "6 history: 40 CPUs, 8192"},
 		"bare requests":        {runs: ran(20, "a1", 1, gib), want: "4 history: 48 CPUs, 8192"},
-		"a few small requests": {runs: ran(19, "a1", 6, gib), want: "9 default: 28 CPUs, 8192"},
-		"a few large requests": {runs: ran(2, "a1", 12, gib), want: "12 history: 16 CPUs, 8192"},
+		"a few small requests": {runs: ran(19, "a1", 6, gib), want: "10 default: 24 CPUs, 10240"},
+		"a few large requests": {runs: ran(2, "a1", 12, gib), want: "12 history: 16 CPUs, 10240"},
 		"much memory":          {runs: ran(20, "a1", 8, 120*gib), want: "8 history: 32 CPUs, 1024"},
 		"all the memory":       {runs: ran(20, "a1", 8, 128*gib), want: "8 history: nothing"},
-		"another kind of node": {runs: ran(20, "v1", 14, gib), want: "9 default: 28 CPUs, 8192"},
-		"a retired node":       {runs: ran(20, "a9", 14, gib), want: "9 default: 28 CPUs, 8192"},
-		"filled by gsub":       {runs: changed(ran(20, "a1", 16, gib), filled), want: "9 default: 28 CPUs, 8192"},
-		"jobs with no GPU":     {runs: changed(ran(20, "a1", 16, gib), noGPU), want: "9 default: 28 CPUs, 8192"},
+		"another kind of node": {runs: ran(20, "v1", 14, gib), want: "10 default: 24 CPUs, 10240"},
+		"a retired node":       {runs: ran(20, "a9", 14, gib), want: "10 default: 24 CPUs, 10240"},
+		"filled by gsub":       {runs: changed(ran(20, "a1", 16, gib), filled), want: "10 default: 24 CPUs, 10240"},
+		"jobs with no GPU":     {runs: changed(ran(20, "a1", 16, gib), noGPU), want: "10 default: 24 CPUs, 10240"},
 		"long jobs weigh more": {runs: append(ran(20, "a1", 4, gib), changed(ran(1, "a1", 16, gib), long)...),
-			want: "13 history: 12 CPUs, 8192"},
-		"threads":   {conf: "NodeName=a1 ThreadsPerCore=2", runs: ran(20, "a1", 11, gib), want: "6 history: 16 CPUs, 8192"},
+			want: "13 history: 12 CPUs, 10240"},
+		"threads":   {conf: "NodeName=a1 ThreadsPerCore=2", runs: ran(20, "a1", 11, gib), want: "6 history: 16 CPUs, 10240"},
 		"--reserve": {reserve: 5, runs: ran(20, "a1", 14, gib), want: "5 option: 44 CPUs, 8192"},
-		"a share":   {rules: "[[share]]\ncpus = 10", reserve: 5, want: "10 rules: 24 CPUs, 8192"},
+		"a share":   {rules: "[[share]]\ncpus = 10", reserve: 5, want: "10 rules: 24 CPUs, 10240"},
 	} {
 		l := layoutOf(t, test.rules, twoKinds, test.conf)
 		requests := admin.NewRequests(l.Snapshot)
