@@ -44,6 +44,7 @@ func (p *planner) change() {
 	if p.keepOffDeniedNodes() {
 		filler{p}.fill()
 	}
+	p.steer()
 }
 
 func (p *planner) place() {

@@ -30,9 +30,9 @@ func (p router) route() {
 	case p.Request.WantsGPU():
 		p.routeGPUJob()
 	default:
-		cpuRouter{p}.routeCPUJob()
+		cpuRouter{router: p}.routeCPUJob()
 	}
-	if route == nil && len(p.Added) == 0 && len(p.Held) == 0 && p.wantsMove() && !(cpuRouter{p}).isPlaced() {
+	if route == nil && len(p.Added) == 0 && len(p.Held) == 0 && p.wantsMove() && !(cpuRouter{router: p}).isPlaced() {
 		p.holdBack(RouteID, p.judge.NoMove())
 	}
 	p.borrow()
@@ -41,7 +41,8 @@ func (p router) route() {
 
 // rankBorrower keeps waiting CPU jobs from reserving the GPU nodes whose spare cores they may use.
 func (p router) rankBorrower() {
-	borrows := slices.ContainsFunc(p.Fits, func(f fit.Fit) bool { return p.Layout.IsLeftover(f.Partition) })
+	borrows := slices.ContainsFunc(p.Fits, func(f fit.Fit) bool { return p.Layout.IsLeftover(f.Partition) }) ||
+		p.overflows()
 	if nice := p.Rules.BorrowerNice; nice > 0 && borrows && !p.Request.WantsGPU() && !p.Request.Has("nice", "priority") {
 		p.add(Change{RouteID, view.Option("nice", strconv.Itoa(nice)),
 			"jobs that borrow the cores of GPU nodes wait behind GPU jobs (the site's borrower_nice)"})
@@ -98,6 +99,6 @@ func (p router) followRoute(route *site.Route) {
 			p.holdBack(RouteID, hold.Cause{ID: hold.NoBetterPartition, Text: p.Unchanged})
 		}
 	} else if !p.Request.WantsGPU() && p.Rules.CPUFeature != "" && !p.TakesWholeNodes(p.Fits) {
-		cpuRouter{p}.keepOffGPUNodes()
+		cpuRouter{router: p}.keepOffGPUNodes()
 	}
 }

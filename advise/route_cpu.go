@@ -16,7 +16,10 @@ import (
 )
 
 // cpuRouter keeps a job with no GPU off the cores that GPU jobs need.
-type cpuRouter struct{ router }
+type cpuRouter struct {
+	router
+	overflow job.Hosts // the GPU nodes that this job may use all the same
+}
 
 func (p cpuRouter) routeCPUJob() {
 	if !slices.ContainsFunc(p.Base, func(f fit.Fit) bool { return p.Cluster.HasGPUNodes(f.Partition) }) {
@@ -28,7 +31,20 @@ func (p cpuRouter) routeCPUJob() {
 	if len(p.Base) > 1 {
 		p.dropGPUPartitions()
 	}
-	p.keepOffGPUNodes()
+	if !p.attempt(p.overflowInPlace) {
+		p.keepOffGPUNodes()
+	}
+}
+
+// attempt takes back the changes of a step that fails, but keeps its reasons for holding back.
+func (p cpuRouter) attempt(step func() bool) bool {
+	before := *p.planner
+	if step() {
+		return true
+	}
+	before.Held = p.Held
+	*p.planner = before
+	return false
 }
 
 // moveToCPUPartition picks the CPU-only partition with the default's CPU nodes, and each leftover one that suits.
@@ -37,28 +53,39 @@ func (p cpuRouter) moveToCPUPartition(from *cluster.Partition) bool {
 		return false
 	}
 	homes := p.candidates(func(to *cluster.Partition) bool {
-		return !p.Cluster.HasGPUNodes(to) && !slices.ContainsFunc(from.Classes, func(class int) bool {
-			_, held := slices.BinarySearch(to.Classes, class)
-			return !held && !p.Cluster.Classes[class].HasGPUs()
-		})
+		return !p.Cluster.HasGPUNodes(to) && p.hasCPUNodesOf(from, to)
 	})
 	if len(homes) == 0 {
 		return false
 	}
-	members := append([]*cluster.Partition{p.closestTo(homes, from).Partition}, p.Layout.Lenders()...)
-	reason := fmt.Sprintf("this job needs no GPU; in %q it could strand GPUs", from.Name)
-	// The default stays on the list for the nodes that restrict their cores, if the others can be excluded.
-	if p.lendsRestricted(p.Base[0], p.Layout.Lenders()) {
-		before := *p.planner
-		if p.moveTo(RouteID, "this job needs no GPU; CPU nodes come first, and then the cores that Slurm does not keep for GPUs",
-			append(members, from)...) {
-			if p.keepOffGPUNodes(); p.keepsOffGPUNodes() && p.Fits[0].Partition == members[0] {
-				return true
-			}
-		}
-		*p.planner = before
+	home, lenders := p.closestTo(homes, from).Partition, p.Layout.Lenders()
+	members := append([]*cluster.Partition{home}, lenders...)
+	useUnrestrictedCores := func() bool {
+		const reason = "this job needs no GPU; CPU nodes come first, and then the cores that Slurm does not keep for GPUs"
+		return lendsRestricted(p.Base[0], lenders) && p.keepDefaultOnList(reason, members, from)
 	}
-	return p.moveTo(RouteID, reason, members...)
+	return p.attempt(useUnrestrictedCores) ||
+		p.attempt(func() bool { return p.overflowFrom(home) }) ||
+		p.moveTo(RouteID, fmt.Sprintf("this job needs no GPU; in %q it could strand GPUs", from.Name), members...)
+}
+
+// hasCPUNodesOf reports whether a partition has all the CPU nodes of another.
+func (p cpuRouter) hasCPUNodesOf(from, to *cluster.Partition) bool {
+	isMissing := func(class int) bool {
+		_, held := slices.BinarySearch(to.Classes, class)
+		return !held && !p.Cluster.Classes[class].HasGPUs()
+	}
+	return !slices.ContainsFunc(from.Classes, isMissing)
+}
+
+// keepDefaultOnList lists the default after the other partitions, and excludes its GPU nodes that lend nothing.
+// It reports whether all of that worked.
+func (p cpuRouter) keepDefaultOnList(reason string, others []*cluster.Partition, mixed *cluster.Partition) bool {
+	if !p.moveTo(RouteID, reason, append(slices.Clone(others), mixed)...) {
+		return false
+	}
+	p.keepOffGPUNodes()
+	return p.keepsOffGPUNodes() && p.Fits[0].Partition == others[0] && p.Fits[len(p.Fits)-1].Partition == mixed
 }
 
 // mayShare reports whether the job may have the unrestricted cores of a slot's nodes. Slurm does not protect their memory.
@@ -66,8 +93,9 @@ func mayShare(f fit.Fit, slot fit.Slot) bool {
 	return layout.Restricts(slot.Class) && !f.Demand.WholeNodes && hold.WithinMemory(f, slot)
 }
 
-// lendsRestricted reports whether the job may share some such nodes in a partition, and no leftover partition lends its nodes already.
-func (p cpuRouter) lendsRestricted(f fit.Fit, lenders []*cluster.Partition) bool {
+// lendsRestricted reports whether the job may share some such nodes in a partition,
+// and no leftover partition lends its nodes already.
+func lendsRestricted(f fit.Fit, lenders []*cluster.Partition) bool {
 	return f.OK() && slices.ContainsFunc(f.Slots, func(slot fit.Slot) bool { return mayShare(f, slot) }) &&
 		!slices.ContainsFunc(lenders, func(to *cluster.Partition) bool { return cluster.Overlap(to, f.Partition) })
 }
@@ -80,17 +108,18 @@ func (p cpuRouter) keepsOffGPUNodes() bool {
 // dropGPUPartitions keeps those of the user's list that hold CPU nodes, are leftover, or give way to GPU jobs.
 func (p cpuRouter) dropGPUPartitions() {
 	var kept, dropped []string
-	for _, f := range p.Base {
-		if p.Cluster.HasCPUNodes(f.Partition) || p.Layout.IsLeftover(f.Partition) || p.Layout.IsBorrowable(f.Partition) {
-			kept = append(kept, f.Partition.Name)
+	for _, in := range partitionsOf(p.Base) {
+		if p.Cluster.HasCPUNodes(in) || p.Layout.IsLeftover(in) || p.Layout.IsBorrowable(in) {
+			kept = append(kept, in.Name)
 		} else {
-			dropped = append(dropped, f.Partition.Name)
+			dropped = append(dropped, in.Name)
 		}
 	}
 	if len(kept) == 0 || len(dropped) == 0 {
 		return
 	}
-	changes := []Change{{RouteID, view.PartitionOption(kept), "this job needs no GPU, and there are only GPU nodes in " + phrase.SomeOf(dropped, "and")}}
+	reason := "this job needs no GPU, and there are only GPU nodes in " + phrase.SomeOf(dropped, "and")
+	changes := []Change{{RouteID, view.PartitionOption(kept), reason}}
 	fits := fit.Each(p.Cluster, p.Request.With(changes[0].Option))
 	// A list takes its default time from its first member, which may be gone.
 	if restated, needed := p.restatedTime(fits); needed {
@@ -112,16 +141,15 @@ func (p cpuRouter) keepOffGPUNodes() {
 	if feature := p.Rules.CPUFeature; feature != "" && !borrows {
 		both := view.Option("constraint", site.AndFeature(p.Final.Constraint, feature))
 		// The feature may be on GPU nodes too, or not join the user's expression.
-		if !slices.ContainsFunc(fit.Each(p.Cluster, p.Final.With(both)), func(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) }) {
+		if !slices.ContainsFunc(fit.Each(p.Cluster, p.Final.With(both)), usesGPUNodes) {
 			ways = append(ways, Change{RouteID, both, reason + " (the site's cpu_feature)"})
 		}
 	}
-	// The user's own list stays as typed: an added option replaces it.
-	list := nodes.String()
-	if p.Final.Exclude != "" {
-		list = p.Final.Exclude + "," + list
+	exclusion := Change{RouteID, p.excluding(nodes), reason}
+	if p.overflow.Len() > 0 {
+		exclusion.Reason = "the GPUs of these nodes need their cores; the job may overflow onto " + p.overflow.String()
 	}
-	ways = append(ways, Change{RouteID, view.Option("exclude", list), reason})
+	ways = append(ways, exclusion)
 	for _, way := range ways {
 		if !p.holdBack(RouteID, p.judge.Option(way.Option)) && p.runsOffGPUNodes(p.Final.With(way.Option)) {
 			p.add(way)
@@ -130,8 +158,18 @@ func (p cpuRouter) keepOffGPUNodes() {
 	}
 }
 
+func usesGPUNodes(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) }
+
+// excluding adds nodes to the job's --exclude. The user's own list stays as typed, since an added option replaces it.
+func (p cpuRouter) excluding(nodes job.Hosts) job.Option {
+	if p.Final.Exclude == "" {
+		return view.Option("exclude", nodes.String())
+	}
+	return view.Option("exclude", p.Final.Exclude+","+nodes.String())
+}
+
 // gpuNodesInReach returns the GPU nodes of the job's mixed partitions, if it can get any of them.
-// Those that a leftover partition on its list lends, or that it may share, are left out.
+// Those that a leftover partition on its list lends, that it may share, or that take its overflow, are left out.
 func (p cpuRouter) gpuNodesInReach() (nodes job.Hosts, borrows bool) {
 	lent := map[*cluster.Class]bool{}
 	for _, f := range p.Fits {
@@ -162,7 +200,7 @@ func (p cpuRouter) gpuNodesInReach() (nodes job.Hosts, borrows bool) {
 	if own := p.Fits[0].Demand.Excluded; own != nil {
 		nodes = nodes.Minus(*own)
 	}
-	return nodes, borrows
+	return nodes.Minus(p.overflow), borrows || p.overflow.Len() > 0
 }
 
 // runsOffGPUNodes reports whether the request is sure to run on CPU nodes or leftover cores, and loses nothing else.

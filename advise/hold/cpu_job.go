@@ -27,6 +27,11 @@ func cpuJobReasons() []Reason {
 		ownMoves: true, firstOnly: true,
 		enter: addsCPUs,
 	}, {
+		ID:      "lender-adds-cpus",
+		Text:    "A leftover partition's `MaxMemPerCPU` would charge the job for more CPUs, so it gets no spare cores there.",
+		Example: Example{Conf: "PartitionName=spare Nodes=g[1-2] MaxCPUsPerNode=8 MaxMemPerCPU=2G", Args: "--mem=3G"},
+		enter:   lenderAddsCPUs,
+	}, {
 		ID:      "needs-gpu-nodes",
 		Text:    "gsub cannot be sure that the job runs without the GPU nodes: the other nodes are too small, too few or down.",
 		Example: Example{Args: "-c24"},
@@ -42,8 +47,11 @@ func borrowsFairly(m Move) bool {
 	if m.To.Demand.WholeNodes {
 		return false
 	}
-	return m.Rules.Partitions[m.To.Partition.Name].LimitsMemory() ||
-		!slices.ContainsFunc(m.To.Slots, func(slot fit.Slot) bool { return !WithinMemory(m.To, slot) })
+	takesTooMuch := func(slot fit.Slot) bool {
+		lent := fit.TimesMiB(m.Layout.BorrowersMemory(m.To.Partition, slot.Class), slot.CPUs)
+		return !WithinMemory(m.To, slot) && slot.Memory > lent
+	}
+	return m.Rules.Partitions[m.To.Partition.Name].LimitsMemory() || !slices.ContainsFunc(m.To.Slots, takesTooMuch)
 }
 
 // WithinMemory reports whether the job takes no more memory for each CPU than a GPU node has.
@@ -60,6 +68,20 @@ func addsCPUs(m Move) string {
 	}
 	adds := slices.ContainsFunc(m.Base[0].Slots, func(old fit.Slot) bool {
 		return !old.Class.HasGPUs() && old.Memory > fit.TimesMiB(limit.Size, old.CPUs)
+	})
+	return when(adds, "its MaxMemPerCPU would charge the job for more CPUs")
+}
+
+func lenderAddsCPUs(m Move) string {
+	limit := m.To.Partition.MaxMemory
+	if limit.Per != job.PerCPU || !m.Spare || !m.Layout.IsLeftover(m.To.Partition) {
+		return ""
+	}
+	unlimited := *m.To.Partition
+	unlimited.MaxMemory = job.Memory{}
+	asAsked := fit.In(m.Cluster, m.To.Demand.Asked, &unlimited)
+	adds := slices.ContainsFunc(asAsked.Slots, func(slot fit.Slot) bool {
+		return slot.Memory > fit.TimesMiB(limit.Size, slot.CPUs)
 	})
 	return when(adds, "its MaxMemPerCPU would charge the job for more CPUs")
 }

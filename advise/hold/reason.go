@@ -28,13 +28,14 @@ type Reason struct {
 	amount func(Amount) string    // for each amount that is tried
 	noFill func(*view.Job) string // last, for a GPU job that got no fill and no reason
 
-	list    func(List) string           // for a list of partitions, before the old defaults are restated
-	enter   func(Move) string           // for each partition that the job would be sent to
-	compare func(Move, original) string // the same, against each partition that the job had
-	chosen  func(List) string           // for the list that gsub's own routing settled on
-	narrow  func(List) string           // for what is left once partitions or nodes are taken away
-	option  func(job.Option) string     // for an option that gsub would add
-	noMove  func(*view.Job) string      // last, for a job that was to be moved, and got no move and no reason
+	list     func(List) string           // for a list of partitions, before the old defaults are restated
+	enter    func(Move) string           // for each partition that the job would be sent to
+	compare  func(Move, original) string // the same, against each partition that the job had
+	chosen   func(List) string           // for the list that gsub's own routing settled on
+	narrow   func(List) string           // for what is left once partitions or nodes are taken away
+	option   func(job.Option) string     // for an option that gsub would add
+	overflow func(Loan) string           // before a CPU job is let onto GPU nodes with cores to spare
+	noMove   func(*view.Job) string      // last, for a job that was to be moved, and got no move and no reason
 
 	// These limit enter and compare.
 	ownMoves  bool // only to new partitions that gsub chose itself: a site's route answers for its own terms
@@ -72,6 +73,7 @@ func Groups() []Group {
 		{"No move", moveReasons()},
 		{"A move on worse terms", termsReasons()},
 		{"A CPU job and GPU nodes", cpuJobReasons()},
+		{"No overflow", overflowReasons()},
 	}
 }
 

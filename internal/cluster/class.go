@@ -125,6 +125,17 @@ func (i Idle) Plus(more Idle) Idle {
 	return Idle{i.GPUs + more.GPUs, i.CPUs + more.CPUs, i.Memory + more.Memory}
 }
 
+// IdleOn returns what no job holds of each node of one of the class's uses.
+func (c *Class) IdleOn(use *Use) Idle {
+	idle := Idle{GPUs: c.GPUs(), CPUs: c.CPUs - use.CPUs, Memory: c.Memory - use.Memory}
+	for i, item := range c.GRES {
+		if item.Name == job.GPU {
+			idle.GPUs -= int(use.Taken(i))
+		}
+	}
+	return idle
+}
+
 // GPUType is the one type of the node's GPUs, or "".
 func (c *Class) GPUType() string {
 	if types := c.GPUTypes(); len(types) == 1 {

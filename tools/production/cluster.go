@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"gsub/internal/job"
 	"gsub/internal/lab"
 )
 
@@ -39,6 +40,7 @@ SchedulerParameters=bf_min_age_reserve=86400,batch_sched_delay=0,sched_interval=
 `
 
 // slurmConf has the partitions all, cpu and gpu, and one line for each kind of node: every sbatch parses the file.
+// A feature names each kind, as at most sites.
 func slurmConf(nodes []node) string {
 	var kinds []hardware
 	var cpuNodes, gpuNodes []string
@@ -60,6 +62,7 @@ func slurmConf(nodes []node) string {
 		addresses := slices.Repeat([]string{"127.0.0.1"}, len(names))
 		conf += fmt.Sprintf("NodeName=%s NodeAddr=%s Sockets=2 CoresPerSocket=%d RealMemory=%d State=CLOUD",
 			strings.Join(names, ","), strings.Join(addresses, ","), kind.cpus/2, int64(kind.memory))
+		conf += fmt.Sprintf(" Features=c%dm%dg%d", kind.cpus, int64(kind.memory/job.GiB), kind.gpus)
 		if kind.gpus > 0 {
 			conf += fmt.Sprintf(" Gres=gpu:%s:%d", kind.model, kind.gpus)
 		}
