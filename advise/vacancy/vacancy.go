@@ -139,8 +139,11 @@ func (a *Availability) Largest(gpus *GPUCount) Size {
 		size.GPUs = fit.Largest(1, most.GPUs, func(n int) bool { return fitsNow(Size{n, 1, leastMemory}) })
 	}
 	size.CPUs = fit.Largest(1, most.CPUs, func(n int) bool { return fitsNow(Size{size.GPUs, n, leastMemory}) })
-	if size.Memory = 0; p.CountsMemory {
-		size.Memory = job.MiB(fit.Largest(leastMemory, int(most.Memory), func(n int) bool { return fitsNow(Size{size.GPUs, size.CPUs, job.MiB(n)}) }))
+	size.Memory = 0
+	if p.CountsMemory {
+		size.Memory = job.MiB(fit.Largest(leastMemory, int(most.Memory), func(n int) bool {
+			return fitsNow(Size{size.GPUs, size.CPUs, job.MiB(n)})
+		}))
 	}
 	return size
 }

@@ -124,7 +124,8 @@ func gpusOfAll(open []vacancy.Availability, partitions []partitionReport) []gpuR
 				}
 			}
 		}
-		gpus = append(gpus, gpuReport{count.Type, count.Total, count.InUse, count.Usable, count.Stranded, count.Down, largest})
+		gpus = append(gpus,
+			gpuReport{count.Type, count.Total, count.InUse, count.Usable, count.Stranded, count.Down, largest})
 	}
 	return gpus
 }
@@ -143,7 +144,8 @@ func (size *sizeReport) exceeds(other *sizeReport) bool {
 // requestOf reads sbatch options, and a script if one is named. Variables and defaults count only along with either.
 func requestOf(w *app.Setup, s *cluster.Snapshot, args []string, live bool) (*job.Request, error) {
 	p := w.NewPipeline(job.Sbatch, args)
-	if p.Call.Consume = true; len(args) == 0 {
+	p.Call.Consume = true
+	if len(args) == 0 {
 		p.Call.Env = nil
 	}
 	if _, named := p.Grammar.Split(args).Script(); named {
@@ -161,7 +163,8 @@ func requestOf(w *app.Setup, s *cluster.Snapshot, args []string, live bool) (*jo
 		w.Stderr.Say("ignoring --%s, which is not one of sbatch's own options", r.Foreign[0].Name)
 	}
 	if i := slices.IndexFunc(r.Partitions, func(name string) bool { return s.Partition(name) == nil }); i >= 0 {
-		return nil, fmt.Errorf("there is no partition %q%s", r.Partitions[i], site.Suggest(r.Partitions[i], s.PartitionNames()))
+		return nil, fmt.Errorf("there is no partition %q%s", r.Partitions[i],
+			site.Suggest(r.Partitions[i], s.PartitionNames()))
 	}
 	return r, nil
 }
@@ -176,8 +179,9 @@ func newPartitionReport(s layout.Layout, a *vacancy.Availability, isJob bool) pa
 	}
 	report := partitionReport{
 		Name: p.Name, Default: p.Default, State: p.State, Leftover: a.Leftover, GPUs: []gpuReport{},
-		Nodes: a.Nodes, NodesDown: a.NodesDown, CPUs: a.CPUs, FreeCPUs: a.FreeCPUs, DownCPUs: a.DownCPUs, Largest: largest(nil),
-		Limits: limitsReport{p.MaxTime, p.MaxNodes, p.MaxCPUsPerNode, p.Unit == cluster.ByNode, s.Preemptible(p), p.QOS},
+		Nodes: a.Nodes, NodesDown: a.NodesDown, CPUs: a.CPUs, FreeCPUs: a.FreeCPUs, DownCPUs: a.DownCPUs,
+		Largest: largest(nil),
+		Limits:  limitsReport{p.MaxTime, p.MaxNodes, p.MaxCPUsPerNode, p.Unit == cluster.ByNode, s.Preemptible(p), p.QOS},
 	}
 	if qos := s.FindQOS(p.QOS); qos != nil && qos.MaxWall > 0 {
 		report.Limits.MaxMinutes = min(qos.MaxWall, cmp.Or(p.MaxTime, job.Unlimited))

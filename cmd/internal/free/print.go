@@ -121,7 +121,8 @@ func printPartitions(s ui.Screen, partitions []partitionReport) {
 	}
 	if len(rows) > 0 {
 		s.Table("", []ui.Column{
-			{Title: "free in"}, {Title: "GPUs", Right: true}, {Title: "CPUs", Right: true}, {Title: "largest job"}, {Title: "terms"},
+			{Title: "free in"}, {Title: "GPUs", Right: true}, {Title: "CPUs", Right: true}, {Title: "largest job"},
+			{Title: "terms"},
 		}, rows)
 	}
 	if len(closed) > 0 {

@@ -75,8 +75,8 @@ func strandedBy(l layout.Layout, stranded map[*cluster.Use]int, allRunning func(
 	return report
 }
 
-// exceeds reports whether a running job takes more of such a GPU node than is its due: its GPUs' share or, in a leftover
-// partition, the memory that goes with its CPUs. A job on several nodes is taken to be spread evenly.
+// exceeds reports whether a running job takes more of such a GPU node than is its due: its GPUs' share or,
+// in a leftover partition, the memory that goes with its CPUs. A job on several nodes is taken to be spread evenly.
 func exceeds(l layout.Layout, class *cluster.Class, in *cluster.Partition, j *cluster.Running) bool {
 	if l.GivesWay(in) {
 		return false

@@ -10,7 +10,8 @@ import (
 	"gsub/internal/job"
 )
 
-// Look reads the cluster for a count of its GPUs. It also gives the running jobs, which it asks for only when they are needed.
+// Look reads the cluster for a count of its GPUs.
+// It also gives the running jobs, which it asks for only when they are needed.
 func Look(ctx context.Context, w *app.Setup, snapshotFile string) (*cluster.Snapshot, func() []cluster.Running, error) {
 	s, err := w.BusyCluster(ctx, snapshotFile)
 	if err != nil || snapshotFile != "" {
@@ -61,7 +62,8 @@ func idleUnaskedGPUs(s *cluster.Snapshot, running func() []cluster.Running) {
 	}
 }
 
-// holdsWholeNodes is for a cluster whose accounting does not track GPUs, where squeue does not show who was handed some.
+// holdsWholeNodes is for a cluster whose accounting does not track GPUs,
+// where squeue does not show who was handed some.
 func holdsWholeNodes(s *cluster.Snapshot, j cluster.Running) bool {
 	cpus := 0
 	for _, class := range s.Classes {

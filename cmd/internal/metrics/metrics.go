@@ -45,7 +45,8 @@ func Run(ctx context.Context, w *app.Setup, snapshotFile string) error {
 }
 
 func gpuGauges(s *cluster.Snapshot, rules *site.Rules) []gauge {
-	byPartition := gauge{name: "gsub_gpus", help: "GPUs by partition, type and state. A GPU counts in each of its partitions."}
+	byPartition := gauge{name: "gsub_gpus",
+		help: "GPUs by partition, type and state. A GPU counts in each of its partitions."}
 	total := gauge{name: "gsub_cluster_gpus", help: "GPUs by type and state, each once."}
 	everywhere := &job.Request{Resources: job.Resources{Partitions: s.PartitionNames()}}
 	all := vacancy.Count(s, rules, everywhere)

@@ -135,7 +135,8 @@ func rankGroups(groups map[string]*GroupHours) []GroupHours {
 		}
 	}
 	slices.SortFunc(ranked, func(a, b GroupHours) int {
-		return cmp.Or(cmp.Compare(b.Stranded, a.Stranded), cmp.Compare(b.Allocated, a.Allocated), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.Stranded, a.Stranded), cmp.Compare(b.Allocated, a.Allocated),
+			cmp.Compare(a.Name, b.Name))
 	})
 	return ranked
 }

@@ -78,7 +78,8 @@ func Build(ctx context.Context, src Source) (*Report, error) {
 		return nil, err
 	}
 	if store.Privacy == history.PrivacyUnknown && !t.othersSeen {
-		return nil, errors.New("sacct shows no other user's job, and this Slurm does not say whether PrivateData=jobs in slurmdbd.conf " +
+		return nil, errors.New("sacct shows no other user's job, and this Slurm does not say whether PrivateData=jobs in " +
+			"slurmdbd.conf " +
 			"hides them" + remedy)
 	}
 	t.sum()
@@ -92,7 +93,8 @@ func Build(ctx context.Context, src Source) (*Report, error) {
 func newTally(src Source) *tally {
 	t := &tally{replay: newReplay(layout.New(src.Cluster, src.Rules), src.Window),
 		seen: map[int64]uint64{}, interrupted: map[int64]bool{}}
-	if t.RulesFile = src.Rules.Path; t.RulesFile != "" {
+	t.RulesFile = src.Rules.Path
+	if t.RulesFile != "" {
 		t.trial = newTrial(src.Cluster, src.Rules)
 	}
 	return t

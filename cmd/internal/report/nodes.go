@@ -34,7 +34,9 @@ func newClass(l layout.Layout, c *cluster.Class) *class {
 		gpuClass.partitions = append(gpuClass.partitions, p.Name)
 	}
 	// The need is that of a GPU job in the partition that suits it best.
-	slices.SortStableFunc(homes, func(p, q *cluster.Partition) int { return cmp.Compare(l.Rank(p, true), l.Rank(q, true)) })
+	slices.SortStableFunc(homes, func(p, q *cluster.Partition) int {
+		return cmp.Compare(l.Rank(p, true), l.Rank(q, true))
+	})
 	noPartition := &cluster.Partition{CountsMemory: l.Settings.CountsMemory, DefaultMemory: l.Settings.DefaultMemory}
 	gpuClass.need = layout.LeastNeed(append(homes, noPartition)[0], c)
 	for _, item := range c.GRES {

@@ -56,7 +56,8 @@ func strandedBands(h Hours) []band {
 
 func allBands(h Hours) []band {
 	return append(strandedBands(h),
-		band{"allocated", "allocated", h.Allocated}, band{"down", "down or drained", h.Down}, band{"free", "free", h.free()})
+		band{"allocated", "allocated", h.Allocated}, band{"down", "down or drained", h.Down},
+		band{"free", "free", h.free()})
 }
 
 // HTML is one page with no script, which loads nothing.

@@ -10,7 +10,8 @@ import (
 	"gsub/internal/layout"
 )
 
-// Waiting jobs are matched to idle GPUs after each event, or at even intervals where a page has more events than its part of these.
+// Waiting jobs are matched to idle GPUs after each event, or at even intervals where a page has more events than its
+// part of these.
 const samplesInReport, leastSamplesInPage = 20_000, 200
 
 // wait is a kind of waiting GPU job, and how many such wait at present.
@@ -39,7 +40,8 @@ type queue struct {
 func (r *replay) beginPage(end int64) {
 	q, seconds := &r.queue, end-r.reached
 	q.sample, q.interval = r.reached, 1
-	if samples := max(leastSamplesInPage, samplesInReport*seconds/(r.Until.Unix()-r.Since.Unix())); int64(len(r.events)) > samples {
+	samples := max(leastSamplesInPage, samplesInReport*seconds/(r.Until.Unix()-r.Since.Unix()))
+	if int64(len(r.events)) > samples {
 		q.interval = seconds/samples + 1
 	}
 	q.longestInterval = max(q.longestInterval, q.interval)

@@ -40,7 +40,8 @@ type event struct {
 
 func newReplay(l layout.Layout, w history.Window) *replay {
 	r := &replay{layout: l, reached: w.Since.Unix(), nodes: map[string]*node{}, ledger: newLedger()}
-	r.Report = Report{Version: 1, Cluster: l.Name, Since: w.Since, Until: w.Until, Days: []Day{{Date: w.Since.Format(time.DateOnly)}}}
+	r.Report = Report{Version: 1, Cluster: l.Name, Since: w.Since, Until: w.Until,
+		Days: []Day{{Date: w.Since.Format(time.DateOnly)}}}
 	r.queue.kinds, r.preemptible = map[waitKind]*wait{}, map[string]bool{}
 	for _, p := range l.Select(l.GivesWay) {
 		r.preemptible[p.Name] = true
@@ -107,7 +108,9 @@ func (r *replay) nodesOf(run *history.Run) (nodes []*node, names []string) {
 // advance plays the events up to the end of a page.
 func (r *replay) advance(until time.Time) {
 	end := until.Unix()
-	slices.SortFunc(r.events, func(a, b event) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(b.sign, a.sign)) })
+	slices.SortFunc(r.events, func(a, b event) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(b.sign, a.sign))
+	})
 	r.beginPage(end)
 	played := 0
 	for ; played < len(r.events) && r.events[played].at < end; played++ {

@@ -1,4 +1,5 @@
-// Package report replays a cluster's accounting against its nodes, and tells how much GPU time was stranded, by what and by whom.
+// Package report replays a cluster's accounting against its nodes, and tells how much GPU time was stranded,
+// by what and by whom.
 package report
 
 import (
@@ -57,8 +58,12 @@ type Hours struct {
 }
 
 func (h *Hours) add(more Hours) {
-	h.Total, h.Allocated, h.Down = h.Total+more.Total, h.Allocated+more.Allocated, h.Down+more.Down
-	h.Stranded, h.WhileWaiting, h.Assumed = h.Stranded+more.Stranded, h.WhileWaiting+more.WhileWaiting, h.Assumed+more.Assumed
+	h.Total += more.Total
+	h.Allocated += more.Allocated
+	h.Down += more.Down
+	h.Stranded += more.Stranded
+	h.WhileWaiting += more.WhileWaiting
+	h.Assumed += more.Assumed
 }
 
 func (h Hours) free() float64 { return max(0, h.Total-h.Allocated-h.Stranded-h.Down) }

@@ -35,7 +35,8 @@ func (t *trial) typed(run *history.Run) *job.Request {
 // from accounting what the script must have added. An amount that equals the default counts as not stated.
 func (t *trial) request(run *history.Run) (args []string) {
 	typed, totals := t.typed(run), run.Requested
-	placing := [...]string{"partition", "nodes", "ntasks", "cpus-per", "mem", "gres", "gpus", "time", "exclu", "nodelist", "account", "qos",
+	placing := [...]string{"partition", "nodes", "ntasks", "cpus-per", "mem", "gres", "gpus", "time", "exclu", "nodelist",
+		"account", "qos",
 		"constraint", "reservation"}
 	for _, option := range typed.InOrder() {
 		if slices.Contains(t.options, option.Name) ||
@@ -56,7 +57,8 @@ func (t *trial) request(run *history.Run) (args []string) {
 	add(run.Constraint != "", "constraint", run.Constraint)
 	add(run.Reservation != "", "reservation", run.Reservation)
 	add(nodes > 1, "nodes", nodes, "ntasks", "gpus")
-	add(totals.GPUs > 0 && !typed.WantsGPU(), "gpus", strings.TrimPrefix(fmt.Sprintf("%s:%d", totals.GPUType, totals.GPUs), ":"))
+	add(totals.GPUs > 0 && !typed.WantsGPU(), "gpus",
+		strings.TrimPrefix(fmt.Sprintf("%s:%d", totals.GPUType, totals.GPUs), ":"))
 	// A name or a folder that no rule asks about would only make like jobs differ.
 	if t.asks[site.JobName] {
 		args = append(args, "--job-name="+run.Name)
@@ -79,12 +81,14 @@ func (t *trial) request(run *history.Run) (args []string) {
 	case totals.CPUs > tasks:
 		add(true, "ntasks", totals.CPUs)
 	case totals.GPUs > 0 && given.GPUs == totals.GPUs: // ReqTRES may leave --cpus-per-gpu out; two CPUs may be one core
-		add(given.CPUs > 2*tasks && perGPU != p.CPUsPerGPU && p.Unit != cluster.ByNode, "cpus-per-gpu", perGPU, "exclusive", "cpus-per-task")
+		add(given.CPUs > 2*tasks && perGPU != p.CPUsPerGPU && p.Unit != cluster.ByNode, "cpus-per-gpu", perGPU, "exclusive",
+			"cpus-per-task")
 	}
 	if given.GPUs > totals.GPUs && given.Nodes == nodes && p.Unit != cluster.ByNode && !typed.Has("exclusive") {
 		args = append(args, "--exclusive")
 	}
-	add(p.CountsMemory && !isDefaultMemory(p, totals, nodes), "mem", totals.Memory/job.MiB(nodes), "mem-per-cpu", "mem-per-gpu")
+	add(p.CountsMemory && !isDefaultMemory(p, totals, nodes), "mem", totals.Memory/job.MiB(nodes), "mem-per-cpu",
+		"mem-per-gpu")
 	return args
 }
 
@@ -93,5 +97,6 @@ func isDefaultMemory(p *cluster.Partition, totals history.Resources, nodes int) 
 	if p.DefaultMemory.Per == job.PerCPU {
 		usual = p.DefaultMemory.Size * job.MiB(totals.CPUs)
 	}
-	return totals.Memory == 0 || totals.Memory == usual || totals.GPUs > 0 && totals.Memory == p.MemoryPerGPU*job.MiB(totals.GPUs)
+	return totals.Memory == 0 || totals.Memory == usual ||
+		(totals.GPUs > 0 && totals.Memory == p.MemoryPerGPU*job.MiB(totals.GPUs))
 }

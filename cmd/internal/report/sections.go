@@ -56,7 +56,8 @@ func (r *Report) finding() string {
 	if h.Stranded == 0 {
 		return fmt.Sprintf("None of %s GPU-hours was stranded: no idle GPU lacked a core or memory.", amount(h.Total))
 	}
-	return fmt.Sprintf("%s of %s GPU-hours (%s) were stranded: idle, with no core or memory left to use them. The largest cause was %s.",
+	return fmt.Sprintf("%s of %s GPU-hours (%s) were stranded: idle, with no core or memory left to use them. "+
+		"The largest cause was %s.",
 		amount(h.Stranded), amount(h.Total), percent(h.Stranded, h.Total), r.ByCause[0].Cause.words())
 }
 
@@ -115,7 +116,8 @@ func (r *Report) totals() Section {
 	row("  while a GPU job waited", h.WhileWaiting)
 	row("down or drained", h.Down)
 	row("free", h.free())
-	s.say("Waiting jobs would have taken %s idle GPU-hours, had those nodes had all the cores and memory that they asked for.", amount(h.Blocked))
+	s.say("Waiting jobs would have taken %s idle GPU-hours, had those nodes had all the cores and memory that "+
+		"they asked for.", amount(h.Blocked))
 	return s
 }
 
@@ -124,7 +126,8 @@ func (r *Report) causes() Section {
 	s.Heading = []string{"cause", "GPU-hours", "share"}
 	for _, c := range r.ByCause {
 		if r.GPUHours.Stranded > 0 {
-			s.row(fmt.Sprintf("%s (%s)", c.Cause.words(), c.Cause), amount(c.GPUHours), percent(c.GPUHours, r.GPUHours.Stranded))
+			s.row(fmt.Sprintf("%s (%s)", c.Cause.words(), c.Cause), amount(c.GPUHours),
+				percent(c.GPUHours, r.GPUHours.Stranded))
 		}
 	}
 	return s
@@ -142,12 +145,14 @@ func (r *Report) cure() Section {
 		}
 		s.say("%s", text).Lines = point.Lines
 	}
-	audit, rule := "'gsub site audit' has no setting to add against this.", "A rule that limits cpus_per_gpu and mem_per_gpu refuses such jobs"
+	audit := "'gsub site audit' has no setting to add against this."
+	rule := "A rule that limits cpus_per_gpu and mem_per_gpu refuses such jobs"
 	if len(r.Cure.Points) > 0 {
 		audit = "That is from 'gsub site audit', which gives all its points in the order in which to apply them."
 	}
 	if r.Cure.Cause == CPUJobs {
-		rule = "gsub routes CPU jobs away from these nodes, and a rule that requires node_gpus = 0 refuses those that insist"
+		rule = "gsub routes CPU jobs away from these nodes, and a rule that requires node_gpus = 0 refuses " +
+			"those that insist"
 	}
 	s.say("%s %s; 'gsub site report --rules FILE' shows whom it would touch.", audit, rule)
 	return s
@@ -188,7 +193,8 @@ func groups(kind string, all []GroupHours) Section {
 }
 
 func (r *Report) worstJobs() Section {
-	s := Section{Title: "The jobs that stranded most", Heading: []string{"job", "user", "partition", "cause", "GPU-hours"}}
+	s := Section{Title: "The jobs that stranded most",
+		Heading: []string{"job", "user", "partition", "cause", "GPU-hours"}}
 	for _, j := range r.WorstJobs {
 		s.row(j.JobID, j.User, j.Partition, string(j.Cause), amount(j.GPUHours))
 	}
@@ -213,7 +219,8 @@ func (r *Report) days() Section {
 		s.Title = fmt.Sprintf("By %d days", days)
 	}
 	for _, p := range periods {
-		s.row(p.Date, amount(p.Hours.Allocated), amount(p.Hours.Stranded), percent(p.Hours.Stranded, p.Hours.Total), whole(p.Jobs.Total),
+		s.row(p.Date, amount(p.Hours.Allocated), amount(p.Hours.Stranded), percent(p.Hours.Stranded, p.Hours.Total),
+			whole(p.Jobs.Total),
 			percent(float64(p.Jobs.ThroughGsub), float64(p.Jobs.Total)))
 	}
 	return s
@@ -238,7 +245,8 @@ func (r *Report) jobs() Section {
 	if lost := r.Restarts; lost.Interrupted > 0 {
 		s.say("Runs cut short: %s, of which %s preempted, and %s restarted in this time. "+
 			"They lost %s CPU-hours and %s GPU-hours, less any checkpoints.",
-			whole(lost.Interrupted), whole(lost.Preempted), whole(lost.Count), amount(lost.LostCPUHours), amount(lost.LostGPUHours))
+			whole(lost.Interrupted), whole(lost.Preempted), whole(lost.Count), amount(lost.LostCPUHours),
+			amount(lost.LostGPUHours))
 	}
 	return s
 }

@@ -13,7 +13,8 @@ import (
 func split(run *history.Run, nodes []*node, names []string) []*allocation {
 	all, owner := run.Allocated, newJobHours(run)
 	if len(nodes) == 1 {
-		return []*allocation{{node: nodes[0], job: owner, cpus: all.CPUs, gpus: all.GPUs, shards: all.GPUParts, memory: all.Memory}}
+		return []*allocation{{node: nodes[0], job: owner, cpus: all.CPUs, gpus: all.GPUs, shards: all.GPUParts,
+			memory: all.Memory}}
 	}
 	known, first := -1, history.Resources{}
 	if batch := run.Step("batch"); batch != nil && batch.Allocated.CPUs > 0 {
@@ -39,15 +40,18 @@ func split(run *history.Run, nodes []*node, names []string) []*allocation {
 	cpus, cpusSure := divide(all.CPUs, first.CPUs, math.MaxInt32, func(n *node) int { return n.CPUs })
 	gpus, gpusSure := divide(all.GPUs, first.GPUs, 0, func(n *node) int { return n.GPUs() })
 	parts, partsSure := divide(all.GPUParts, first.GPUParts, 0, func(n *node) int { return n.shards })
-	memory, memorySure := divide(int(all.Memory), int(first.Memory), math.MaxInt32, func(n *node) int { return int(n.Memory) })
+	memory, memorySure := divide(int(all.Memory), int(first.Memory), math.MaxInt32, func(n *node) int {
+		return int(n.Memory)
+	})
 	var allocations []*allocation
 	for i, n := range nodes {
 		if n != nil {
 			hasAllCPUs := cpus[i] == n.CPUs // then its memory cannot matter
 			isOnlySplit := cpusSure && gpusSure && partsSure && (memorySure || hasAllCPUs)
 			sure := i == known || isOnlySplit
-			allocations = append(allocations, &allocation{node: n, job: owner, cpus: cpus[i], gpus: gpus[i], shards: parts[i], memory: job.MiB(memory[i]),
-				assumed: !sure})
+			allocations = append(allocations,
+				&allocation{node: n, job: owner, cpus: cpus[i], gpus: gpus[i], shards: parts[i], memory: job.MiB(memory[i]),
+					assumed: !sure})
 		}
 	}
 	return allocations

@@ -79,7 +79,9 @@ func (t *trial) enter(id string, needsScript bool, terms site.Matcher) {
 		case site.Tasks:
 			needsScript = true
 		case site.GPUType:
-			if !slices.ContainsFunc(t.cluster.Settings.TRES, func(name string) bool { return strings.HasPrefix(name, "gres/gpu:") }) {
+			if !slices.ContainsFunc(t.cluster.Settings.TRES, func(name string) bool {
+				return strings.HasPrefix(name, "gres/gpu:")
+			}) {
 				rule.Doubt = "GPU types are not in AccountingStorageTRES, so one that was named only in a script is not seen"
 			}
 		default:
@@ -124,7 +126,9 @@ func (t *trial) try(run *history.Run) {
 	for _, o := range outcomes {
 		rule := o.rule
 		rule.Jobs++
-		rule.Changed, rule.Warned, rule.Refused = rule.Changed+one(o.changed), rule.Warned+one(o.warned), rule.Refused+one(o.refused)
+		rule.Changed += one(o.changed)
+		rule.Warned += one(o.warned)
+		rule.Refused += one(o.refused)
 		if !rule.users[run.User] && len(rule.Examples) < maxExamples {
 			rule.Examples = append(rule.Examples, Example{JobID: run.ID, User: run.User, Outcome: o.text})
 		}
@@ -143,7 +147,8 @@ func (t *trial) decide(args []string, run *history.Run) (outcomes []outcome) {
 	// The job was accepted, so its account and QOS were open to its user.
 	t.cluster.User = cluster.User{Name: run.User, Groups: t.groups[run.User], DefaultAccount: run.Account}
 	if run.Account != "" {
-		t.cluster.User.Associations = []cluster.Association{{Account: run.Account, QOS: []string{run.QOS}, DefaultQOS: run.QOS}}
+		t.cluster.User.Associations = []cluster.Association{{Account: run.Account, QOS: []string{run.QOS},
+			DefaultQOS: run.QOS}}
 	}
 	plan := advise.Decide(advise.Input{Request: t.parse(args), Cluster: &t.cluster, Rules: t.rules, Grammar: t.grammar})
 	for _, rule := range t.tried {
@@ -160,7 +165,8 @@ func (t *trial) decide(args []string, run *history.Run) (outcomes []outcome) {
 				o.warned = !o.refused
 			}
 		}
-		if o.text = strings.Join(said, "; "); said != nil {
+		o.text = strings.Join(said, "; ")
+		if said != nil {
 			outcomes = append(outcomes, o)
 		}
 	}
