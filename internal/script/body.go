@@ -23,6 +23,10 @@ type Body struct {
 	Commands []Command
 	// Runs are the commands that do work.
 	Runs []Run
+	// Steps are the calls of srun that the job's own counts must hold.
+	Steps []Srun
+	// ContainerSlips are the calls of Apptainer or Singularity whose words are out of order.
+	ContainerSlips []ContainerSlip
 	// Cut is set where Commands may lack some of the script's own.
 	Cut bool
 	// Partial is set where the job may use more at once than any one of Runs shows.
@@ -51,8 +55,11 @@ type Body struct {
 	CallsMPI         bool // mpirun or mpiexec
 	StepWithoutGPU   bool // srun --gres=none
 	StepMemoryPerCPU bool // srun --mem-per-cpu
+	Requeues         bool // scontrol requeue
 	SizesSteps       bool // it sets SLURM_CPUS_PER_TASK or its kin
 
+	// UnsetIndex is the first command that needs the array's index, if Setting.Slurm says that there is none.
+	UnsetIndex Use
 	// ReadsArguments is set if the script may look at its own arguments.
 	ReadsArguments bool
 	// Source is the first source command that sh, and not bash, is to run.
@@ -88,13 +95,13 @@ func Read(s job.Script, setting Setting) Body {
 		body.Unread = "the script has " + tooManyWords
 	}
 	if !body.Cut {
-		body.Commands = r.commands
+		body.Commands, body.UnsetIndex = r.commands, r.indexUse
 	}
 	code := strings.Join(append([]string{own.code}, r.files.shellCode...), "\n")
 	body.ReadsArguments = body.Cut || r.readsArguments
 	body.OnlyTrivia = body.hasOnlyTrivia()
 	body.findRuns()
-	body.findGPUs(code, body.Cut || r.skipped)
+	body.findGPUs(code, body.Cut || r.skipped || r.files.someUnsure)
 	body.findLaunches(code, strings.Join(r.files.otherCode, "\n"))
 	if !s.Wrapped {
 		body.Ignored = report(findIgnored(text, own.remarks))

@@ -11,6 +11,8 @@ type call struct {
 	open   bool   // variables or a file may give further options
 	script Word   // the file that an interpreter or a launcher runs, if any
 	module string // that of python -m
+
+	hasProfile bool // see program.profiles
 }
 
 // identify looks a command up, through python, java and a subcommand.
@@ -108,14 +110,17 @@ func (c *call) stopAtScript() {
 			c.args = c.args[:i]
 			return
 		}
-		hasValue := strings.Contains(arg, "=") || (len(arg) > 2 && isDigit(arg[2]))
-		if !hasValue && !among(plainOption(arg), c.flags) {
+		hasValue := strings.Contains(arg, "=") || (len(arg) > 2 && arg[1] != '-' && isDigit(arg[len(arg)-1]))
+		// Programs gain options, so one that the row lacks takes no word that is plainly another option or the script.
+		next := textAt(c.args, i+1)
+		nextIsNoValue := (strings.HasPrefix(next, "-") && number(next[1:]) == 0) || strings.HasSuffix(next, ".py")
+		if !hasValue && !nextIsNoValue && !among(plainOption(arg), c.flags) {
 			i++
 		}
 	}
 }
 
-func (c call) find(spellings string) Count { return find(c.args, spellings) }
+func (c call) find(spellings string) Count { return findAs(c.args, spellings, !c.sharesArguments) }
 
 func (c call) has(spellings string) bool { return c.find(spellings).Given }
 
@@ -168,6 +173,9 @@ func (c call) matches(modes string) (yes, unsure bool) {
 	for mode := range strings.FieldsSeq(modes) {
 		name, want, _ := strings.Cut(mode, "=")
 		got := c.find(name)
+		if isSubcommand := isLetter(name[0]) && want == ""; isSubcommand {
+			got = Count{Given: textAt(c.args, 0) == name}
+		}
 		yes = yes || (got.Given && strings.HasPrefix(strings.ToLower(got.value), want))
 		unsure = unsure || (isHidden(got.value) && want != "")
 	}
@@ -180,7 +188,10 @@ func namesCUDA(args []Word) bool {
 	if device != "cuda" && device != "gpu" && !strings.HasPrefix(device, "cuda:") {
 		return false
 	}
-	return !anyText(args, func(arg string) bool {
-		return containsAny(strings.ToLower(arg), "submit", "multirun", "slurm", "sbatch", "launch", "setup.py", "build", "dry")
-	})
+	return !anyText(args, passesWorkOn)
+}
+
+// passesWorkOn reports whether an argument suggests that the program only submits jobs or builds.
+func passesWorkOn(arg string) bool {
+	return containsAny(strings.ToLower(arg), "submit", "multirun", "slurm", "sbatch", "launch", "setup.py", "build", "dry")
 }

@@ -46,6 +46,14 @@ type Command struct {
 // name is that of the program, without its folder.
 func (c Command) name() string { return baseName(textAt(c.Program, 0)) }
 
+// title names the program in a message.
+func (c Command) title() string {
+	if c.call.title == "" || !isKnown(c.call.title) {
+		return "the program"
+	}
+	return c.call.title
+}
+
 // Args returns the program's arguments.
 func (c Command) Args() []Word { return c.Program[min(1, len(c.Program)):] }
 
@@ -96,6 +104,7 @@ const (
 	localID        = "\x02"            // $SLURM_LOCALID within a step
 	unset          = "\x03"            // a variable that Slurm does not set for this job
 	guessed        = "\x04"            // comes before a path that is likely, which will do for searching a file
+	ownHost        = unknown + localID // the name of the node, within a step
 	placeholders   = unknown + localID + unset + guessed
 )
 

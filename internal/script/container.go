@@ -60,3 +60,86 @@ func containerOf(r Runner) Container {
 	c.LacksGPUs = true
 	return c
 }
+
+// SlipKind says which of a container's words is out of place.
+type SlipKind uint8
+
+// The slips. Each makes the call fail at once.
+const (
+	NoImage        SlipKind = iota + 1 // a program stands where the image belongs
+	NoCommand                          // exec has only an image
+	EarlyOption                        // an option comes before exec or run
+	LateOption                         // an option comes after the image
+	BareVariable                       // NAME=value has no --env
+	BuiltinOfShell                     // the command is one that only a shell has
+)
+
+// ContainerSlip is a call of Apptainer or Singularity whose words are out of order.
+type ContainerSlip struct {
+	Place
+	Kind SlipKind
+	Name string // "apptainer exec"
+	Word string // as typed
+	Dir  string // where it runs, if that is known
+	Sure bool
+}
+
+func (c Command) containerSlips() []ContainerSlip {
+	for _, r := range c.own() {
+		if !r.row.isContainer {
+			continue
+		}
+		if kind, word := r.slip(); kind != 0 {
+			typed := word.Typed
+			if word.Known() {
+				typed = word.Text
+			}
+			return []ContainerSlip{{c.Place, kind, r.containerName(), typed, c.Dir, c.Sure}}
+		}
+	}
+	return nil
+}
+
+func (r Runner) slip() (SlipKind, Word) {
+	before := r.beforeImage()
+	if len(before) == len(r.Options) || mayHideOptions(before) {
+		return 0, Word{}
+	}
+	for _, option := range before {
+		if among(option.Text, r.row.verbs) {
+			break
+		}
+		if among(option.Text, gpuSwitches+" -B --bind --env -e --cleanenv") {
+			return EarlyOption, option
+		}
+	}
+	image, after := r.Options[len(before)], slices.Concat(r.Options[len(before)+1:], r.command)
+	switch first := textAt(after, 0); {
+	case isAssignment(image.Text):
+		return BareVariable, image
+	case isProgram(image.Text):
+		return NoImage, image
+	case strings.HasSuffix(r.containerName(), "run"):
+		return 0, Word{} // the image's own script may take any words
+	case len(after) == 0 && isImage(image.Text) && !image.Pattern:
+		return NoCommand, image
+	case strings.HasPrefix(first, "-") && (isImage(image.Text) || strings.Contains(image.Text, "://")):
+		return LateOption, after[0]
+	case isAssignment(first):
+		return BareVariable, after[0]
+	case among(first, "cd source . export"):
+		return BuiltinOfShell, after[0]
+	}
+	return 0, Word{}
+}
+
+// isProgram reports whether a word is surely a program, unless an image's folder has that very name.
+func isProgram(word string) bool {
+	name := baseName(word)
+	if isImage(name) || !isKnown(word) || (name != word && !strings.HasSuffix(word, "/bin/"+name)) {
+		return hasScriptSuffix(word) && !strings.Contains(word, "://")
+	}
+	isPython := strings.HasPrefix(name, "python") && strings.Trim(name[len("python"):], "0123456789.") == ""
+	isInterpreter := isPython || among(name, "R Rscript perl java jupyter")
+	return isInterpreter || hasScriptSuffix(name) || programNamed(name) != &noProgram
+}

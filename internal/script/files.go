@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,7 @@ type Files interface {
 
 // The limits on what is followed. Past any of them a file is unread.
 const (
+	firstBytes   = 512
 	maxFileDepth = 4
 	maxFiles     = 32
 	maxFileSize  = 1 << 20
@@ -26,13 +28,14 @@ const (
 
 // files is what the reader has seen of other files than the job's script.
 type files struct {
-	read      map[string]*source // by absolute path
-	written   map[string]bool    // the names, without their folders, of files that the job writes
-	texts     map[string]string  // by the name that messages use
-	bytes     int
-	shellCode []string
-	otherCode []string
-	unread    string // why the first file that was not read was not
+	read       map[string]*source // by absolute path
+	written    map[string]bool    // the names, without their folders, of files that the job writes
+	texts      map[string]string  // by the name that messages use
+	bytes      int
+	shellCode  []string
+	otherCode  []string
+	someUnsure bool   // a shell script was only searched, and its commands are not listed
+	unread     string // why the first file that was not read was not
 }
 
 // calledFile is a shell script that a command starts. Its source is nil for any other file.
@@ -66,11 +69,22 @@ func (r *reader) dirOf(c Command) string {
 	return dir
 }
 
-func (r *reader) exists(file string) bool {
+// peek reads the start of a file, which is enough to tell a script from a binary.
+func (r *reader) peek(file string) (string, error) {
 	r.words++
-	text, err := r.setting.Files.ReadFile(file, maxFileSize)
-	return err == nil || text != ""
+	return r.setting.Files.ReadFile(file, firstBytes)
 }
+
+// mayExist is false only for a file that is surely absent, or where no files are read.
+func (r *reader) mayExist(file string) bool {
+	if r.setting.Files == nil {
+		return false
+	}
+	_, err := r.peek(file)
+	return !isAbsent(err)
+}
+
+func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
 // open reads a file that a command starts with a shell or, if that is "", by the file's own #! line or suffix.
 // It keeps the code of any language for searching, and notes a file that could not be read.
@@ -80,7 +94,9 @@ func (r *reader) open(c Command, name Word, shell string) calledFile {
 	}
 	file, sure := locate(r.dirOf(c), name.Text)
 	if file == "" || name.Pattern {
-		r.files.giveUp(cmp.Or(name.Typed, "a script"), "its name is known only when the job runs")
+		if !r.installed { // the wrapper of an installed program goes on to that program
+			r.files.giveUp(cmp.Or(name.Typed, "a script"), "its name is known only when the job runs")
+		}
 		return calledFile{}
 	}
 	shown := strings.TrimPrefix(file, r.setting.Dir+"/")
@@ -102,11 +118,16 @@ func (r *reader) open(c Command, name Word, shell string) calledFile {
 
 func (r *reader) load(file, shown, shell string) *source {
 	f := &r.files
+	if !hasScriptSuffix(file) {
+		if start, _ := r.peek(file); isBinary(start) {
+			return nil
+		}
+	}
 	r.words++
 	text, err := r.setting.Files.ReadFile(file, maxFileSize)
 	var pathError *fs.PathError
 	switch {
-	case errors.Is(err, fs.ErrNotExist), isBinary(text):
+	case isAbsent(err), isBinary(text):
 		return nil
 	case errors.As(err, &pathError):
 		f.giveUp(shown, pathError.Err.Error())
@@ -139,7 +160,7 @@ func (r *reader) load(file, shown, shell string) *source {
 
 // isBinary looks only at the start, since an installer is a script with an archive after it.
 func isBinary(text string) bool {
-	return !strings.HasPrefix(text, "#!") && strings.Contains(text[:min(len(text), 512)], "\x00")
+	return !strings.HasPrefix(text, "#!") && strings.Contains(text[:min(len(text), firstBytes)], "\x00")
 }
 
 // languageOf names the language of a file that has no #! line, or returns "" for a shell's.
@@ -177,4 +198,12 @@ func (f *files) noteWrites(c Command) {
 			note(arg)
 		}
 	}
+}
+
+// noteUnsure lets the mere mentions in a script count, since its commands are not listed.
+func (f *files) noteUnsure(s *source) {
+	if !slices.Contains(f.otherCode, s.code) {
+		f.otherCode = append(f.otherCode, s.code)
+	}
+	f.someUnsure = true
 }

@@ -1,6 +1,8 @@
 package script
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -27,7 +29,9 @@ func (r *reader) follow(c Command) bool {
 			r.searchIfThere(c, c.Program[0])
 		}
 	case c.Program[0].Known():
-		r.searchPath(c)
+		if r.searchPath(c) {
+			return true
+		}
 	}
 	r.searchArguments(c)
 	return false
@@ -163,12 +167,13 @@ func (r *reader) readFile(file calledFile) {
 	r.source, r.file, r.within, r.textDepth, r.indirect = file.source, file.name, Word{}, 0, true
 	r.fileDepth++
 	r.variables.put("BASH_SOURCE", variable{value: file.typed})
-	defined := len(r.functions.all)
+	defined, indexUse := len(r.functions.all), r.indexUse
 	r.statements(file.tree.Stmts)
 	r.variables.put("BASH_SOURCE", outerSource)
 	r.frame = outer
 	if !file.sure {
-		r.commands, r.functions.all = r.commands[:first], r.functions.all[:defined]
+		r.commands, r.functions.all, r.indexUse = r.commands[:first], r.functions.all[:defined], indexUse
+		r.files.noteUnsure(file.source)
 	}
 }
 
@@ -214,7 +219,8 @@ func (r *reader) searchIfThere(c Command, name Word) {
 }
 
 // searchPath searches a command that is a script on the PATH, outside the system's own folders.
-func (r *reader) searchPath(c Command) {
+// It reports whether the command was rather a script in the working folder, whose commands were read.
+func (r *reader) searchPath(c Command) bool {
 	const mostFolders = 20
 	list := strings.TrimPrefix(r.variables.get("PATH").value, guessed)
 	folders := slices.DeleteFunc(strings.Split(list, ":"), func(folder string) bool {
@@ -222,11 +228,36 @@ func (r *reader) searchPath(c Command) {
 	})
 	for _, folder := range folders[:min(len(folders), mostFolders)] {
 		name := folder + "/" + c.name()
-		if file, _ := locate(r.dirOf(c), name); file != "" && r.exists(file) {
+		if r.isReadable(c, name) {
+			installed := r.installed
+			r.installed = true
 			r.search(c, Word{Text: name})
-			return
+			r.installed = installed
+			return false
 		}
 	}
+	// srun and mpirun also look in the working folder.
+	if c.ownRunners > 0 && c.Runners[len(c.Runners)-1].row.startsTasks && r.isReadable(c, c.name()) {
+		return r.runFile(c, c.Program[0], "", c.Args())
+	}
+	return false
+}
+
+// isReadable notes a folder that did not answer, but not one that is closed: the job's shell passes over that too.
+func (r *reader) isReadable(c Command, name string) bool {
+	file, _ := locate(r.dirOf(c), name)
+	if file == "" {
+		return false
+	}
+	start, err := r.peek(file)
+	if err == nil || start != "" {
+		return true
+	}
+	var refusal *fs.PathError
+	if !isAbsent(err) && !errors.As(err, &refusal) {
+		r.files.giveUp(c.name(), err.Error())
+	}
+	return false
 }
 
 func hasScriptSuffix(name string) bool {

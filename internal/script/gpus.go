@@ -59,10 +59,7 @@ func (b *Body) needOf(i int) (string, Need) {
 	if c.IsFunction || len(c.Program) == 0 || !c.call.readsOwnArguments() || c.isSilencedProbe() {
 		return "", MayUseGPU
 	}
-	if !isKnown(c.call.title) {
-		return "the program", c.call.need(c.Args())
-	}
-	return c.call.title, c.call.need(c.Args())
+	return c.title(), c.call.need(c.Args())
 }
 
 // usesNoGPU reports whether all the work that a command starts is known to need no GPU.

@@ -14,6 +14,7 @@ func (b *Body) findLaunches(shellCode, otherCode string) {
 	b.CallsMPI = mentions(mentionsMPILauncher)
 	b.StepWithoutGPU = mentions(mentionsNoGRES)
 	b.StepMemoryPerCPU = mentions(mentionsMemoryPerCPU)
+	b.Requeues = mentions(mentionsRequeue)
 	b.SizesSteps = mentions(setsStepSize)
 	b.TaskPerCPU = mentions(usesTasksPerNode) || mentionsMPILauncher(otherCode) || (b.Cut && b.CallsMPI)
 	b.Reaches = b.Cut || mentionsSrun(otherCode) || mentionsMPILauncher(otherCode)

@@ -31,13 +31,19 @@ func standsAlone(before, after string) bool {
 	if n := len(before) - 1; n >= 0 && (isNameByte(before[n]) || before[n] == '.') {
 		return false
 	}
-	return after == "" || !isNameByte(after[0]) && after[0] != '/' && after[0] != '-'
+	return after == "" || (!isNameByte(after[0]) && after[0] != '/' && after[0] != '-')
 }
 
 // mentionsSbatch does not count gsub, which clears the variables that trip a child job.
 func mentionsSbatch(code string) bool { return anyMention(code, "sbatch", standsAlone) }
 
 func mentionsSrun(code string) bool { return anyMention(code, "srun", standsAlone) }
+
+func mentionsRequeue(code string) bool {
+	return anyMention(code, "scontrol", func(_, after string) bool {
+		return strings.HasPrefix(strings.TrimLeft(after, valueGlue), "requeue")
+	})
+}
 
 func mentionsMemoryPerCPU(code string) bool { return strings.Contains(code, "--mem-per-c") }
 
@@ -123,6 +129,7 @@ func mentionsOtherDevice(code string) bool {
 	isDevice := func(before, _ string) bool {
 		return hasAnySuffix(strings.TrimRight(before, valueGlue), "device", "DEVICE", "accelerator", "ACCELERATOR")
 	}
-	return anyMention(code, "cpu", isDevice) || containsAny(code, "hl-smi", "habana", "HABANA", "gaudi", "neuron-", "neuronx",
-		"neuron_parallel", "NEURON_", "ASCEND_", "PJRT_DEVICE", "ZE_AFFINITY_MASK", "gloo", "VLLM_CPU_", "USE_CPU")
+	return anyMention(code, "cpu", isDevice) || containsAny(code, "hl-smi", "habana", "HABANA", "gaudi",
+		"neuron-", "neuronx", "neuron_parallel", "NEURON_", "ASCEND_", "PJRT_DEVICE",
+		"ZE_AFFINITY_MASK", "gloo", "VLLM_CPU_", "USE_CPU")
 }

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -36,29 +37,76 @@ func (c Count) With(value string) string {
 // IsProduct reports whether N takes in other options than this one.
 func (c Count) IsProduct() bool { return c.Given && c.N != number(c.value) }
 
+func countOf(name, value string) Count {
+	return Count{Name: name, Given: true, N: number(value), Unset: value == unset, value: value}
+}
+
 // find returns the last use of an option, as -t 8, -t8 or --threads=8. The spellings are written as in the table.
-func find(args []Word, spellings string) Count {
+func find(args []Word, spellings string) Count { return findAs(args, spellings, false) }
+
+// findAs is find. Where it is lenient it also takes what getopt and argparse do: -Mt 8, and --thread for --threads.
+func findAs(args []Word, spellings string, lenient bool) Count {
 	usual, _, _ := strings.Cut(spellings, " ")
 	usual, glued := strings.CutSuffix(usual, "#")
 	spellings = strings.Replace(spellings, "#", "", 1)
 	found := Count{Name: usual, glued: glued}
 	for i := 0; i < len(args) && spellings != ""; i++ {
-		arg := args[i].Text
+		arg, next := args[i].Text, textAt(args, i+1)
 		name, value, attached := strings.Cut(arg, "=")
 		switch {
-		case among(plainOption(name), spellings):
+		case among(plainOption(name), spellings), lenient && abbreviates(plainOption(name), spellings):
 		case len(arg) > 2 && among(arg[:2], spellings) && !isLetter(arg[2]):
 			name, value, attached = arg[:2], arg[2:], true
+		case lenient && endsInCount(arg, next, spellings):
+			name = arg[:1+len(leadingLetters(arg[1:]))]
+			value, attached = arg[len(name):], len(name) < len(arg)
 		default:
 			continue
 		}
-		found = Count{Name: name, Given: true, glued: glued, joined: strings.HasPrefix(arg, name+"="), at: i, width: 1}
+		width := 1
 		if !attached {
-			value, found.width = textAt(args, i+1), 2
+			value, width = next, 2
 		}
-		found.value, found.N, found.Unset = value, number(value), value == unset
+		found = countOf(name, value)
+		found.glued, found.joined = glued && name == usual, strings.HasPrefix(arg, name+"=")
+		found.at, found.width = i, width
 	}
 	return found
+}
+
+// abbreviates reports whether a long option is the start of one of the spellings.
+// A program that takes no such prefixes would refuse it, so it can be read alike for all.
+func abbreviates(name, spellings string) bool {
+	const shortest = len("--abc")
+	startsWord := func(before, _ string) bool { return before == "" || strings.HasSuffix(before, " ") }
+	return len(name) >= shortest && strings.HasPrefix(name, "--") && anyMention(spellings, name, startsWord)
+}
+
+// endsInCount reports whether an argument is several short options, of which the last is one of
+// the spellings and has a count, as in -Mt 8 or -9T8.
+func endsInCount(arg, next, spellings string) bool {
+	const mostOptions = 5
+	rest, isOption := strings.CutPrefix(arg, "-")
+	letters := leadingLetters(rest)
+	if !isOption || len(letters) < 2 || len(letters) > mostOptions || !among("-"+letters[len(letters)-1:], spellings) {
+		return false
+	}
+	for spelling := range strings.FieldsSeq(spellings) {
+		if len(spelling) > 2 && spelling[1] != '-' {
+			return false // one dash starts this program's long options too
+		}
+	}
+	value := cmp.Or(rest[len(letters):], next)
+	return number(value) > 0 || value == unset || isHidden(value)
+}
+
+// leadingLetters returns a text up to the end of its first letters. A digit may be an option too.
+func leadingLetters(text string) string {
+	n := len(text) - len(strings.TrimLeft(text, "0123456789"))
+	for n < len(text) && isLetter(text[n]) {
+		n++
+	}
+	return text[:n]
 }
 
 // plainOption undoes the choices of spelling that Python's parsers allow.

@@ -50,9 +50,11 @@ type program struct {
 	startsScript bool   // its options end at its first operand
 	flags        string // its options with no value, if it is a wrapper or starts a script
 	last         bool   // options go after its operands
+	// sharesArguments is set where a user's script has options among its own, so that --dev is not --devices.
+	sharesArguments bool
 
 	gpu              Need
-	gpuWith, cpuWith string // an argument, or option=start of its value, that settles the need; cpuWith wins
+	gpuWith, cpuWith string // a subcommand, an option, or option=start of its value, that settles the need; cpuWith wins
 	devices          string // names GPUs by number
 
 	threads string
@@ -63,6 +65,12 @@ type program struct {
 	oneByDefault bool   // unless told otherwise it starts one worker on one node, whatever its files and GPUs
 	nodes        string
 	rank         string // the node's own number
+	address      string // where the nodes meet; of several, parted by commas, the first that is given
+
+	pool          string // how many programs it runs at once; likewise the first that is given
+	poolIsLimit   bool   // it counts their threads too
+	poolElsewhere string // with one of these options they do not run in this job
+	profiles      string // folders and $VARIABLES that may give it such an option
 
 	// These are what gsub new adds on one node and on several, unless the command has the option.
 	alone, together string

@@ -25,6 +25,7 @@ type reader struct {
 	words           int  // read so far
 	skipped         bool // some statement comes after an exit
 	readsArguments  bool
+	indexUse        Use
 }
 
 // frame is where the reader stands. Each construct that changes it puts the outer one back.
@@ -44,6 +45,7 @@ type frame struct {
 	indirect   bool
 	plainSh    bool
 	ownArgs    bool // $1 is no longer that of the job's script
+	installed  bool // the script was found on the PATH
 }
 
 // flow says whether the next statement runs.
@@ -101,6 +103,7 @@ func (r *reader) redirected(stmt *syntax.Stmt) {
 	if stmt.Negated {
 		r.questions++
 	}
+	r.noteIndexUse(stmt)
 	redirects := r.expandRedirects(stmt.Redirs)
 	switch command := stmt.Cmd.(type) {
 	case *syntax.CallExpr:

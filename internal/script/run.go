@@ -21,6 +21,12 @@ type Run struct {
 	FixedRank Count // given where every copy gets the same number for its node, and needs its own
 	Largest   int   // of the numbers among its arguments
 
+	// Pool is the processes that it keeps busy at once, such as make's jobs or a data loader's workers.
+	Pool        Count
+	PoolIsLimit bool  // it uses no more CPUs than that
+	WorldSize   Count // how many copies it expects in all
+	OwnAddress  OwnAddress
+
 	// ThreadVariable is OMP_NUM_THREADS or its kin, which is set at ThreadPlace.
 	ThreadVariable Count
 	ThreadPlace    Place
@@ -57,14 +63,14 @@ func (o *overrides) note(c Command) {
 	}
 	for _, name := range names {
 		isSlurmCount := strings.HasPrefix(name, "SLURM_") &&
-			containsAny(name, "TASKS", "NPROCS", "NODES", "GPU", "TRES", "JOB_NAME")
+			containsAny(name, "TASKS", "NPROCS", "NODES", "GPU", "TRES", "JOB_NAME", "JOB_ID", "JOBID", "OVERCOMMIT")
 		isDriverSwitch := hasAnyPrefix(name, "APPTAINER_", "SINGULARITY_") && hasAnySuffix(name, "_NV", "_ROCM", "_NVCCLI")
 		o.counts = o.counts || isSlurmCount || strings.HasPrefix(name, "PET_")
 		o.passesGPUs = o.passesGPUs || isDriverSwitch
 	}
 }
 
-// findRuns picks out the commands that do work.
+// findRuns picks out the commands that do work, start steps or misuse a container.
 func (b *Body) findRuns() {
 	var earlier overrides
 	b.Partial = b.Cut
@@ -74,6 +80,10 @@ func (b *Body) findRuns() {
 		if c.name() == "source" && c.plainSh && !c.IsFunction && b.Source.Line == 0 && !c.inContainer() {
 			b.Source = Run{Place: c.Place, Name: "source", Sure: c.Sure}
 		}
+		if !earlier.counts {
+			b.Steps = append(b.Steps, c.sruns()...)
+		}
+		b.ContainerSlips = append(b.ContainerSlips, c.containerSlips()...)
 		if b.isRun(i) {
 			b.Runs = append(b.Runs, runOf(c, earlier))
 		}
@@ -101,16 +111,15 @@ func (c Command) doesWork() bool {
 }
 
 func runOf(c Command, earlier overrides) Run {
-	run := Run{Place: c.Place, Name: c.call.title, Sure: c.Sure, Kind: c.call.kind, Total: c.call.total}
-	if !isKnown(run.Name) || run.Name == "" {
-		run.Name = "the program"
-	}
+	run := Run{Place: c.Place, Name: c.title(), Sure: c.Sure, Kind: c.call.kind, Total: c.call.total}
 	run.GPU = c.call.need(c.Args())
 	run.takeRunners(c.Runners, earlier)
 	run.countThreads(c)
 	run.countWorkers(c.call)
 	run.findFixedRank(c.call)
 	run.findDevices(c)
+	run.countPool(c)
+	run.findPeers(c)
 	if earlier.counts && run.Kind > Hybrid {
 		run.Kind = UnknownKind
 	}
@@ -140,7 +149,7 @@ func (r *Run) countThreads(c Command) {
 		r.Threads.N = 1
 	}
 	if a, ok := firstNamed(c.inherited, threadVariables); ok {
-		r.ThreadVariable = Count{Name: a.Name, Given: true, N: number(a.Value.Text), value: a.Value.Text}
+		r.ThreadVariable = countOf(a.Name, a.Value.Text)
 		r.ThreadPlace = a.Place
 	}
 	for _, arg := range c.Args() {

@@ -14,7 +14,8 @@ func (r *reader) unwrap(c *Command) {
 		}
 		options, command, wraps := row.split(c.Args())
 		hasOwnCommand := row.startsTasks || row.isContainer // in an image, or in the file of --multi-prog
-		if !wraps || !runsInThisJob(c.name(), options) || (len(command) == 0 && (!hasOwnCommand || len(options) == 0)) {
+		runsSomething := len(command) > 0 || (hasOwnCommand && len(options) > 0)
+		if !wraps || !runsSomething || !runsInThisJob(c.name(), options) {
 			return
 		}
 		runner := Runner{Name: c.name(), Options: options, Place: c.Place, row: row, command: command}
@@ -40,7 +41,7 @@ func (p *program) split(args []Word) (own, command []Word, wraps bool) {
 		arg := args[i].Text
 		switch {
 		case strings.HasPrefix(arg, "-"):
-			i += p.valuesOf(arg)
+			i += p.valuesOf(arg, textAt(args, i+1))
 		case needsVerb && !among(arg, p.verbs):
 			return nil, nil, false
 		case needsVerb:
@@ -59,17 +60,29 @@ func (p *program) split(args []Word) (own, command []Word, wraps bool) {
 //
 // An option that is not listed is taken to have a value. If that is wrong a program is
 // missed, whereas the opposite guess would take the environment in "conda run -n vllm" for one.
-func (p *program) valuesOf(option string) int {
+func (p *program) valuesOf(option, next string) int {
 	isShort := len(option) > 2 && option[1] != '-' && (!p.longDash || isDigit(option[2]))
 	switch {
 	case option == "--" || strings.Contains(option, "=") || among(option, p.flags):
 		return 0
-	case among(option, p.pairs):
+	case among(option, p.pairs) && !isAssignment(next): // -genv A 5, but -genv A=5
 		return 2
-	case isShort: // with its value, as in -n4
+	case isShort && !p.isBundleBeforeValue(option): // with its value, as in -n4
+		return 0
+	case strings.HasPrefix(next, "--"):
 		return 0
 	}
 	return 1
+}
+
+// isBundleBeforeValue reports whether only the last of several short options wants a value, as in -eB /data.
+func (p *program) isBundleBeforeValue(option string) bool {
+	for at := 1; at < len(option); at++ {
+		if !among("-"+option[at:at+1], p.flags) {
+			return at == len(option)-1 && isLetter(option[at])
+		}
+	}
+	return false
 }
 
 func isAssignment(text string) bool {
@@ -96,9 +109,10 @@ func (r Runner) assignments() []Assignment {
 			name, value, _ := strings.Cut(option.Text, "=")
 			option.Text = value
 			add(name, option)
-		} else if containsAny(option.Text, "_NUM_THREADS", "_VISIBLE_DEVICES", "--cleanenv") {
-			add("OMP_NUM_THREADS", Word{Text: unknown})
-			add("CUDA_VISIBLE_DEVICES", Word{Text: unknown})
+		} else if containsAny(option.Text, "_NUM_THREADS", "_VISIBLE_DEVICES", "WORLD_SIZE", "MASTER_ADDR", "--cleanenv") {
+			for name := range strings.FieldsSeq("OMP_NUM_THREADS CUDA_VISIBLE_DEVICES " + peerVariables) {
+				add(name, Word{Text: unknown})
+			}
 		}
 	}
 	return list
@@ -106,6 +120,11 @@ func (r Runner) assignments() []Assignment {
 
 // own returns the runners that stand in the command itself.
 func (c Command) own() []Runner { return c.Runners[len(c.Runners)-c.ownRunners:] }
+
+// inStep reports whether srun, mpirun or their like starts the command, or the shell that runs it.
+func (c Command) inStep() bool {
+	return slices.ContainsFunc(c.Runners, func(r Runner) bool { return r.row.startsTasks })
+}
 
 // leavesDir reports whether a runner starts the program in another folder.
 func (c Command) leavesDir() bool {

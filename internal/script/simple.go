@@ -11,7 +11,7 @@ import (
 const (
 	threadVariables  = "OMP_NUM_THREADS MKL_NUM_THREADS OPENBLAS_NUM_THREADS JULIA_NUM_THREADS"
 	deviceVariables  = "CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES"
-	watchedVariables = threadVariables + " " + deviceVariables
+	watchedVariables = threadVariables + " " + deviceVariables + " " + peerVariables
 )
 
 func (r *reader) newCommand(stmt *syntax.Stmt, redirects []Redirect) Command {
@@ -55,6 +55,7 @@ func (r *reader) simple(typed *syntax.CallExpr, c Command) {
 	if !c.IsFunction {
 		r.unwrap(&c)
 		c.call = identify(c.Program)
+		c.call.hasProfile = r.hasProfile(c)
 		c.inherited = r.inheritedBy(c)
 	}
 	if c.isQuestion() {

@@ -1,6 +1,9 @@
 package script
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Step is the srun or mpirun that starts a command. The zero Step is none.
 type Step struct {
@@ -12,6 +15,32 @@ type Step struct {
 	Unread bool
 
 	devices string // the choice of GPUs that it inherits
+}
+
+// Srun is a call of srun that no other launcher starts, and whose options can all be seen.
+type Srun struct {
+	Place
+	Options []string // their values may not be known
+	Sure    bool
+}
+
+// sruns lists the command's call of srun, if it has one.
+func (c Command) sruns() []Srun {
+	i := slices.IndexFunc(c.Runners, func(r Runner) bool { return r.row.startsTasks })
+	if i < len(c.Runners)-c.ownRunners {
+		return nil
+	}
+	r := c.Runners[i]
+	namesOtherJob := find(r.Options, "--jobid").Given &&
+		!slices.ContainsFunc(r.Options, func(w Word) bool { return strings.Contains(w.Typed, "SLURM_JOB") })
+	if r.Name != "srun" || namesOtherJob || mayHideOptions(r.Options) || isHidden(c.name()) || r.hasSeveralParts() {
+		return nil
+	}
+	return []Srun{{Place: c.Place, Options: textsOf(r.Options), Sure: c.Sure}}
+}
+
+func (r Runner) hasSeveralParts() bool {
+	return anyText(r.command, func(word string) bool { return word == ":" })
 }
 
 func stepOf(r Runner) Step {
@@ -26,12 +55,11 @@ func stepOf(r Runner) Step {
 		s.Nodes, s.CPUs = find(r.Options, "--nodes -N"), find(r.Options, "--cpus-per-task -c")
 		s.GPUsPerTask = find(r.Options, "--gpus-per-task")
 		placesTasks = func(option string) bool {
-			return hasAnyPrefix(option, "-w", "-r", "-O", "--nodelist", "--relative", "--overcommit", "--multi-prog", "--het",
-				"--gpu-bind", "--tres", "--ntasks-per-gpu", "--ntasks-per-socket", "--ntasks-per-core")
+			return hasAnyPrefix(option, "-w", "-r", "-O", "--nodelist", "--relative", "--overcommit", "--multi-prog",
+				"--het", "--gpu-bind", "--tres", "--ntasks-per-gpu", "--ntasks-per-socket", "--ntasks-per-core")
 		}
 	}
-	hasSeveralParts := anyText(r.command, func(word string) bool { return word == ":" })
-	s.Unread = r.row.tasks == "" || mayHideOptions(r.Options) || anyText(r.Options, placesTasks) || hasSeveralParts
+	s.Unread = r.row.tasks == "" || mayHideOptions(r.Options) || anyText(r.Options, placesTasks) || r.hasSeveralParts()
 	return s
 }
 

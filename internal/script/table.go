@@ -7,14 +7,18 @@ const (
 
 	accelerateFlags = "-q --quiet --cpu --multi-gpu --tpu --use-deepspeed --use-fsdp --use-megatron-lm " +
 		"--use-parallelism-config --same-network -m --module --no-python --debug --enable-cpu-affinity " +
-		"--dynamo-use-fullgraph --dynamo-use-dynamic --downcast-bf16"
+		"--dynamo-use-fullgraph --dynamo-use-dynamic --dynamo-use-regional-compilation --downcast-bf16 " +
+		"--tpu-cluster --no-tpu-cluster --tpu-use-sudo --fp8-use-autocast-during-eval"
 	accelerateAlone    = "--num_processes=$SLURM_GPUS_ON_NODE --main_process_port=$MASTER_PORT"
 	accelerateTogether = "--multi_gpu --num_machines=$SLURM_JOB_NUM_NODES " +
 		"--num_processes=$((SLURM_JOB_NUM_NODES*SLURM_GPUS_ON_NODE)) --machine_rank=$SLURM_NODEID " +
 		"--main_process_ip=$MASTER_ADDR --main_process_port=$MASTER_PORT"
 
 	mpirunFlags = "-v -q -l --verbose --oversubscribe --allow-run-as-root --report-bindings --tag-output " +
-		"--use-hwthread-cpus --display-map -genvall"
+		"--use-hwthread-cpus --display-map --display-allocation --timestamp-output --merge-stderr-to-stdout " +
+		"--nooversubscribe --nolocal --bynode --bycore --byslot --pernode --quiet -oversubscribe -allow-run-as-root " +
+		"-report-bindings -tag-output -display-map -nolocal -bynode -pernode -verbose " +
+		"-genvall -genvnone -envall -envnone -prepend-rank -print-rank-map"
 	mpirunPairs = "-mca --mca -gmca --gmca --prtemca -genv -env"
 
 	gromacsOnGPU = "-nb=gpu -pme=gpu -bonded=gpu -update=gpu"
@@ -37,16 +41,18 @@ var programs = [...]program{
 	// Wrappers.
 	{names: "srun", role: wrapper, startsTasks: true, chdir: "-D --chdir",
 		tasks: "--ntasks -n", tasksPerNode: "--ntasks-per-node --tasks-per-node",
-		flags: "-l -u -v -vv -K -k -O -Q -s -X -E -I --label --unbuffered --verbose --quiet --exclusive --exact " +
+		flags: "-l -u -v -vv -K -k -O -Q -s -X -E -I -H -Z --label --unbuffered --verbose --quiet --exclusive --exact " +
 			"--overlap --overcommit --oversubscribe --pty --kill-on-bad-exit --no-kill --preserve-env --whole " +
-			"--mpi-combine --spread-job --contiguous --container-writable --container-remap-root " +
+			"--multi-prog --bcast --compress --send-libs --immediate --hold --nice --no-allocate --propagate --reboot " +
+			"--resv-ports --x11 --disable-status --quit-on-interrupt --test-only --use-min-nodes --external-launcher " +
+			"--wait-for-children --async --spread-job --contiguous --container-writable --container-remap-root " +
 			"--no-container-remap-root --container-mount-home --no-container-mount-home"},
 	{names: "mpirun mpiexec mpiexec.hydra orterun", role: wrapper, startsTasks: true, chdir: "-wdir --wdir -wd --wd",
 		tasks: "-np -n --np --n -c", tasksPerNode: "-ppn --ppn -N -npernode --npernode -perhost",
 		flags: mpirunFlags, pairs: mpirunPairs, longDash: true},
 	{names: "mpiexec_mpt ibrun aprun", role: wrapper, startsTasks: true,
 		flags: mpirunFlags, pairs: mpirunPairs, longDash: true},
-	{names: "env", role: wrapper, flags: "- -i -v --ignore-environment", takesVariables: true, chdir: "-C --chdir"},
+	{names: "env", role: wrapper, flags: "- -i -v -0 --ignore-environment --debug", takesVariables: true, chdir: "-C --chdir"},
 	{names: "time", role: wrapper, flags: "-p -v -a --verbose --portability --append"},
 	{names: "exec nohup setsid command stdbuf nice unbuffer", role: wrapper, flags: "-c -l -p -f -w -v -V"},
 	{names: "timeout", role: wrapper, flags: "-v --verbose --foreground --preserve-status", operands: 1},
@@ -54,7 +60,7 @@ var programs = [...]program{
 	{names: "numactl", role: wrapper, flags: "-l -a --localalloc --all"},
 	{names: "watch", role: wrapper, flags: "-d -t", takesVariables: true},
 	{names: "conda mamba micromamba", role: wrapper, verbs: "run", takesVariables: true, chdir: "--cwd",
-		flags: "-v --no-capture-output --live-stream"},
+		flags: "-v -d --no-capture-output --live-stream --clean-env --detach"},
 	{names: "uv poetry pixi pipenv pdm", role: wrapper, verbs: "run", chdir: "--directory -C",
 		flags: "-q -v --quiet --frozen --locked --no-sync --no-dev --no-project --active --offline --isolated " +
 			"--all-extras"},
@@ -62,49 +68,67 @@ var programs = [...]program{
 		chdir: "--pwd --cwd -C -c --contain --containall",
 		flags: "-e -c -C -f -w -q -s -d -u -i -p --nv --nvccli --rocm --cleanenv --contain --containall --compat " +
 			"--fakeroot --writable --writable-tmpfs --no-home --no-init --no-eval --userns --quiet --silent --debug " +
-			"--ipc --pid"},
+			"--ipc --pid -n -v --net --uts --no-pid --no-nv --no-rocm --compat32 --disable-cache --keep-privs " +
+			"--no-privs --allow-setuid --no-umask --oom-kill-disable --unsquash --underlay --sharens --intel-hpu " +
+			"--nocolor --verbose --docker-login --no-https --passphrase"},
 
 	// Programs that build, or that start work elsewhere.
-	{names: "make", role: delegates, reads: "Makefile makefile GNUmakefile"},
-	{names: "cmake nvcc spack", role: delegates},
+	{names: "make", role: delegates, reads: "Makefile makefile GNUmakefile", pool: "-j --jobs"},
+	{names: "ninja", role: delegates, pool: "-j"},
+	{names: "cmake", role: delegates, pool: "-j --parallel"},
+	{names: "nvcc spack", role: delegates},
 	{names: "ssh pdsh clush rsh pssh salloc", role: delegates, spreads: true},
-	{names: "nextflow snakemake", role: delegates, submits: true},
+	{names: "nextflow", role: delegates, submits: true},
+	{names: "snakemake", role: delegates, submits: true, pool: "--cores -c,--jobs -j", poolIsLimit: true,
+		poolElsewhere: "--executor -e --profile --workflow-profile --slurm --cluster --cluster-sync --drmaa " +
+			"--kubernetes --dry-run --dryrun -n -np -pn --touch --unlock",
+		profiles: "$SNAKEMAKE_PROFILE profiles/default workflow/profiles/default"},
 	{names: "mpirun_rsh mpprun prun oshrun upcrun cafrun jsrun charmrun dask-ssh dask-mpi flux paramrun spark-start",
 		spreads: true},
 	// These start MPI themselves.
 	{names: "orca fluent cfx5solve abaqus comsol starccm+ runParallel", spreads: true},
 	{names: "ray", spreads: true, clients: "stop"},
-	{names: "parallel", spreadsWith: "-S"},
+	{names: "parallel", spreadsWith: "-S", pool: "-j --jobs -P --max-procs", startsScript: true,
+		poolElsewhere: "-S --sshlogin --sshloginfile --slf --dry-run",
+		flags: "-0 -k -m -q -r -t -u -v -X --bar --eta --progress --keep-order --null --pipe --pipepart --quote --tag " +
+			"--link --xapply --plus --resume --resume-failed --shuf --ungroup --line-buffer --lb --verbose --dry-run " +
+			"--will-cite --no-notice --gnu --xargs --no-run-if-empty"},
+	{names: "xargs", pool: "-P --max-procs", startsScript: true,
+		flags: "-0 -e -i -l -o -p -r -t -x -I{} -I% -0r -r0 --null --replace --no-run-if-empty --verbose --exit"},
 
 	// Launchers of GPU workers.
 	{names: "torchrun torch.distributed.run torch.distributed.launch", kind: NodeLauncher, gpu: NeedsGPU,
 		workers: "--nproc-per-node", oneByDefault: true, nodes: "--nnodes", rank: "--node-rank",
+		address:      "--rdzv-endpoint,--master-addr",
 		startsScript: true, flags: torchrunFlags, rendezvous: torchrunRendezvous,
 		alone: "--standalone --nproc_per_node=$SLURM_GPUS_ON_NODE",
 		together: "--nnodes=$SLURM_JOB_NUM_NODES --nproc_per_node=$SLURM_GPUS_ON_NODE " +
 			"--rdzv_backend=c10d --rdzv_endpoint=$MASTER_ADDR:$MASTER_PORT --rdzv_id=$SLURM_JOB_ID"},
 	// Nothing is added, since a recipe for one device refuses torchrun's options.
 	{names: "tune", verbs: "run", kind: NodeLauncher, gpu: likely,
-		workers: "--nproc-per-node", nodes: "--nnodes", rank: "--node-rank",
+		workers: "--nproc-per-node", nodes: "--nnodes", rank: "--node-rank", address: "--rdzv-endpoint",
 		startsScript: true, flags: torchrunFlags, rendezvous: torchrunRendezvous},
 	{names: "accelerate accelerate.commands.accelerate_cli", verbs: "launch", kind: NodeLauncher, gpu: NeedsGPU,
 		workers: "--num-processes", total: true, nodes: "--num-machines", rank: "--machine-rank", devices: "--gpu-ids",
+		address:      "--main-process-ip",
 		startsScript: true, flags: accelerateFlags, rendezvous: "--main-process-ip --main-process-port",
 		alone: accelerateAlone, together: accelerateTogether},
 	{names: "accelerate-launch accelerate.commands.launch", kind: NodeLauncher, gpu: NeedsGPU,
 		workers: "--num-processes", total: true, nodes: "--num-machines", rank: "--machine-rank", devices: "--gpu-ids",
+		address:      "--main-process-ip",
 		startsScript: true, flags: accelerateFlags, rendezvous: "--main-process-ip --main-process-port",
 		alone: accelerateAlone, together: accelerateTogether},
 	{names: "deepspeed deepspeed.launcher.runner", kind: NodeLauncher, gpu: NeedsGPU,
 		workers: "--num-gpus --num-accelerators", nodes: "--num-nodes", rank: "--node-rank", devices: "--include -i",
-		spreadsWith: "--hostfile -H --launcher", startsScript: true,
+		address: "--master-addr", spreadsWith: "--hostfile -H --launcher", startsScript: true,
 		flags: "--module --no-python --no-local-rank --no-ssh --no-ssh-check --force-multi --save-pid " +
 			"--elastic-training --bind-cores-to-rank -q --quiet",
 		rendezvous: "--hostfile -H --no-ssh --launcher --master-addr --master-port",
 		alone:      "--master_port=$MASTER_PORT",
 		together: "--hostfile=$HOSTFILE --no_ssh --node_rank=$SLURM_NODEID " +
 			"--master_addr=$MASTER_ADDR --master_port=$MASTER_PORT"},
-	{names: "fabric", verbs: "run", kind: NodeLauncher, last: true, gpu: likely,
+	{names: "fabric", verbs: "run", kind: NodeLauncher, last: true, sharesArguments: true, gpu: likely,
+		address: "--main-address",
 		gpuWith: "--accelerator=cuda --accelerator=gpu", cpuWith: "--accelerator=cpu",
 		workers: "--devices", nodes: "--num-nodes", rank: "--node-rank", rendezvous: "--main-address --main-port",
 		alone: "--devices=$SLURM_GPUS_ON_NODE --main-port=$MASTER_PORT",
@@ -112,7 +136,8 @@ var programs = [...]program{
 			"--main-address=$MASTER_ADDR --main-port=$MASTER_PORT"},
 	// It is no GPUSplitter: without the option it takes every GPU, not one.
 	{names: "text-generation-launcher", kind: NodeLauncher, gpu: likely, workers: "--num-shard"},
-	{names: lightning, kind: TaskPerGPU, last: true, cpuWith: "--trainer.accelerator=cpu trainer.accelerator=cpu",
+	{names: lightning, kind: TaskPerGPU, last: true, sharesArguments: true,
+		cpuWith: "--trainer.accelerator=cpu trainer.accelerator=cpu",
 		gpuWith: "--trainer.accelerator=gpu trainer.accelerator=gpu --trainer.accelerator=cuda trainer.accelerator=cuda",
 		workers: "--trainer.devices trainer.devices", nodes: "--trainer.num-nodes trainer.num-nodes",
 		alone:    "--trainer.devices=$SLURM_GPUS_ON_NODE",
@@ -135,7 +160,7 @@ var programs = [...]program{
 	{names: "pmemd pmemd.MPI", gpu: UsesNoGPU},
 	{names: "psi4", kind: Threaded, threads: "-n --nthread"},
 	{names: "xtb", kind: Threaded, threads: "--parallel -P", last: true},
-	{names: "crest", kind: Threaded, gpu: UsesNoGPU, threads: "-T --T", last: true},
+	{names: "crest", kind: Threaded, gpu: UsesNoGPU, threads: "-T --T -P -parallel", last: true},
 	{names: "vina", kind: Threaded, gpu: UsesNoGPU, threads: "--cpu"},
 
 	// A row of no kind is read, and never written. These may start workers of their own, on any node.
@@ -184,8 +209,10 @@ var programs = [...]program{
 	{names: "bwa bwa-mem2", kind: Threaded, gpu: UsesNoGPU, threads: "-t", serial: true, verbs: "mem aln bwasw"},
 	{names: "bowtie bowtie2 hisat2", kind: Threaded, gpu: UsesNoGPU, threads: "--threads -p", serial: true},
 	{names: "bowtie2-build", kind: Threaded, gpu: UsesNoGPU, threads: "--threads", serial: true},
-	{names: "hisat2-build stringtie", kind: Threaded, gpu: UsesNoGPU, threads: "-p", serial: true},
-	{names: "minimap2 hifiasm orthofinder", kind: Threaded, gpu: UsesNoGPU, threads: "-t"},
+	{names: "hisat2-build", kind: Threaded, gpu: UsesNoGPU, threads: "-p --threads", serial: true},
+	{names: "stringtie", kind: Threaded, gpu: UsesNoGPU, threads: "-p", serial: true},
+	{names: "minimap2 hifiasm", kind: Threaded, gpu: UsesNoGPU, threads: "-t"},
+	{names: "orthofinder", kind: Threaded, gpu: UsesNoGPU, threads: "-t --threads"},
 	{names: "STAR", kind: Threaded, gpu: UsesNoGPU, threads: "--runThreadN", serial: true},
 	{names: "samtools", verbs: "view sort index merge markdup fixmate flagstat stats depth fastq fasta collate calmd",
 		kind: Threaded, gpu: UsesNoGPU, threads: "-@ --threads"},
@@ -253,13 +280,14 @@ var programs = [...]program{
 	{names: "braker.pl", gpu: UsesNoGPU, threads: "--threads"},
 	{names: "busco", kind: Threaded, gpu: UsesNoGPU, threads: "--cpu -c"},
 	{names: "mafft", kind: Threaded, gpu: UsesNoGPU, threads: "--thread", serial: true},
-	{names: "iqtree iqtree2 iqtree3", kind: Threaded, gpu: UsesNoGPU, threads: "-nt -T", serial: true},
-	{names: "iqtree-mpi iqtree2-mpi iqtree3-mpi", kind: Hybrid, gpu: UsesNoGPU, threads: "-nt -T"},
+	{names: "iqtree iqtree2 iqtree3", kind: Threaded, gpu: UsesNoGPU, threads: "-nt -T --threads -c", serial: true},
+	{names: "iqtree-mpi iqtree2-mpi iqtree3-mpi", kind: Hybrid, gpu: UsesNoGPU, threads: "-nt -T --threads -c"},
 	{names: "raxml-ng raxml-ng-mpi", kind: Hybrid, gpu: UsesNoGPU, threads: "--threads"},
 
 	// Compression.
 	{names: "pigz unpigz", kind: Threaded, gpu: UsesNoGPU, threads: "-p --processes"},
-	{names: "xz zstd", kind: Threaded, gpu: UsesNoGPU, threads: "-T --threads"},
+	{names: "xz", kind: Threaded, gpu: UsesNoGPU, threads: "-T --threads"},
+	{names: "zstd", kind: Threaded, gpu: UsesNoGPU, threads: "-T# --threads"},
 	{names: "pbzip2", kind: Threaded, gpu: UsesNoGPU, threads: "-p#"},
 	{names: "lbzip2 lbunzip2 lbzcat", kind: Threaded, gpu: UsesNoGPU, threads: "-n"},
 	{names: "plzip", kind: Threaded, gpu: UsesNoGPU, threads: "-n --threads"},

@@ -186,10 +186,12 @@ func (v *variables) forChild() *variables {
 // enterStep gives a shell under srun or mpirun a rank of its own. A resized step has its own counts too.
 func (v *variables) enterStep(resized bool) {
 	for name, value := range v.byName {
-		isCount := strings.HasPrefix(name, "SLURM_") && !among(name, "SLURM_NNODES SLURM_JOB_NUM_NODES")
+		isCount := strings.HasPrefix(name, "SLURM_") && !among(name, "SLURM_NNODES SLURM_JOB_NUM_NODES "+ArrayIndex)
 		if resized && isCount && value.place.Line == 0 {
 			delete(v.byName, name)
 		}
 	}
 	v.setRanks(unknown, localID)
+	v.byName["HOSTNAME"] = variable{value: ownHost}
+	v.byName["SLURMD_NODENAME"] = variable{value: ownHost, exported: true}
 }
