@@ -49,6 +49,7 @@ docs:
 	@scripts/install-packages slurm
 	go run ./tools/picture >docs/session.svg.new && mv docs/session.svg.new docs/session.svg
 	go run ./tools/reference
+	go test ./internal/script -count=1 -run TestThePage -update
 	go test ./e2e -count=1 -run TestDocs -update
 
 # Measures gsub's speed beside plain sbatch.

@@ -106,7 +106,6 @@ func faultyBodies() map[string][][3]string {
 			{twoGPUs, "if [ -f x ]; then torchrun --nproc_per_node=8 x.py; fi", "8 workers"},
 			{"-n16", "mpirun -np 12 ./a", "12 ranks"},
 			{"-N1 -n1 -c8", "mpirun -np 8 ./a", "8 ranks|1 task"},
-			{"-N2", "srun -n 64 ./a", "64 ranks"},
 		},
 		"gpus-may-spread warn": {
 			{twoNodes, "h=$(scontrol show hostnames $SLURM_JOB_NODELIST | head -1)\ntorchrun --nnodes=2 --nproc_per_node=4" + meet, "job.sh:3|2 nodes|srun"},
@@ -204,7 +203,7 @@ func TestHealthyBodies(t *testing.T) {
 		fourGPUs: {"export CUDA_VISIBLE_DEVICES=0,1,2,3\n./a", "export CUDA_VISIBLE_DEVICES=$SLURM_LOCALID\nsrun ./a"},
 		twoNodes: {
 			"srun torchrun --nnodes=$SLURM_NNODES --nproc_per_node=4 --node_rank=0" + meet, "srun torchrun --nnodes 2 --nproc_per_node 4 $MEET x.py",
-			"export L='torchrun --nnodes 2 --nproc_per_node 4 --node_rank $SLURM_PROCID x.py'\nsrun bash -c \"$L\"",
+			"export L='torchrun --nnodes 2 --nproc_per_node 4 --node_rank $SLURM_PROCID --master_addr $H x.py'\nsrun bash -c \"$L\"",
 			"for n in $H; do srun -N1 -n1 -w $n torchrun --nnodes 2 --nproc_per_node 4 --node_rank 0 x.py & done",
 			"ssh $n ./worker &\ntorchrun --nnodes 2 --nproc_per_node 4 --node_rank 0 x.py", "deepspeed --hostfile h --num_nodes 2 --num_gpus 4 x.py",
 			"srun ray start --block &\nvllm serve m -tp 4 -pp 2", "srun bash -c 'torchrun --standalone --nproc_per_node=4 x.py --part $SLURM_NODEID'",

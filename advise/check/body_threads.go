@@ -11,20 +11,19 @@ import (
 )
 
 func threadMismatchCheck() Check {
-	return Check{ID: "thread-mismatch", Level: site.Warn, needsCluster: true, run: threadMismatch,
-		Summary: "a program's threads do not match the job's CPUs",
-		Explanation: "Threads run on the CPUs of one task, so ask for them with --cpus-per-task, and give the program $SLURM_CPUS_PER_TASK. " +
-			"Slurm sets that variable only in a job with that option. gsub reads OMP_NUM_THREADS and the options of the programs that it knows. " +
-			"It is a note below 1.5 threads for each CPU, and where more than half of the CPUs are used."}
+	return Check{
+		ID: "thread-mismatch", Level: site.Warn, needsCluster: true, run: threadMismatch,
+		Summary: "a program's threads or workers do not match the job's CPUs",
+		Explanation: "Threads, a data loader's workers and the jobs of make, snakemake, parallel and xargs share the CPUs " +
+			"of one task. Ask for them with --cpus-per-task, and give the program $SLURM_CPUS_PER_TASK, which Slurm " +
+			"sets only with that option. It is a note below 1.5 threads or 2 workers for each CPU, " +
+			"and where more than half of the CPUs are used.",
+	}
 }
 
 func threadMismatch(j *Job) []Finding {
 	findings := eachRun(j, func(w *work, run script.Run) Finding {
-		if run.Threads.Unset {
-			return Finding{Fix: fmt.Sprintf("ask for the CPUs with --cpus-per-task=%d", max(1, cmp.Or(w.cpusPerNode, w.cpus))),
-				Message: fmt.Sprintf("%s gets no value for %s: Slurm sets $SLURM_CPUS_PER_TASK only with --cpus-per-task", run.Name, run.Threads.Name)}
-		}
-		return cmp.Or(repeatedTool(w, run), tooManyThreads(j, w, run))
+		return cmp.Or(unsetCount(w, run), repeatedTool(w, run), tooManyThreads(j, w, run), poolTooLarge(j, w, run))
 	})
 	if f := tooFewThreads(j, workOf(j)); len(findings) == 0 && f.Message != "" {
 		return []Finding{f}
@@ -32,15 +31,32 @@ func threadMismatch(j *Job) []Finding {
 	return findings
 }
 
+func unsetCount(w *work, run script.Run) Finding {
+	for _, count := range []script.Count{run.Threads, run.Pool} {
+		if !count.Unset {
+			continue
+		}
+		return Finding{
+			Message: fmt.Sprintf("%s gets no value for %s: Slurm sets $SLURM_CPUS_PER_TASK only with --cpus-per-task",
+				run.Name, count.Name),
+			Fix: "ask for the CPUs with " + w.askForCPUs(run, max(1, w.cpusFor(run))),
+		}
+	}
+	return Finding{}
+}
+
 func repeatedTool(w *work, run script.Run) Finding {
 	copies, _ := w.copies(run)
-	// A step of one task a node often unpacks data onto each node's disk.
-	if run.Kind != script.Threaded || copies < 2 || !run.SameInEachTask || run.Step.TasksPerNode.N == 1 || run.Step.Tasks.N == w.nodes && w.nodes > 1 {
+	// Such a step often unpacks data onto each node's disk.
+	isOnePerNode := run.Step.TasksPerNode.N == 1 || (run.Step.Tasks.N == w.nodes && w.nodes > 1)
+	if run.Kind != script.Threaded || copies < 2 || !run.SameInEachTask || isOnePerNode {
 		return Finding{}
 	}
-	return Finding{Message: fmt.Sprintf("%s starts %d copies of %s, which all do the same work: it has threads, not ranks", run.Step.Launcher,
-		copies, run.Name),
-		Fix: fmt.Sprintf("use --nodes=1 --ntasks=1 --cpus-per-task=%d", cmp.Or(w.cpusPerNode, w.cpus, copies))}
+	return Finding{
+		Message: fmt.Sprintf("%s starts %d copies of %s, which all do the same work: it has threads, not ranks",
+			run.Step.Launcher, copies, run.Name),
+		Fix: fmt.Sprintf("use --nodes=1 --ntasks=1 --cpus-per-task=%d", cmp.Or(w.cpusPerNode, w.cpus, copies)),
+	}
 }
 
 // cpusFor returns the most CPUs that one copy of a command can have, or 0.
@@ -57,63 +73,91 @@ func (w *work) cpusFor(run script.Run) int {
 	return w.cpus / copies
 }
 
+// sayCPUs says, as a clause, what cpusFor found.
+func (w *work) sayCPUs(run script.Run) string {
+	cpus := w.cpusFor(run)
+	if copies, _ := w.copies(run); copies > 1 {
+		return fmt.Sprintf("each of the %d tasks has %s", copies, phrase.Count(cpus, "CPU"))
+	}
+	if cpus < w.cpus {
+		return "it runs on " + phrase.Count(cpus, "CPU")
+	}
+	return "the job has " + phrase.Count(cpus, "CPU")
+}
+
+// askForCPUs writes the options that give each copy of a command so many CPUs, and multiply them by no idle tasks.
+func (w *work) askForCPUs(run script.Run, cpus int) string {
+	option := fmt.Sprintf("--cpus-per-task=%d", cpus)
+	if run.Step.Launcher == "" && w.tasks > 1 && !w.Reaches {
+		return "--ntasks=1 " + option
+	}
+	return option
+}
+
+// cpuCount writes a number of CPUs, as Slurm's variable where that holds it.
+func cpuCount(j *Job, cpus int) string {
+	if cpus == j.Final.CPUsPerTask {
+		return "$SLURM_CPUS_PER_TASK"
+	}
+	return strconv.Itoa(cpus)
+}
+
+// mayGetMoreCPUs reports whether a plugin may give CPUs to a GPU job that states none.
+func mayGetMoreCPUs(j *Job) bool {
+	return j.PluginMayRewrite() && j.Final.WantsGPU() && j.Final.CPUsPerTask+j.Final.CPUsPerGPU == 0
+}
+
+// mayStartSteps reports whether a command outside any step may spread its work over the job's nodes.
+func (w *work) mayStartSteps(run script.Run) bool {
+	return run.Step.Launcher == "" && w.Reaches && w.nodes != 1
+}
+
 func tooManyThreads(j *Job, w *work, run script.Run) Finding {
-	threads, who, place := run.Threads, run.Name, run.Place
+	threads, who, place := run.Threads, run.Name+" runs", run.Place
 	if !threads.Given {
-		// A script of the user's own may start steps that have other sizes.
-		if run.Kind == script.Threaded && run.Threads.N > 0 || run.Step.Launcher == "" && w.Reaches && w.nodes != 1 {
+		ignoresVariable := run.Kind == script.Threaded && run.Threads.N > 0
+		if ignoresVariable || w.mayStartSteps(run) {
 			return Finding{}
 		}
-		threads, who, place = run.ThreadVariable, run.ThreadVariable.Name, run.ThreadPlace
+		threads, who, place = run.ThreadVariable, run.ThreadVariable.Name+" sets", run.ThreadPlace
 	}
 	cpus := w.cpusFor(run)
 	room := cpus * w.threadsPerCPU
-	// A program that cannot leave the first of several nodes has its own finding.
-	if room == 0 || threads.N <= room || run.Kind == script.Threaded && w.nodes > 1 && !w.Reaches && threads.N <= w.cpus {
+	// That has its own finding.
+	staysOnFirstNode := run.Kind == script.Threaded && w.nodes > 1 && !w.Reaches && threads.N <= w.cpus
+	if room == 0 || threads.N <= room || staysOnFirstNode {
 		return Finding{}
 	}
-	has := "the job has " + phrase.Count(cpus, "CPU")
-	if copies, _ := w.copies(run); copies > 1 {
-		has = fmt.Sprintf("each of the %d tasks has %s", copies, phrase.Count(cpus, "CPU"))
-	} else if cpus < w.cpus {
-		has = "it runs on " + phrase.Count(cpus, "CPU")
+	isFarOver := 2*threads.N >= 3*room && threads.N > room+1
+	return Finding{
+		Origin: originOf(j, place), Level: noteUnless(isFarOver && !mayGetMoreCPUs(j)),
+		Message: fmt.Sprintf("%s %d threads, but %s", who, threads.N, w.sayCPUs(run)),
+		Fix:     fmt.Sprintf("ask for %s, or write %s", w.askForCPUs(run, threads.N), threads.With(cpuCount(j, cpus))),
 	}
-	verb, value := "runs", strconv.Itoa(cpus)
-	if !run.Threads.Given {
-		verb = "sets"
-	}
-	if cpus == j.Final.CPUsPerTask {
-		value = "$SLURM_CPUS_PER_TASK"
-	}
-	// A plugin may give CPUs to a job that states none.
-	sure := !j.PluginMayRewrite() || j.Final.CPUsPerTask+j.Final.CPUsPerGPU > 0 || !j.Final.WantsGPU()
-	return Finding{Origin: originOf(j, place), Level: noteUnless(sure && 2*threads.N >= 3*room && threads.N > room+1),
-		Message: fmt.Sprintf("%s %s %d threads, but %s", who, verb, threads.N, has),
-		Fix:     fmt.Sprintf("ask for --cpus-per-task=%d, or write %s", threads.N, threads.With(value))}
 }
 
-// tooFewThreads adds up the threads of all commands, since those of a pipeline run at once.
-func tooFewThreads(j *Job, w *work) Finding {
-	var most script.Run
-	sum := 0
-	// The CPUs of a GPU job come with its GPUs.
-	if j.Final.WantsGPU() || !w.accountsForAll(func(run script.Run) bool {
-		copies, _ := w.copies(run)
-		if sum += run.Threads.N; run.Threads.N > most.Threads.N {
-			most = run
-		}
-		return run.Kind == script.Threaded && run.Threads.N > 0 && copies == 1
-	}) || w.nodes > 1 || sum+2 >= w.cpus {
+// poolTooLarge is milder than tooManyThreads, since such workers spend part of their time waiting for files.
+func poolTooLarge(j *Job, w *work, run script.Run) Finding {
+	pools, each := 1, ""
+	if run.Kind == script.NodeLauncher && w.workersPerNode(run) > 1 {
+		pools = w.workersPerNode(run)
+		each = fmt.Sprintf(" (%d for each of %d GPUs)", run.Pool.N, pools)
+	}
+	workers, cpus := pools*run.Pool.N, w.cpusFor(run)
+	room := cpus * w.threadsPerCPU
+	if room == 0 || workers <= room+1 || w.mayStartSteps(run) {
 		return Finding{}
 	}
-	runs, value := phrase.Count(most.Threads.N, "thread"), strconv.Itoa(w.cpus)
-	if !most.Threads.Given {
-		runs += " unless told otherwise"
+	// Beside a server in the background, the workers may be only its clients.
+	mayBeClients := w.Partial && !run.PoolIsLimit && j.Final.WantsGPU()
+	isFarOver := workers >= 2*room && workers > room+3
+	fewer := run.Pool.With(strconv.Itoa(max(1, cpus/pools)))
+	if pools == 1 {
+		fewer = run.Pool.With(cpuCount(j, cpus))
 	}
-	if w.cpus == j.Final.CPUsPerTask {
-		value = "$SLURM_CPUS_PER_TASK"
+	return Finding{
+		Level:   noteUnless(isFarOver && !mayBeClients && !mayGetMoreCPUs(j)),
+		Message: fmt.Sprintf("%s runs %d workers at once%s, but %s", run.Name, workers, each, w.sayCPUs(run)),
+		Fix:     fmt.Sprintf("write %s, or ask for %s", fewer, w.askForCPUs(run, workers)),
 	}
-	return Finding{Origin: originOf(j, most.Place), Level: noteUnless(most.Sure && 2*sum <= w.cpus),
-		Message: fmt.Sprintf("%s runs %s, but the job holds %d CPUs", most.Name, runs, w.cpus),
-		Fix:     fmt.Sprintf("write %s, or ask for %s", most.Threads.With(value), phrase.Count(most.Threads.N, "CPU"))}
 }

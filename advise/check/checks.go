@@ -13,6 +13,7 @@ func Checks() []Check {
 		noAccessCheck(), neverFitsCheck(), gpuPartitionNoGPUCheck(), gpuProgramNoGPUCheck(),
 		cpuJobOnGPUNodeCheck(), strandsGPUsCheck(), starvedGPUCheck(), gpusMaySpreadCheck(),
 		launchMismatchCheck(), threadMismatchCheck(), containerNoGPUCheck(), deviceNumbersCheck(), gpuUnusedCheck(),
+		containerUsageCheck(), missedSignalCheck(), requeueEmptiesLogCheck(), indexWithoutArrayCheck(),
 		sourceUnderShCheck(), arrayTooLargeCheck(), arraySharesLogCheck(), badDependencyCheck(),
 		nodesDownCheck(), nearMissCheck(), nothingToBorrowCheck(), idleCoresCheck(),
 	}

@@ -134,7 +134,8 @@ func TestFindings(t *testing.T) {
 
 func TestEveryCheckHasACase(t *testing.T) {
 	for _, check := range check.Checks() {
-		inBodies := len(faultyBodies()[fmt.Sprint(check.ID, " ", check.Level)]) > 0
+		usual := fmt.Sprint(check.ID, " ", check.Level)
+		inBodies := len(faultyBodies()[usual])+len(twins()[usual]) > 0
 		if !inBodies && !slices.ContainsFunc(findingCases(), func(c findingCase) bool { return strings.HasPrefix(c.want, check.ID+" ") }) {
 			t.Errorf("no case for %s", check.ID)
 		}

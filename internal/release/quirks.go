@@ -51,6 +51,7 @@ var (
 	IdleCapCountsAllJobs       = Quirk{2411, 2505, "run on 24.11; source: until a job has run in a partition, every job of a node counts against its MaxCPUsPerNode"}
 	PartitionsShareSockets     = Quirk{2505, 0, "run on 26.05: under CR_Socket a job gets what another partition's job leaves of a socket"}
 	OvercommitHangs            = Quirk{2411, 0, "run: -O -c2 -n2 never starts"}
+	StepsInheritTaskCPUs       = Quirk{2311, 0, "run on 24.11 and 26.05, absent in 22.05; NEWS of 23.11: srun takes the job's -c"}
 	TasksPerGPUBreaksSteps     = Quirk{2311, 2505, "run: srun fails in a job with --ntasks-per-gpu and -c; NEWS has it mended in 25.05.1"}
 	AccountListsNeedAccounting = Quirk{2302, 0, "run: AllowAccounts and DenyAccounts are ignored unless associations are enforced"}
 	SacctFoldsExitCodes        = Quirk{0, 2505, "run on 22.05 and 24.11: sacct shows exit code 137 as 9"}

@@ -35,6 +35,7 @@ type Command struct {
 	Depth int
 
 	call       call
+	slip       ContainerSlip
 	inner      int          // how many of the next commands are those of its function, file or text
 	ownRunners int          // how many of the last Runners are among its own Words
 	inherited  []Assignment // the watched variables that the script gives it

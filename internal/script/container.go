@@ -80,24 +80,35 @@ type ContainerSlip struct {
 	Kind SlipKind
 	Name string // "apptainer exec"
 	Word string // as typed
-	Dir  string // where it runs, if that is known
 	Sure bool
 }
 
-func (c Command) containerSlips() []ContainerSlip {
-	for _, r := range c.own() {
-		if !r.row.isContainer {
+// slipIn finds the word that is out of place in a command's call of a container, or returns zero.
+func (r *reader) slipIn(c Command) ContainerSlip {
+	for _, runner := range c.own() {
+		if !runner.row.isContainer {
 			continue
 		}
-		if kind, word := r.slip(); kind != 0 {
-			typed := word.Typed
-			if word.Known() {
-				typed = word.Text
-			}
-			return []ContainerSlip{{c.Place, kind, r.containerName(), typed, c.Dir, c.Sure}}
+		kind, word := runner.slip()
+		if kind == 0 || (kind == NoImage && r.mayBeImage(c, word.Text)) {
+			continue
 		}
+		slip := ContainerSlip{Place: c.Place, Kind: kind, Name: runner.containerName(), Word: word.Typed, Sure: c.Sure}
+		if word.Known() {
+			slip.Word = word.Text
+		}
+		return slip
 	}
-	return nil
+	return ContainerSlip{}
+}
+
+// mayBeImage reports whether an image or its folder has been named after the program that it holds.
+func (r *reader) mayBeImage(c Command, name string) bool {
+	if hasScriptSuffix(name) || strings.Contains(name, "/") {
+		return false
+	}
+	file, _ := locate(r.dirOf(c), name)
+	return r.files.written[name] || (file != "" && r.mayExist(file))
 }
 
 func (r Runner) slip() (SlipKind, Word) {

@@ -193,7 +193,7 @@ func (f *files) noteWrites(c Command) {
 			note(redirect.Target)
 		}
 	}
-	if among(c.name(), "cp mv ln sed tee rsync wget curl") {
+	if among(c.name(), "cp mv ln sed tee rsync wget curl apptainer singularity") {
 		for _, arg := range c.Args() {
 			note(arg)
 		}

@@ -100,10 +100,10 @@ func endsInCount(arg, next, spellings string) bool {
 	return number(value) > 0 || value == unset || isHidden(value)
 }
 
-// leadingLetters returns a text up to the end of its first letters. A digit may be an option too.
+// leadingLetters returns a text up to the end of its first letters. A digit or an @ may be an option too.
 func leadingLetters(text string) string {
 	n := len(text) - len(strings.TrimLeft(text, "0123456789"))
-	for n < len(text) && isLetter(text[n]) {
+	for n < len(text) && (isLetter(text[n]) || text[n] == '@') {
 		n++
 	}
 	return text[:n]

@@ -45,7 +45,11 @@ func (c call) launcherAddress() OwnAddress {
 		}
 	}
 	if c.oneByDefault {
-		return OwnAddress{Option: c.find(strings.Split(c.address, ",")[0]), Host: "localhost"}
+		endpoint, static, _ := strings.Cut(c.address, ",")
+		if backend := c.find("--rdzv-backend"); !backend.Given || backend.value == "static" {
+			return OwnAddress{Option: c.find(static), Host: "localhost"}
+		}
+		return OwnAddress{Option: c.find(endpoint), Host: "localhost"}
 	}
 	return OwnAddress{}
 }
@@ -59,4 +63,18 @@ func ownAddressIn(address Count) OwnAddress {
 		return OwnAddress{Option: address, Host: "its own node's name"}
 	}
 	return OwnAddress{}
+}
+
+// With writes the option with another host, and the port and scheme that it has.
+func (a OwnAddress) With(host string) string {
+	scheme, rest := "", a.Option.value
+	if after, isURL := strings.CutPrefix(rest, "tcp://"); isURL {
+		scheme, rest = "tcp://", after
+	}
+	if _, port, hasPort := strings.Cut(rest, ":"); hasPort && number(port) > 0 {
+		host += ":" + port
+	} else if hasPort {
+		host += ":PORT"
+	}
+	return a.Option.With(scheme + host)
 }

@@ -83,7 +83,9 @@ func (b *Body) findRuns() {
 		if !earlier.counts {
 			b.Steps = append(b.Steps, c.sruns()...)
 		}
-		b.ContainerSlips = append(b.ContainerSlips, c.containerSlips()...)
+		if c.slip.Kind != 0 {
+			b.ContainerSlips = append(b.ContainerSlips, c.slip)
+		}
 		if b.isRun(i) {
 			b.Runs = append(b.Runs, runOf(c, earlier))
 		}

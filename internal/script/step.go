@@ -52,7 +52,8 @@ func stepOf(r Runner) Step {
 		return (places && option != s.TasksPerNode.Name) || among(option, "-H -f -configfile")
 	}
 	if r.Name == "srun" {
-		s.Nodes, s.CPUs = find(r.Options, "--nodes -N"), find(r.Options, "--cpus-per-task -c")
+		s.Tasks, s.Nodes = findAs(r.Options, r.row.tasks, true), findAs(r.Options, "--nodes -N", true)
+		s.CPUs = findAs(r.Options, "--cpus-per-task -c", true)
 		s.GPUsPerTask = find(r.Options, "--gpus-per-task")
 		placesTasks = func(option string) bool {
 			return hasAnyPrefix(option, "-w", "-r", "-O", "--nodelist", "--relative", "--overcommit", "--multi-prog",

@@ -1,0 +1,36 @@
+package check
+
+import (
+	"strings"
+
+	"gsub/site"
+)
+
+func sourceUnderShCheck() Check {
+	return Check{
+		ID: "source-under-sh", Level: site.Warn, run: sourceUnderSh,
+		Summary: "the script uses source, which /bin/sh may lack",
+		Explanation: "--wrap and #!/bin/sh run under /bin/sh. Where that is dash, as on Debian and Ubuntu, source is " +
+			"not found and the job goes on without its environment. gsub looks at the submit host's /bin/sh, " +
+			"and gives a note where it has only a saved snapshot.",
+	}
+}
+
+func sourceUnderSh(j *Job) []Finding {
+	run := bodyOf(j).Source
+	if run.Line == 0 || (j.Host != nil && !j.Host.ShLacksSource()) {
+		return nil
+	}
+	f := Finding{
+		Origin: originOf(j, run.Place), Level: noteUnless(j.Host != nil && run.Sure),
+		Message: "this runs under /bin/sh, which has no source command here",
+		Fix:     "write . for source, or use bash",
+	}
+	if j.Host == nil {
+		f.Message = "this runs under /bin/sh, which has no source command where it is dash"
+	}
+	if run.File == "" && strings.HasPrefix(j.Request.Script.Text, "#!/bin/sh") {
+		f.Fix = "start the script with #!/bin/bash, or write . for source"
+	}
+	return []Finding{f}
+}
