@@ -47,6 +47,8 @@ nfpms:
       - { dst: /usr/libexec/gsub, type: dir }
       - { dst: /etc/gsub, type: dir }
       - { src: build/prefix/share/gsub, dst: /usr/share/gsub, type: tree }
+      # No script enables the timer: that is the site's step.
+      - { src: build/prefix/share/gsub/systemd/*, dst: /usr/lib/systemd/system/ }
       - { src: build/prefix/share/man/man1/*, dst: /usr/share/man/man1/ }
       - { src: build/prefix/share/man/man5/*, dst: /usr/share/man/man5/ }
       - { src: build/prefix/share/modulefiles/*, dst: /usr/share/modulefiles/ }

@@ -70,28 +70,34 @@ type breach struct {
 	avoidable bool // the job keeps the rule on some other class
 }
 
-// breaches lists the denials that hold on any node that the job could get, and the milder rules that it breaks however it turns out.
+// breaches lists the denials that hold on any node that the job could get, and the milder rules that it breaks
+// however it turns out.
 func (book rulebook) breaches(fits []fit.Fit) (breaches []breach) {
 	possibilities := sync.OnceValue(func() []*site.Facts { return book.Possibilities(fits) })
 	outcomes := sync.OnceValue(func() []outcome { return book.outcomes(fits) })
 	for i := range book.Rules.Rules {
-		switch rule := &book.Rules.Rules[i]; rule.Level {
-		case site.Off:
-		case site.Deny:
-			if b, broken := book.denial(rule, outcomes()); broken {
-				breaches = append(breaches, b)
-			}
-		default:
-			all := possibilities()
-			if violation, broken := rule.Broken(all[0]); broken && !slices.ContainsFunc(all[1:], func(facts *site.Facts) bool {
-				_, broken := rule.Broken(facts)
-				return !broken
-			}) {
-				breaches = append(breaches, breach{rule: rule, Violation: violation})
-			}
+		var b breach
+		broken := false
+		if rule := &book.Rules.Rules[i]; rule.Level == site.Deny {
+			b, broken = book.denial(rule, outcomes())
+		} else if rule.Level != site.Off {
+			b, broken = alwaysBroken(rule, possibilities())
+		}
+		if broken {
+			breaches = append(breaches, b)
 		}
 	}
 	return breaches
+}
+
+func alwaysBroken(rule *site.Rule, possibilities []*site.Facts) (breach, bool) {
+	violation, broken := rule.Broken(possibilities[0])
+	for _, facts := range possibilities[1:] {
+		if broken {
+			_, broken = rule.Broken(facts)
+		}
+	}
+	return breach{rule: rule, Violation: violation}, broken
 }
 
 // brokenRules lists the breaches that no choice of nodes avoids.
@@ -112,7 +118,8 @@ func (book rulebook) breaksMore(fits, other []fit.Fit) bool {
 	}
 	anyway := book.breaches(other)
 	return slices.ContainsFunc(broken, func(b breach) bool {
-		return !slices.ContainsFunc(anyway, func(old breach) bool { return old.rule == b.rule && (b.avoidable || !old.avoidable) })
+		isAsBad := func(old breach) bool { return old.rule == b.rule && (b.avoidable || !old.avoidable) }
+		return !slices.ContainsFunc(anyway, isAsBad)
 	})
 }
 
@@ -125,17 +132,24 @@ func (p *planner) ruleFindings() []check.Finding {
 	}
 	for _, b := range breaches {
 		if b.avoidable || b.required {
-			b.Message = b.where() + " " + b.Message
+			b.Message = b.placed()
 		}
-		if b.class != nil && p.Final.WholeNodes && b.rule.Fix == "" && b.rule.AsksSize() &&
-			b.facts.GPUsPerNode.Value > 0 && int(b.facts.GPUsPerNode.Value) < b.class.GPUs() {
-			b.Origin, b.Fix = p.OriginOf("exclusive"), fmt.Sprintf("remove --exclusive, or ask for all %d GPUs of each node", b.class.GPUs())
+		if p.Final.WholeNodes && b.leavesGPUsIdle() && b.rule.Fix == "" && b.rule.AsksSize() {
+			b.Origin = p.OriginOf("exclusive")
+			b.Fix = fmt.Sprintf("remove --exclusive, or ask for all %d GPUs of each node", b.class.GPUs())
 		}
 		message := cmp.Or(b.rule.Message, b.Message)
 		if b.rule.Message != "" {
 			message += phrase.InBrackets(b.Message)
 		}
-		findings = append(findings, check.Finding{ID: b.rule.ID, Level: b.rule.Level, Origin: b.Origin, Message: message, Fix: b.Fix, Link: b.rule.Link})
+		findings = append(findings, check.Finding{
+			ID: b.rule.ID, Level: b.rule.Level, Origin: b.Origin, Message: message, Fix: b.Fix, Link: b.rule.Link,
+		})
 	}
 	return findings
+}
+
+// leavesGPUsIdle reports whether the job asks for some of its node's GPUs, but not for all.
+func (b breach) leavesGPUsIdle() bool {
+	return b.class != nil && b.facts.GPUsPerNode.Value > 0 && int(b.facts.GPUsPerNode.Value) < b.class.GPUs()
 }

@@ -37,11 +37,15 @@ func newSite(process *app.Process) *cobra.Command {
 
 func newSiteInit(process *app.Process) *cobra.Command {
 	var snapshotFile string
+	var adopt bool
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Print a first rules file for this cluster",
 		Long: `Print a rules file that makes the decisions that gsub makes without one. Its
-comments suggest routes, shares and rules in this cluster's names and numbers.`,
+comments suggest routes, shares and rules in this cluster's names and numbers.
+
+With --adopt the routes and shares are in force, so that the script of
+'gsub site export lua' does for every job what gsub does by itself.`,
 		Example: "  gsub site init > site.toml",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -49,10 +53,15 @@ comments suggest routes, shares and rules in this cluster's names and numbers.`,
 			if err != nil {
 				return err
 			}
-			_, err = io.WriteString(process.Stdout, admin.Init(l))
+			draft := admin.Init
+			if adopt {
+				draft = admin.InitAdopted
+			}
+			_, err = io.WriteString(process.Stdout, draft(l))
 			return err
 		},
 	}
+	command.Flags().BoolVar(&adopt, "adopt", false, "put the suggested routes and shares into force")
 	snapshotFlag(command, &snapshotFile)
 	return command
 }

@@ -173,7 +173,7 @@ func (v verbs) agreeOnShare(t *testing.T, kind, draft string) int {
 		for _, class := range v.model.ClassesOf(p) {
 			if slices.Contains(class.GPUTypes(), kind) && !v.model.IsLeftover(p) {
 				share := v.model.Share(class, p, nil)
-				cpus, memory = append(cpus, fmt.Sprint(share.Spare)), append(memory, fmt.Sprint(int64(share.Memory/job.GiB)))
+				cpus, memory = append(cpus, fmt.Sprint(share.Spare)), append(memory, fmt.Sprint(int64(share.SpareMemory/job.GiB)))
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,213 +11,353 @@ import (
 	"gsub/internal/lab/labtest"
 )
 
-func (r luaRig) log(t *testing.T) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(r.Dir, "log/slurmctld"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-func (r luaRig) logs(t *testing.T, want string) {
-	t.Helper()
-	labtest.WaitFor(t, "the controller to log "+want, func() bool { return strings.Contains(r.log(t), want) })
-}
-
-func (r luaRig) expect(t *testing.T, request string, want queued) {
-	t.Helper()
-	if want.refusal == "" {
-		want.nice = "0"
-	}
-	if got := r.hold(t, "sbatch", strings.Fields(request)...); got != want {
-		t.Errorf("sbatch %s: %+v, want %+v", request, got, want)
-	}
-}
-
-func (r luaRig) doctorSays(t *testing.T, want string) {
-	t.Helper()
-	got := r.RunWith(t, labtest.Options{Env: r.site}, r.gsub, "doctor").Stdout
-	if !regexp.MustCompile(want).MatchString(strings.Join(strings.Fields(got), " ")) {
-		t.Errorf("the doctor does not say %q:\n%s", want, got)
-	}
-}
-
 const (
 	oddMessage = "100% \"sure\" ]] --[[ \\n 'é' %s %n"
-	v100Rules  = "version = 1\n[[rule]]\nid = 'v100'\nwhen.gpu_type = 'v100'\nrequire.cpus_per_gpu = '..4'\nlevel = 'deny'\n" +
-		"message = '''" + oddMessage + "\nnext line'''\n"
+	ratioRules = "[[rule]]\nid = 'v100'\nwhen.gpu_type = 'v100'\nrequire.cpus_per_gpu = '..4'\nlevel = 'deny'\n" +
+		"message = '''" + oddMessage + "'''\n" +
+		"[[rule]]\nid = 'a100'\nwhen.gpu_type = 'a100'\nrequire.cpus_per_gpu = '..16'\nlevel = 'deny'\n"
 	greedy = "--gres=gpu:v100:1 -c5"
 )
 
-// The steps share one controller, in the order in which an administrator would take them.
-func TestTheExportInAController(t *testing.T) {
+// The steps of each of these tests share one controller.
+func TestTheExportsDenials(t *testing.T) {
 	t.Parallel()
-	r := startLuaRig(t, lab.Config{Layout: "mixed"}, v100Rules)
-	untouched, denied := queued{partitions: "all"}, queued{refusal: "a rule"}
-
-	t.Run("it only logs", func(t *testing.T) {
-		if notes := r.export(t); !strings.Contains(notes, "--chain") {
-			t.Errorf("nothing says that the site's script would be replaced: %s", notes)
-		}
-		r.expect(t, "-G1", untouched)
-		r.expect(t, greedy, untouched)
-		r.logs(t, "cpus_per_tres=gres")
-		r.logs(t, "denied: "+oddMessage+" next line")
-		r.doctorSays(t, "ok lua .* only logs")
-	})
-
-	t.Run("it enforces", func(t *testing.T) {
-		r.export(t, "--enforce")
-		r.expect(t, "-c2", queued{partitions: "cpu,leftover"})
-		r.expect(t, "-G1", queued{partitions: "gpu", cpus: "4"})
-		r.expect(t, "-G1 -c5", queued{partitions: "gpu", excluded: "v[1-2]"})
-		for _, request := range []string{
-			"-G1 -c5 -w v1", "-G1 -c5 -x a[1-2]", "-G1 -c5 -C intel", "-Gv100:1 --exclusive", "--gres=gpu:v100:1 -n5", "--gres=gpu:1 -c5 -w a1,v1",
-			"--gpus-per-task=v100:1 -n1 -c5", "--gpus-per-node=v100:1 --mincpus=5", "-Gv100:1 --cpus-per-gpu=5", "-Gv100:1 --ntasks-per-gpu=5",
-			"--gpus-per-socket=v100:1 --sockets-per-node=1 -c5", "--gres=gpu:v100:1 --ntasks-per-node=5", greedy + " --array=1-2",
-			"--gres=gpu:v100:1,gpu:v100:0 -c5",
-		} {
-			r.expect(t, request, denied)
-			if got := r.check(t, labtest.Options{Env: r.site}, append(strings.Fields(request), "--wrap", "true")...); got.finding("v100") == nil {
-				t.Errorf("gsub lets %s pass: %+v", request, got)
-			}
-		}
-		r.expect(t, "-n1 : "+greedy, denied)
-		for _, command := range []string{"srun", "salloc"} {
-			if got := r.Run(t, command, append(strings.Fields(greedy), "true")...); got.Code == 0 || !strings.Contains(got.Stderr, oddMessage) {
-				t.Errorf("%s %s: %+v", command, greedy, got)
-			}
-			got := r.Run(t, command, "-G1", "sh", "-c", "echo $SLURM_JOB_PARTITION $SLURM_JOB_CPUS_PER_NODE; srun --overlap echo task")
-			if got.Stdout != "gpu 4\ntask\n" {
-				t.Errorf("%s -G1: %+v", command, got)
-			}
-		}
-		r.doctorSays(t, "ok lua .* enforces the rules")
-	})
-
-	t.Run("an update is no way round", func(t *testing.T) {
-		labtest.RequireOrdinary(t)
-		user := labtest.Options{Ordinary: true}
-		id := r.RunWith(t, user, "sbatch", "-H", "--begin=now+1day", "-G1", "-c5", "--wrap", "true").JobID(t)
-		before := r.Job(t, id)
-		for _, update := range []string{"ExcNodeList=", "ExcNodeList=a1", "ReqNodeList=v1", "Features=intel", "CPUsPerTask=40", "MinCPUsNode=40",
-			"NumCPUs=40", "NumTasks=8", "TasksPerNode=8", "Gres=gpu:v100:1", "TresPerJob=gres/gpu:0", "CpusPerTres=gres/gpu:40", "Partition=all"} {
-			if got := r.RunWith(t, user, "scontrol", "update", "job", id, update); got.Code == 0 {
-				t.Errorf("its owner could set %s", update)
-			}
-		}
-		for _, update := range []string{"TimeLimit=5", "JobName=other", "Nice=5"} {
-			if got := r.RunWith(t, user, "scontrol", "update", "job", id, update); got.Code != 0 {
-				t.Errorf("its owner could not set %s: %s", update, got.Stderr)
-			}
-		}
-		if after := r.Job(t, id); after["ExcNodeList"] != "v[1-2]" || after["NumCPUs"] != before["NumCPUs"] {
-			t.Errorf("the job has become %v", after)
-		}
-		r.MustRun(t, "scontrol", "update", "job", id, "ExcNodeList=v1")
-		if got := r.RunWith(t, user, "scontrol", "release", id); got.Code != 0 {
-			t.Errorf("its owner could not release it: %s", got.Stderr)
-		}
-	})
-
-	t.Run("an error of its own leaves the job as it came", func(t *testing.T) {
-		script := r.RunWith(t, labtest.Options{Env: r.site}, r.gsub, "site", "export", "lua", "--enforce").Stdout
-		r.install(t, strings.Replace(script, `gres = "gres`, `broken = "gres`, 1))
-		r.expect(t, "-G1", untouched)
-		r.logs(t, "is accepted unchanged")
-	})
-
-	t.Run("it calls the site's script first", func(t *testing.T) {
-		own := r.write(t, "it's ]] own.lua", `function slurm_job_submit(job)
-			if job.name == "no" then return slurm.ERROR elseif job.name == "gpu" then job.tres_per_job = job.comment end
-			return slurm.SUCCESS end
-			function slurm_job_modify(job) return job.name == "no" and slurm.ERROR or slurm.SUCCESS end`)
-		r.export(t, "--enforce", "--chain", own)
-		r.expect(t, "-Jno", queued{refusal: "Slurm"})
-		r.expect(t, greedy, denied)
-		id := r.Run(t, "sbatch", "-H", "-G1", "--wrap", "true").JobID(t)
-		r.expect(t, "-Jgpu --comment="+r.Job(t, id)["TresPerJob"], queued{partitions: "gpu", cpus: "4"})
-		if r.Run(t, "scontrol", "update", "job", id, "JobName=no").Code == 0 {
-			t.Error("the site's refusal of an update was lost")
-		}
-		if got := r.check(t, labtest.Options{}, "-G1", "--wrap", "true"); len(got.Added) > 0 {
-			t.Errorf("with no rules file, and the site's script in the chain, gsub adds %s", got.added())
-		}
-		r.export(t, "--enforce", "--chain", own+".missing")
-		r.expect(t, greedy, denied)
-		r.logs(t, "own.lua.missing")
-	})
-
-	t.Run("it stands down where the partitions have changed", func(t *testing.T) {
-		r.export(t, "--enforce")
-		if got := r.check(t, labtest.Options{}, "-G1", "--wrap", "true"); len(got.Added) == 0 {
-			t.Errorf("with no rules file, gsub only advises under its own export: %+v", got)
-		}
-		r.MustRun(t, "scontrol", "update", "PartitionName=cpu", "Nodes=cpu[1-2],v1")
-		r.expect(t, "-c2", untouched)
-		r.logs(t, "standing down: partition cpu has changed")
-		r.doctorSays(t, `fault lua partitions have changed .*cpu.* fix: .*export lua --enforce`)
-		r.export(t, "--enforce")
-		r.expect(t, greedy, denied)
-		r.withRules(t, strings.Replace(v100Rules, "..4", "..5", 1)).doctorSays(t, "fault lua .* a change to the rules")
-	})
-}
-
-func TestTheExportKeepsAFillWithinAnotherUsersLimits(t *testing.T) {
-	t.Parallel()
-	r := startLuaRig(t, lab.Config{Layout: "qos"}, "")
-	r.MustRun(t, "sacctmgr", "-i", "modify", "account", "biology", "set", "GrpTRES=cpu=12,gres/gpu=4")
-	labtest.WaitFor(t, "the controller to learn the limit", func() bool {
-		return strings.Contains(r.export(t, "--enforce"), "limits keep a fill to at most 3 CPUs for each GPU")
-	})
-	r.expect(t, "-G1", queued{partitions: "gpu", cpus: "3"})
-}
-
-func TestTheExportsFillPassesOverANodeWithTooFewIdleGPUs(t *testing.T) {
-	t.Parallel()
-	r := startLuaRig(t, lab.Config{Conf: `SelectTypeParameters=CR_Core
-GresTypes=gpu
-NodeName=g[1-2] CPUs=16 Gres=gpu:a100:4
-PartitionName=gpu Nodes=ALL Default=YES`}, "")
-	r.export(t, "--enforce")
-	r.sleeper(t, "sbatch", "-w g1 --gres=gpu:3 -c1")
-	r.awaitRunning(t, 1)
-	r.sleeper(t, "sbatch", "-G2 -N1")
-	r.sleeper(t, "sbatch", "-G a100:2 -n1")
-	r.awaitRunning(t, 3)
-	if got := r.queue(t, "%N:%C", "-w", "g2"); !slices.Equal(got, []string{"g2:8", "g2:8"}) {
-		t.Errorf("g2 runs %v, want two jobs of 8 CPUs", got)
+	r := startLuaRig(t, lab.Config{Layout: "mixed", NoNodes: true})
+	for _, step := range []struct {
+		name string
+		run  func(*testing.T)
+	}{
+		{"it is installed, and only logs", r.installsAndLogs},
+		{"it holds in every spelling", r.deniesEverySpelling},
+		{"it keeps CPU jobs off GPU nodes, and interactive ones short", r.holdsTheNodeAndTheCommand},
+		{"it judges updates", r.judgesUpdates},
+		{"it decides as gsub does, and leaves other jobs as they were", r.agreesWithGsub},
+		{"it calls the site's script first", r.chains},
+		{"it outlives changes to partitions", r.outlivesChanges},
+	} {
+		t.Run(step.name, step.run)
 	}
 }
 
-func TestTheExportDoesNoHarm(t *testing.T) {
+func (r luaRig) installsAndLogs(t *testing.T) {
+	r.write(t, "site.toml", "version = 1\n"+ratioRules)
+	if got := r.install(t); got.Code == 0 || !strings.Contains(got.Stderr, "--chain") {
+		t.Errorf("it replaces the site's own script unasked: %+v", got)
+	}
+	first := r.install(t, "--chain", "")
+	before, _ := os.Stat(r.script())
+	again := r.install(t, "--keep-options")
+	after, _ := os.Stat(r.script())
+	if !strings.HasPrefix(first.Stdout, "installed") || !strings.Contains(again.Stdout, "is unchanged") || !os.SameFile(before, after) {
+		t.Errorf("first %+v, and then %+v", first, again)
+	}
+	r.expect(t, queued{partitions: "all", cpus: "5"}, greedy+" -J trial")
+	r.logs(t, `log only: job of uid \d+ \(\S+ name=trial .*cpus_per_task=5 .*gpu:v100:1.*denied: `+regexp.QuoteMeta(oddMessage))
+	r.says(t, "doctor", "ok lua .* only logs")
+
+	r.enforce(t, ratioRules+"[[rule]]\nid = 'new'\nrequire.cpus = '..2'\nlevel = 'warn'")
+	r.expect(t, queued{partitions: "all", cpus: "3"}, "-c3")
+	r.logs(t, `warn: this job has 3 CPUs.*\[new\]`)
+	r.expect(t, deniedByRule, greedy)
+	if got := r.install(t, "--keep-options"); !strings.Contains(got.Stdout, "is unchanged: it changes and refuses") {
+		t.Errorf("the timer's command: %+v", got)
+	}
+	r.says(t, "doctor", "ok lua .* enforces the rules")
+
+	const byGroup = "[[rule]]\nid = 'lab'\nwhen.partition = 'gpu'\nrequire.group = 'lab'\nlevel = 'deny'"
+	if notes := r.enforce(t, ratioRules+byGroup); !strings.Contains(notes, "rule lab: not enforced") {
+		t.Errorf("the export says %q", notes)
+	}
+	r.says(t, "doctor", "note lua .*rule lab: not enforced.* applies the rules other than lab")
+	r.says(t, "site metrics", `gsub_script_unenforced\{rule="lab"\} 1`)
+}
+
+func (r luaRig) deniesEverySpelling(t *testing.T) {
+	r.enforce(t, ratioRules)
+	r.bothDeny(t, "v100", greedy, "-G1 -c5 -w v1", "-G1 -c5 -x a[1-2]", "-G1 -c5 -C intel", "-Gv100:1 --exclusive",
+		"--gres=gpu:v100:1 -n5", "--gres=gpu:1 -c5 -w a1,v1", "--gpus-per-task=v100:1 -n1 -c5", "--gpus-per-node=v100:1 --mincpus=5",
+		"-Gv100:1 --cpus-per-gpu=5", "--gpus-per-socket=v100:1 --sockets-per-node=1 -c5", "--gres=gpu:v100:1 --ntasks-per-node=5",
+		greedy+" --array=1-2", "--gres=gpu:v100:1,gpu:v100:0 -c5", "-Gv100:1 --ntasks-per-gpu=5")
+	r.bothDeny(t, "a100", "--gres=gpu:a100:2 -N2 -n64", "-Ga100:4 -N2 -n2 -c32")
+	r.expect(t, deniedByRule, "-n1 : "+greedy)
+	r.expect(t, queued{partitions: "all", cpus: "64"}, "--gres=gpu:a100:2 -n64 --nodes=2 --ntasks-per-node=32")
+	keptOff := queued{partitions: "all", excluded: "v[1-2]", cpus: "8"}
+	for _, request := range []string{"-G1 -c8", "-G1 -c8 --prefer=intel", "-G1 -c8 --prefer=amd", "-G1 -c8 -C amd --prefer=intel"} {
+		r.expect(t, keptOff, request)
+	}
+	for _, command := range []string{"srun", "salloc"} {
+		got := r.Run(t, command, append(strings.Fields(greedy), "true")...)
+		if got.Code == 0 || !strings.Contains(got.Stderr, oddMessage) {
+			t.Errorf("%s %s: %+v", command, greedy, got)
+		}
+	}
+	r.replace(t, idleScript)
+	if got, result := r.hold(t, r.gsub, "-pall -G1 -c8 --prefer=intel"); got != keptOff {
+		t.Errorf("gsub with --prefer: %+v\n%s", got, result.Stderr)
+	}
+}
+
+func (r luaRig) holdsTheNodeAndTheCommand(t *testing.T) {
+	r.enforce(t, `rule = [{id = 'cpu', when.gpus = 0, require.node_gpus = 0, level = 'deny'},
+		{id = 'amd', when.job_name = 'avx', require.node_feature = '!amd', level = 'deny'},
+		{id = 'short', when.interactive = true, require.time = '..2h', level = 'deny'}]`)
+	r.expect(t, queued{partitions: "all", excluded: "a[1-2],v[1-2]", cpus: "1"}, "", "--exclusive", "-t 3:00:00")
+	r.expect(t, queued{partitions: "all", excluded: "v[1-2]", cpus: "1"}, "-C intel")
+	r.expect(t, queued{partitions: "all", excluded: "a[1-2]", cpus: "1"}, "-G1 -J avx")
+	r.expect(t, queued{partitions: "all", cpus: "1"}, "-G1", "-w cpu1")
+	r.bothDeny(t, "cpu", "-w a1", "-C amd", "-pgpu", "-pgpu --exclusive", "-c40")
+	for _, command := range [][]string{{"srun"}, {"salloc"}, {r.gsub, "srun"}, {r.gsub, "salloc"}} {
+		got := r.RunWith(t, r.ruled, command[0], append(command[1:], "-t", "3:00:00", "true")...)
+		if got.Code == 0 || !strings.Contains(got.Stderr, "use at most 2 hours of run time: --time=2:00:00") {
+			t.Errorf("%s for three hours: %+v", command, got)
+		}
+	}
+}
+
+func (r luaRig) judgesUpdates(t *testing.T) {
+	labtest.RequireOrdinary(t)
+	r.enforce(t, ratioRules)
+	user := labtest.Options{Ordinary: true}
+	updates := func(request string, allowed bool, changes ...string) map[string]string {
+		id := r.RunWith(t, user, "sbatch", append(strings.Fields(request), "-H", "--wrap", "true")...).JobID(t)
+		for _, change := range changes {
+			var got labtest.Result
+			labtest.WaitFor(t, "the controller to take an update", func() bool {
+				got = r.RunWith(t, user, "scontrol", append([]string{"update", "job", id}, strings.Fields(change)...)...)
+				return !strings.Contains(got.Stderr, "temporarily unavailable")
+			})
+			if (got.Code == 0) != allowed {
+				t.Errorf("%s, then %s: %+v", request, change, got)
+			}
+		}
+		return r.Job(t, id)
+	}
+	after := updates("-G1 -c5", false, "ExcNodeList=", "ExcNodeList=a1", "ReqNodeList=v1", "Features=intel", "CPUsPerTask=40",
+		"MinCPUsNode=40", "NumCPUs=40", "NumTasks=8", "TasksPerNode=8", "Gres=gpu:v100:1")
+	if after["ExcNodeList"] != "v[1-2]" || after["NumCPUs"] != "5" {
+		t.Errorf("the job has become %v", after)
+	}
+	updates("-c20", false, "Gres=gpu:a100:1")
+	updates("--gres=gpu:a100:4 -c64", false, "Gres=gpu:a100:1")
+	updates("-c2 --mem=8G", true, "MinMemoryNode=1000", "MinMemoryNode=9000", "CPUsPerTask=30", "Partition=cpu", "JobName=other")
+	updates("-G1 -c16 --mem=8G", true, "MinMemoryNode=1000", "CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8", "TimeLimit=5", "Nice=5")
+	updates("--gres=gpu:a100:1 -n8", true, "NumTasks=4", "Partition=gpu")
+}
+
+func (r luaRig) agreesWithGsub(t *testing.T) {
+	r.Reset(t)
+	r.enforce(t, "routing = false\n"+ratioRules+`[[rule]]
+		id = 'wide'
+		when.partition = 'gpu'
+		require = { gpus = '1..6', mem_per_gpu = '..100G', time = '<2d' }
+		level = 'deny'`)
+	script, _ := os.ReadFile(r.script())
+	g, wanted := r.requester(t), map[string]queued{}
+	r.replace(t, idleScript)
+	for range scaled(40) {
+		request := strings.Join(g.request(), " ")
+		plain := r.check(t, labtest.Options{}, append(strings.Fields(request), "--wrap", "true")...)
+		if !slices.ContainsFunc(plain.Findings, func(f checkedFinding) bool { return f.Level == "error" || f.ID == "never-fits" }) {
+			wanted[request], _ = r.hold(t, r.gsub, request) // with routing off, gsub adds only a denial's exclusion
+		}
+	}
+	r.replace(t, string(script))
+	for request, want := range wanted {
+		if want.refusal != "Slurm" {
+			r.expect(t, want, request)
+		}
+	}
+	if len(wanted) < scaled(15) {
+		t.Errorf("only %d requests could run", len(wanted))
+	}
+}
+
+func (r luaRig) chains(t *testing.T) {
+	const ownScript = `function slurm_job_submit(job) return job.name == "no" and slurm.ERROR or slurm.SUCCESS end
+		function slurm_job_modify(job) return job.name == "no" and slurm.ERROR or slurm.SUCCESS end`
+	const name = "it's ]] own.lua"
+	r.enforce(t, ratioRules)
+	own := r.write(t, name, ownScript)
+	bothHold := func() {
+		t.Helper()
+		r.expect(t, queued{refusal: "Slurm"}, "-Jno")
+		r.expect(t, deniedByRule, greedy)
+	}
+	r.install(t, "--enforce", "--chain", own)
+	bothHold()
+	id := r.Run(t, "sbatch", "-H", "--wrap", "true").JobID(t)
+	if r.Run(t, "scontrol", "update", "job", id, "JobName=no").Code == 0 {
+		t.Error("the site's refusal of an update was lost")
+	}
+	if got := r.install(t, "--enforce"); !strings.Contains(got.Stdout, "is unchanged") {
+		t.Errorf("without --chain: %+v", got)
+	}
+
+	script, _ := os.ReadFile(r.script())
+	r.write(t, name, "functon"+ownScript)
+	for path, want := range map[string]string{own: "does not load: line 1", own + ".missing": "no such file"} {
+		if got := r.install(t, "--enforce", "--chain", path); got.Code == 0 || !strings.Contains(got.Stderr, want) {
+			t.Errorf("with --chain %s: %+v", path, got)
+		}
+	}
+	r.replace(t, string(script))
+	bothHold()
+	r.logs(t, "running the exported copy")
+	r.says(t, "doctor", "fault lua .* an earlier form of the site's own script")
+	r.says(t, "site metrics", `stood_down\{part="chain"\} 1`)
+	if err := os.Remove(own); err != nil {
+		t.Fatal(err)
+	}
+	r.replace(t, string(script))
+	bothHold()
+}
+
+func (r luaRig) outlivesChanges(t *testing.T) {
+	r.Reset(t)
+	r.enforce(t, ratioRules)
+	for _, change := range []string{
+		"create PartitionName=new Nodes=v[1-2],a1", "update PartitionName=all MaxTime=600",
+		"update PartitionName=all AllowGroups=root,daemon", "delete PartitionName=cpu",
+	} {
+		r.MustRun(t, "scontrol", strings.Fields(change)...)
+		r.expect(t, deniedByRule, greedy, greedy+" -pnew")
+		r.expect(t, queued{partitions: "new", excluded: "v[1-2]", cpus: "5"}, "-pnew -G1 -c5")
+	}
+	r.says(t, "doctor", "ok lua .* enforces the rules")
+
+	// An export from before a2 and v2 came, and on another release.
+	old := lab.Config{NoNodes: true}
+	conf, _ := lab.Layout("mixed")
+	old.Conf = strings.NewReplacer("a[1-2]", "a1", "v[1-2]", "v1").Replace(conf)
+	old.Slurm, _ = lab.HostVersion()
+	before := startLuaRig(t, old)
+	before.enforce(t, "share = [{cpus = 2, mem = '8G'}]\n"+ratioRules)
+	script, _ := os.ReadFile(before.script())
+	r.write(t, "site.toml", before.read(t, "site.toml"))
+	r.replace(t, string(script))
+	r.expect(t, deniedByRule, greedy, greedy+" -w v2", "--gres=gpu:a100:1 -n32", "--gres=gpu:a100:2 -N2 -n64")
+	r.expect(t, queued{partitions: "all", cpus: "128"}, "--gres=gpu:a100:4 -n128")
+	r.expect(t, queued{partitions: "all", cpus: "2"}, "-G1")
+	r.expect(t, queued{partitions: "all", excluded: "v1", cpus: "5"}, "-G1 -c5")
+	r.says(t, "doctor", `fault lua .* on the new nodes a2,v2, .* fix: gsub site export lua --keep-options --install`)
+	r.says(t, "site metrics", `part="rules"\} 0 gsub_script_stood_down\{part="nodes"\} 1`)
+	r.install(t, "--keep-options")
+	r.expect(t, queued{partitions: "all", excluded: "v[1-2]", cpus: "5"}, "-G1 -c5")
+	r.says(t, "doctor", "ok lua .* enforces the rules")
+}
+
+// Limits and settings that the script cannot see do no harm, since with only denials it changes no other job.
+func TestTheExportUnderLimitsThatItCannotSee(t *testing.T) {
 	t.Parallel()
-	for _, layout := range []string{"mixed", "uneven", "single"} {
+	labtest.RequireOrdinary(t)
+	r := startLuaRig(t, lab.Config{SharedDatabase: true, NoNodes: true, Conf: `#sacctmgr add cluster lab
+#sacctmgr add account ml
+#sacctmgr add user $USERS Account=ml
+AccountingStorageTRES=gres/gpu
+AccountingStorageEnforce=associations,limits,qos
+SelectTypeParameters=CR_Socket_Memory
+DefMemPerCPU=2000
+GresTypes=gpu
+NodeName=c1 Sockets=2 CoresPerSocket=16 RealMemory=128000
+NodeName=a[1-2] Sockets=2 CoresPerSocket=32 RealMemory=512000 Gres=gpu:a100:4
+NodeName=t1 Sockets=2 CoresPerSocket=8 RealMemory=128000 Gres=gpu:2080ti:4
+PartitionName=all Nodes=ALL Default=YES OverSubscribe=YES
+PartitionName=cpu Nodes=c1
+PartitionName=gpu Nodes=a[1-2],t1 MinNodes=2`})
+	const rules = "rule = [{id = 'r', when.gpus = '1..', require.cpus_per_gpu = '..8', level = 'deny'}]\n"
+	r.enforce(t, rules)
+	r.expect(t, deniedByRule, "--gres=gpu:2080ti -c9")
+	r.expect(t, queued{partitions: "all", cpus: "16"}, "--gres=gpu:2080ti:2 -c16")
+
+	user := r.Ordinary().Name
+	for _, change := range []string{
+		"modify account ml set GrpTRES=cpu=40", "modify qos normal set LimitFactor=2",
+		"delete user " + user, "add user " + user + " Account=ml Partition=all MaxTRES=cpu=2",
+	} {
+		r.MustRun(t, "sacctmgr", strings.Fields("-i "+change)...)
+	}
+	student := r
+	student.ruled.Ordinary = true
+	labtest.WaitFor(t, "the controller to learn the association", func() bool {
+		return strings.Contains(r.MustRun(t, "scontrol", "-o", "show", "assoc_mgr", "flags=assoc"), "Partition=all")
+	})
+	for range 2 {
+		student.expect(t, queued{partitions: "all", cpus: "1"}, "", "-G1")
+		r.expect(t, queued{partitions: "all", cpus: "1"}, "-G1")
+		r.expect(t, deniedByRule, "-G1 -c9")
+		r.says(t, "doctor", "ok lua .* enforces the rules")
+		r.enforce(t, rules)
+	}
+
+	// The site's own share is for all, and both the export and the doctor say whom it would stop.
+	notes := r.enforce(t, rules+"share = [{cpus = 4}]\nroute = [{id = 'c', when.gpus = 0, to = 'cpu'}]")
+	if !strings.Contains(notes, "above a limit in the account ml") || !strings.Contains(notes, "name a partition") {
+		t.Errorf("the export says %q", notes)
+	}
+	r.expect(t, queued{partitions: "all", cpus: "16"}, "--gres=gpu:a100:4")
+	r.says(t, "doctor", "fault lua .* above a limit in the account ml")
+}
+
+func TestTheDraftedRulesCurePlainSbatch(t *testing.T) {
+	t.Parallel()
+	for layout, c := range map[string]struct {
+		flood string
+		ahead int // how many of its tasks run at once
+	}{"mixed": {"-c16 -a1-20", 10}, "uneven": {"-c16 -a1-20", 5}, "single": {"-c12 -a1-16", 8}} {
 		t.Run(layout, func(t *testing.T) {
 			t.Parallel()
-			r := startLuaRig(t, lab.Config{Layout: layout}, "")
-			r.write(t, "probe.sh", probe)
-			script, g := r.MustRun(t, r.gsub, "site", "export", "lua", "--enforce"), r.requester(t)
-			changes := func() int { return strings.Count(r.log(t), "gsub: job of uid") }
-			for ran, tries := 0, 0; ran < scaled(4); tries++ {
-				if tries > scaled(200) {
-					t.Fatalf("only %d of %d requests were changed and ran", ran, tries)
-				}
-				r.install(t, script)
-				request, before := g.request(), changes()
-				if r.Run(t, "sbatch", slices.Concat([]string{"--test-only"}, request, []string{"probe.sh"})...); changes() == before {
-					continue
-				}
-				r.install(t, idleScript)
-				if plain := r.fate(t, "sbatch", request); plain != nil {
-					ran++
-					r.install(t, script)
-					if how := harm(plain, r.fate(t, "sbatch", request)); how != "" {
-						t.Errorf("%s: %s", strings.Join(request, " "), how)
-					}
-				}
+			r := startLuaRig(t, lab.Config{Layout: layout, Extra: []string{"SchedulerParameters=bf_max_job_test=20"}})
+			r.enforce(t, r.site(t, "init", "--adopt").Stdout)
+			r.sleeper(t, "sbatch", c.flood)
+			r.awaitRunning(t, c.ahead)
+			gpuJob := r.WaitState(t, r.sleeper(t, "sbatch", "-G1"), "RUNNING")
+			if want := map[string]string{"mixed": "4", "uneven": "4", "single": "6"}[layout]; gpuJob["NumCPUs"] != want {
+				t.Errorf("a GPU job got %s CPUs, want %s", gpuJob["NumCPUs"], want)
+			}
+			if len(r.queue(t, "%i", "-t", "PD")) == 0 {
+				t.Error("no CPU job waits, so the flood proves nothing")
+			}
+			r.Reset(t)
+			if layout == "mixed" {
+				r.startsACPUJobBehindGPUJobs(t)
+				r.keepsTheNumberOfCopies(t)
 			}
 		})
+	}
+}
+
+func (r luaRig) startsACPUJobBehindGPUJobs(t *testing.T) {
+	r.sleeper(t, "sbatch", "--gres=gpu:4 -c1 -a1-4")
+	r.awaitRunning(t, 4)
+	for range 30 {
+		r.sleeper(t, "sbatch", "--gres=gpu:1")
+	}
+	if node := r.WaitState(t, r.sleeper(t, "sbatch", "-c8"), "RUNNING")["NodeList"]; !strings.HasPrefix(node, "cpu") {
+		t.Errorf("the CPU job runs on %s", node)
+	}
+	r.Reset(t)
+}
+
+func (r luaRig) keepsTheNumberOfCopies(t *testing.T) {
+	const shown = "echo $SLURM_JOB_CPUS_PER_NODE $SLURM_TASKS_PER_NODE"
+	for _, c := range []struct{ request, script, want string }{
+		{"--gres=gpu:a100:1", "srun -c1 sh -c '" + shown + "'", "8 1\n"},
+		{"--gres=gpu:a100:2", "srun bash -c '" + shown + "'", "16 1\n"},
+		{"--gres=gpu:a100:2", shown + " $SLURM_NTASKS", "16 1\n"},
+		{"--gres=gpu:a100:2", "srun -c1 sh -c '" + shown + "'", "1 1\n"},
+		{"--gpus-per-task=a100:1 -n2 -N1", "srun sh -c '" + shown + "'", "16 2\n16 2\n"},
+	} {
+		if got := r.output(t, c.request, c.script); got != c.want {
+			t.Errorf("sbatch %s --wrap %q prints %q, want %q", c.request, c.script, got, c.want)
+		}
+	}
+	for command, want := range map[string]string{
+		"salloc --gres=gpu:a100:1 srun -c1": "1 1\n", "salloc --gres=gpu:a100:1 -n1 srun -c1": "8 1\n",
+		"salloc --gres=gpu:a100:1 -J srun srun -c1": "1 1\n", "srun --gres=gpu:a100:1": "8 1\n",
+	} {
+		words := append(strings.Fields(command), "sh", "-c", shown)
+		if got := r.Run(t, words[0], words[1:]...); got.Stdout != want {
+			t.Errorf("%s: %+v, want %q", command, got, want)
+		}
 	}
 }

@@ -57,7 +57,7 @@ func TestDistCoversEachArchitecture(t *testing.T) {
 			"share/zsh/vendor-completions/_gsub": installRun(t, "dpkg-deb", "--contents", deb),
 			"share/zsh/site-functions/_gsub":     installRun(t, "rpm", "--query", "--list", "--package", distFile(t, "*."+arch.rpm+".rpm")),
 		} {
-			for _, name := range append(installFiles(), zsh) {
+			for _, name := range append(installFiles(), zsh, "lib/systemd/system/gsub-export.timer") {
 				if !strings.Contains(listing, "/usr/"+name) {
 					t.Errorf("a package for %s lacks %s:\n%s", arch.name, name, listing)
 				}

@@ -61,9 +61,6 @@ func (t *Term) plainAmount() float64 {
 	return last.Min
 }
 
-// Limits describes a term of numbers without its noun: "at most 16".
-func (t *Term) Limits() string { return t.limits(false) }
-
 // limits writes sizes to the MiB if exact, and otherwise rounds them.
 func (t *Term) limits(exact bool) string {
 	limits := make([]string, len(t.Ranges))

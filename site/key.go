@@ -1,5 +1,7 @@
 package site
 
+import "slices"
+
 // Key is a fact that a matcher can ask about.
 type Key int
 
@@ -53,5 +55,10 @@ func (k Key) MayBeZero() bool { return k == GPUs || k == GPUsPerNode || k == Nod
 
 // IsOfNode reports whether the key is about the node that a job gets, and not about its request.
 func (k Key) IsOfNode() bool { return k == NodeGPUs || k == NodeFeature }
+
+// VariesByNode reports whether the amount may differ among the nodes of one job, by the tasks and GPUs that each gets.
+func (k Key) VariesByNode() bool {
+	return slices.Contains([]Key{GPUsPerNode, CPUsPerNode, CPUsPerGPU, MemoryPerNode, MemoryPerGPU}, k)
+}
 
 func (k Key) isSize() bool { return k >= Memory && k <= MemoryPerGPU }

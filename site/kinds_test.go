@@ -158,7 +158,7 @@ func TestKindsOfRule(t *testing.T) {
 		}},
 		"floor on special nodes": {rule("when.partition = 'big'", "require.mem_per_node = '700000M..'", deny) + rule("when = { qos = 'Long', time = '..24h' }", deny), jobs{
 			"partition=big mem=700000": "", "qos=long time=1441": "", "qos=long": "",
-			"partition=big mem=1G": `deny at job.sh:2: this job has 1G of memory on each node, and the site asks for at least 683.6G in partition "big"; use at least 683.6G of memory on each node: --mem=684G, or choose another --partition`,
+			"partition=big mem=1G": `deny at job.sh:2: this job has 1G of memory on each node, and the site asks for at least 683.6G in partition "big"; use at least 700000M of memory on each node: --mem=684G, or choose another --partition`,
 			"qos=long time=60":     "deny at job.sh:2: this job has 1 hour of run time, which is not allowed; use at least 24 hours 1 minute of run time: --time=1-00:01:00",
 		}},
 		"whole nodes": {rule("when.nodes = '2..'", "require.cpus_per_node = [40, 56, 96]", deny) + rule("when.account = 'wide'", "require.cpus = 'step 128'", deny), jobs{

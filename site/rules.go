@@ -88,6 +88,18 @@ func (r *Rule) AsksSize() bool {
 // AsksNode reports whether the rule can tell one kind of node from another by more than its type of GPU.
 func (r *Rule) AsksNode() bool { return slices.Concat(r.When, r.Require).asks(NodeGPUs, NodeFeature) }
 
+// AskNodes reports whether any matcher of the file does.
+func (r *Rules) AskNodes() bool {
+	asks := func(m Matcher) bool { return m.asks(NodeGPUs, NodeFeature) }
+	for _, p := range r.Partitions {
+		if asks(p.Fits) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.Routes, func(route Route) bool { return asks(route.When) }) ||
+		slices.ContainsFunc(r.Rules, func(rule Rule) bool { return asks(rule.When) || asks(rule.Require) })
+}
+
 // ShutsOut reports whether the rule denies jobs a partition for who submits them.
 func (r *Rule) ShutsOut() bool {
 	asksWho := slices.Concat(r.When, r.Require).asks(User, Group, Account)

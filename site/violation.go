@@ -46,12 +46,15 @@ func (r *Rule) violation(f *Facts) (Violation, bool) {
 	return Violation{}, false
 }
 
+// NoticeForAll explains a rule that has neither When nor Require.
+const NoticeForAll = "this site has a notice for every job"
+
 // offence explains a rule without Require.
 func (r *Rule) offence(f *Facts) Violation {
 	t := r.Offence()
 	switch {
 	case t == nil:
-		return Violation{Message: "this site has a notice for every job"}
+		return Violation{Message: NoticeForAll}
 	case t.Key == PartitionName:
 		return wrongName(t, f, f.Partitions[slices.IndexFunc(f.Partitions, t.Accepts)], negatedNames(t))
 	default:
@@ -91,10 +94,6 @@ func (t *Term) ease() int {
 	}
 }
 
-// Wording explains a term of names, or of nodes, as far as that can be done without the job.
-// The term is wanted if it is one of Require.
-func (r *Rule) Wording(t *Term, wanted bool) Violation { return r.explain(t, &Facts{}, wanted) }
-
 // orElsewhere names the other way out of a rule that holds only in some partitions.
 func (r *Rule) orElsewhere(v Violation, f *Facts) Violation {
 	t := r.When.Term(PartitionName)
@@ -103,16 +102,22 @@ func (r *Rule) orElsewhere(v Violation, f *Facts) Violation {
 	}
 	name := f.Partitions[slices.IndexFunc(f.Partitions, t.Accepts)]
 	v.Message += fmt.Sprintf(" in partition %q", name)
-	switch {
-	case v.Fix == askForAccess:
-		v.Fix = "choose another --partition, or " + askForAccess
-	case !strings.Contains(v.Fix, "--partition"):
-		v.Fix += ", or choose another --partition"
-	}
+	v.Fix = orAnotherPartition(v.Fix)
 	if option, given := f.option("partition"); given && v.Origin == (job.Origin{}) {
 		v.Origin = option.Origin
 	}
 	return v
+}
+
+func orAnotherPartition(fix string) string {
+	switch {
+	case fix == askForAccess:
+		return "choose another --partition, or " + askForAccess
+	case strings.Contains(fix, "--partition"):
+		return fix
+	default:
+		return fix + ", or choose another --partition"
+	}
 }
 
 const askForAccess = "ask the cluster's administrators for access"

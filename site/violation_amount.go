@@ -9,13 +9,10 @@ import (
 )
 
 // wrongAmount explains a number that must be inside the term's ranges or, if they are not wanted, outside them.
-// The exported script's explain.lua says the same, and a test holds the two together.
+// The exported script's explain.lua gives the same fix, and a test holds the two together.
 func wrongAmount(t *Term, f *Facts, wanted bool) Violation {
 	has := f.Amount(t.Key).Value
-	allowed := func(x float64) bool {
-		possible := x >= 1 || (x == 0 && t.Key.MayBeZero())
-		return possible && t.Admits(x) == wanted
-	}
+	allowed := t.allows(wanted)
 	target, found := nearestAllowed(has, t.Probes(has), allowed)
 	// 250.01G must not read as "250G, and the limit is 250G".
 	exact := t.Key.isSize() && job.MiB(has).Human() == job.MiB(target).Human()
@@ -24,15 +21,32 @@ func wrongAmount(t *Term, f *Facts, wanted bool) Violation {
 	if t.Key == Time && job.Minutes(has) == job.Unlimited {
 		v.Message = "this job has no time limit"
 	}
+	v.Message += t.demand(wanted, exact)
+	v.Fix = "leave out --" + t.Key.options()[0]
+	if found {
+		v.Fix = t.advice(has, target, allowed) + retype(t.Key, f, target, allowed)
+	}
+	return v
+}
+
+// allows returns the test of an amount that a job can have, and that keeps the rule.
+func (t *Term) allows(wanted bool) func(float64) bool {
+	return func(x float64) bool {
+		possible := x >= 1 || (x == 0 && t.Key.MayBeZero())
+		return possible && t.Admits(x) == wanted
+	}
+}
+
+// demand ends the sentence that gives the job's amount.
+func (t *Term) demand(wanted, exact bool) string {
 	if wanted {
-		v.Message += ", and the site asks for " + t.limits(exact)
-	} else {
-		v.Message += ", which is not allowed"
+		return ", and the site asks for " + t.limits(exact)
 	}
-	if !found {
-		v.Fix = "leave out --" + t.Key.options()[0]
-		return v
-	}
+	return ", which is not allowed"
+}
+
+// advice begins a fix: "use at most 16 CPUs for each GPU: ".
+func (t *Term) advice(has, target float64, allowed func(float64) bool) string {
 	bound := ""
 	switch {
 	case target < has && allowed(target-1) && target > 1:
@@ -40,9 +54,8 @@ func wrongAmount(t *Term, f *Facts, wanted bool) Violation {
 	case target > has && allowed(target+1):
 		bound = "at least "
 	}
-	amount := t.Key.amount(target, exact) + t.Key.noun(target)
-	v.Fix = "use " + bound + amount + ": " + retype(t.Key, f, target, allowed)
-	return v
+	exact := t.Key.isSize() && job.MiB(target)%(job.GiB/2) != 0 // a rounded size might be past the limit
+	return "use " + bound + t.Key.amount(target, exact) + t.Key.noun(target) + ": "
 }
 
 func nearestAllowed(to float64, amounts []float64, allowed func(float64) bool) (nearest float64, found bool) {
@@ -81,12 +94,14 @@ func retype(key Key, f *Facts, target float64, allowed func(float64) bool) strin
 	name, value := key.direct(f, target)
 	text := "--" + name + "=" + key.spell(math.Ceil(value))
 	rival, given := f.option(rivals(name)...)
-	excludesRivals := key != Time && key != Nodes && key != Tasks
-	if given && rival.Name != name && excludesRivals {
+	if given && rival.Name != name && key.excludesRivals() {
 		text += " in place of --" + rival.Name
 	}
 	return text
 }
+
+// excludesRivals reports whether the option that sets the fact cannot stand beside those of its kind.
+func (k Key) excludesRivals() bool { return k != Time && k != Nodes && k != Tasks }
 
 // cutAmount splits an option's value before the count or size that ends it. The amount is 0 if there is none.
 func cutAmount(option job.Option) (prefix string, amount float64) {
@@ -135,7 +150,7 @@ func (k Key) options() []string {
 	case k <= GPUsPerNode:
 		return []string{"gpus", "gpus-per-node", "gres", "gpus-per-task", "gpus-per-socket"}
 	case k <= CPUsPerGPU:
-		return []string{"cpus-per-gpu", "cpus-per-task", "mincpus", "ntasks-per-node", "ntasks", "exclusive"}
+		return []string{"cpus-per-gpu", "cpus-per-task", "mincpus", "ntasks-per-gpu", "ntasks-per-node", "ntasks", "exclusive"}
 	case k == Nodes:
 		return []string{"nodes"}
 	case k == Tasks:

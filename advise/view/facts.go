@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
@@ -28,7 +29,7 @@ func (j *Job) Possibilities(fits []fit.Fit) []*site.Facts {
 	for _, f := range fits {
 		d := f.Demand
 		most := max(d.MinNodes, min(d.NodeLimit(), f.Nodes()))
-		for _, class := range distinctClasses(f) {
+		for _, class := range distinctClasses(f, j.Rules.AskNodes()) {
 			for i := range min(maxNodeCounts, most-d.MinNodes+1) {
 				nodes := d.MinNodes + i
 				if i == maxNodeCounts-1 {
@@ -44,11 +45,11 @@ func (j *Job) Possibilities(fits []fit.Fit) []*site.Facts {
 }
 
 // distinctClasses returns one class for each that the facts can tell apart, or nil alone if no node fits.
-func distinctClasses(f fit.Fit) []*cluster.Class {
+func distinctClasses(f fit.Fit, rulesAskNodes bool) []*cluster.Class {
 	type kind struct {
-		gpuType    string
-		cpus, gpus int
-		memory     job.MiB
+		gpuType, features string
+		cpus, gpus        int
+		memory            job.MiB
 	}
 	seen := map[kind]bool{}
 	var classes []*cluster.Class
@@ -56,6 +57,9 @@ func distinctClasses(f fit.Fit) []*cluster.Class {
 		k := kind{gpuType: f.Demand.GPUTypeOn(slot.Class)}
 		if f.Demand.WholeNodes || f.Demand.Memory.Size == 0 {
 			k.cpus, k.gpus, k.memory = slot.Class.CPUs, slot.Class.GPUs(), slot.Class.Memory
+		}
+		if rulesAskNodes {
+			k.gpus, k.features = slot.Class.GPUs(), strings.Join(slot.Class.Features, ",")
 		}
 		if !seen[k] {
 			seen[k], classes = true, append(classes, slot.Class)
@@ -81,6 +85,9 @@ func (j *Job) Facts(f fit.Fit, class *cluster.Class, nodes int) *site.Facts {
 		Request: j.Stated, Partitions: []string{f.Partition.Name}, GPUType: d.GPUTypeOn(class), Dir: cleanDir(d.Asked.Dir),
 		Account: fit.Account(s, d.Asked), QOS: fit.JobQOS(s, d.Asked, f.Partition), User: s.User.Name, Groups: s.User.Groups,
 		Nodes: site.Known(nodes),
+	}
+	if class != nil {
+		facts.OnNode(class.GPUs(), class.Features)
 	}
 	if d.Asked.Time > 0 || f.Partition.Name != "" {
 		facts.Time = site.Known(f.Time)

@@ -4,6 +4,8 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -123,8 +125,14 @@ func takeAudit(c *lab.Cluster, gsub string, cfg *lab.Config) error {
 	return errors.Join(err, gresErr)
 }
 
-func takeExport(c *lab.Cluster, gsub string, cfg *lab.Config) (err error) {
+// takeExport has the controller enforce the routes and shares that gsub drafts.
+func takeExport(c *lab.Cluster, gsub string, cfg *lab.Config) error {
+	rules, err := c.Output(gsub, "site", "init", "--adopt")
+	path := filepath.Join(c.Dir, "site.toml")
+	if err := errors.Join(err, os.WriteFile(path, []byte(rules), 0o644)); err != nil {
+		return err
+	}
 	cfg.Extra = append(cfg.Extra, "JobSubmitPlugins=lua")
-	cfg.Files["job_submit.lua"], err = c.Output(gsub, "site", "export", "lua", "--enforce")
+	cfg.Files["job_submit.lua"], err = c.Output("env", "GSUB_SITE="+path, gsub, "site", "export", "lua", "--enforce")
 	return err
 }

@@ -13,11 +13,16 @@ import (
 
 // Init writes a first rules file for the cluster. As it stands, it makes the decisions that gsub makes with no file.
 // Lines that begin with "#" and no space are suggestions, valid once uncommented.
-func Init(l layout.Layout) string {
-	d := draft{survey: survey{l}}
+func Init(l layout.Layout) string { return writeDraft(l, false) }
+
+// InitAdopted is Init with those suggestions in force that do in the controller what gsub does by itself.
+func InitAdopted(l layout.Layout) string { return writeDraft(l, true) }
+
+func writeDraft(l layout.Layout, adopts bool) string {
+	d := draft{survey: survey{l}, adopts: adopts}
 	d.header()
 	d.settings()
-	if l.Settings.SitePlugin() == "" {
+	if l.Settings.SitePlugin() == "" || adopts {
 		d.routes()
 	}
 	d.partitionTables()
@@ -28,7 +33,8 @@ func Init(l layout.Layout) string {
 
 type draft struct {
 	survey
-	text strings.Builder
+	adopts bool
+	text   strings.Builder
 }
 
 // prose begins a paragraph. Names from the cluster cannot break out of the comment.
@@ -47,9 +53,38 @@ func (d *draft) suggest(lines ...string) {
 	}
 }
 
+// adopt puts a suggestion into force if that was asked for, and no setting puts its effect in doubt.
+func (d *draft) adopt(doubt *cluster.Hold, lines ...string) {
+	if doubt != nil {
+		d.state("# Try this with care. " + phrase.Visible(doubt.String()))
+	}
+	if d.adopts && doubt == nil {
+		d.state(strings.Join(lines, "\n"))
+	} else {
+		d.suggest(lines...)
+	}
+}
+
+// doubtOf returns a setting for which gsub holds a change back in any of the partitions, or nil.
+func (d *draft) doubtOf(change cluster.Change, partitions ...*cluster.Partition) *cluster.Hold {
+	for _, p := range partitions {
+		if p == nil {
+			continue
+		}
+		if hold := d.HoldOn(change, p, "", 1); hold != nil {
+			return hold
+		}
+	}
+	return nil
+}
+
 func (d *draft) header() {
 	d.state(fmt.Sprintf("# gsub's rules for the cluster %s (Slurm %v).", quote(d.Name), d.Slurm))
-	d.state("# As it stands, this file changes nothing: gsub decides as it does without one.")
+	if d.adopts {
+		d.state("# Its routes and shares let the exported script do for every job what gsub does by itself.")
+	} else {
+		d.state("# As it stands, this file changes nothing: gsub decides as it does without one.")
+	}
 	d.state("# Remove the # before a suggestion to adopt it, then run: gsub site check FILE")
 	lines := []string{"The partitions:"}
 	for i := range d.Partitions {
@@ -86,8 +121,8 @@ func (d *draft) describe(p *cluster.Partition) string {
 }
 
 func (d *draft) settings() {
-	if plugin := d.Settings.SitePlugin(); plugin != "" {
-		d.prose(fmt.Sprintf("The controller runs the job_submit plugin %s, which may route jobs itself, so gsub only", quote(plugin)),
+	if plugin := d.Settings.SitePlugin(); plugin != "" && !d.adopts {
+		d.prose("The controller runs the job_submit plugin "+quote(plugin)+", which may route jobs itself, so gsub only",
 			"advises. If it does not route, delete this line, and gsub will route and fill in CPUs.")
 		d.state("routing = false")
 	}
@@ -108,8 +143,9 @@ func (d *draft) cpuFeature() string {
 	features := d.Features()
 	slices.SortStableFunc(features, func(a, b string) int { return strings.Count(b, "pu") - strings.Count(a, "pu") })
 	for _, feature := range features {
-		if strings.Trim(strings.ToLower(feature), "abcdefghijklmnopqrstuvwxyz0123456789_.-") == "" &&
-			!slices.ContainsFunc(d.Classes, func(c cluster.Class) bool { return slices.Contains(c.Features, feature) == (c.GPUs() > 0) }) {
+		isPlain := strings.Trim(strings.ToLower(feature), "abcdefghijklmnopqrstuvwxyz0123456789_.-") == ""
+		misleads := func(c cluster.Class) bool { return slices.Contains(c.Features, feature) == c.HasGPUs() }
+		if isPlain && !slices.ContainsFunc(d.Classes, misleads) {
 			return feature
 		}
 	}

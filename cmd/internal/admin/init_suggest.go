@@ -22,44 +22,82 @@ func (d *draft) ordinary(role layout.Role, ofKind func([]int) []int) *cluster.Pa
 }
 
 func (d *draft) routes() {
-	named := []string{""}
-	if home := d.mixedDefault(); home != nil {
-		named = append(named, home.Name)
-	}
-	if p := d.ordinary(layout.CPU, d.cpuClasses); p != nil {
-		to := []string{p.Name}
-		for _, leftover := range d.Lenders() {
-			to = append(to, leftover.Name)
-		}
+	cpuHome := d.ordinary(layout.CPU, d.cpuClasses)
+	if cpuHome != nil {
 		d.prose("Send jobs without a GPU to every one of these partitions that they fit. Unlike gsub's own",
 			`routing, a route may move a job out of a partition that the user named; "" is none named.`)
-		d.suggest("[[route]]", `id = "cpu-jobs"`, "when = { gpus = 0, partition = "+quoteAll(named)+" }", "to = "+quoteAll(to))
+		if len(d.Overflow()) > 0 {
+			d.state("# They then no longer overflow onto GPU nodes: 'gsub site audit' has the lines that lend those cores.")
+		}
+		d.route("cpu-jobs", "gpus = 0", cpuHome, d.lenders()...)
 	}
-	if p := d.ordinary(layout.GPU, d.gpuClasses); p != nil {
+	if home := d.ordinary(layout.GPU, d.gpuClasses); home != nil {
 		d.prose("Send GPU jobs where they hold back no CPU job.")
-		d.suggest("[[route]]", `id = "gpu-jobs"`, `when = { gpus = "1..", partition = `+quoteAll(named)+" }", "to = "+quoteAll([]string{p.Name}))
+		d.route("gpu-jobs", `gpus = "1.."`, home)
+	}
+	if mixed := d.mixedDefault(); mixed != nil && !d.restrictsCores(mixed) {
+		d.keepOffGPUNodes(mixed, cpuHome == nil)
+	}
+}
+
+// lenders lists the partitions that give CPU jobs the spare cores of GPU nodes, and no more.
+func (d *draft) lenders() []*cluster.Partition {
+	lenders := slices.DeleteFunc(slices.Clone(d.Lenders()), func(p *cluster.Partition) bool {
+		return cmp.Or(d.doubtOf(cluster.Lend, p), d.doubtOf(cluster.MoveTo, p)) != nil
+	})
+	if mixed := d.mixedDefault(); len(d.Lenders()) == 0 && mixed != nil && d.restrictsCores(mixed) {
+		return []*cluster.Partition{mixed}
+	}
+	return lenders
+}
+
+// restrictsCores reports whether the controller keeps cores for the GPUs on each of the partition's GPU nodes.
+func (d *draft) restrictsCores(p *cluster.Partition) bool {
+	return !slices.ContainsFunc(d.ClassesOf(p), func(c *cluster.Class) bool { return c.HasGPUs() && !layout.Restricts(c) })
+}
+
+func (d *draft) route(id, jobs string, home *cluster.Partition, others ...*cluster.Partition) {
+	named, to := []string{""}, []string{home.Name}
+	if mixed := d.mixedDefault(); mixed != nil {
+		named = append(named, mixed.Name)
+	}
+	for _, p := range others {
+		to = append(to, p.Name)
+	}
+	d.adopt(cmp.Or(d.doubtOf(cluster.MoveFrom, d.Default()), d.doubtOf(cluster.MoveTo, home)),
+		"[[route]]", "id = "+quote(id), "when = { "+jobs+", partition = "+quoteAll(named)+" }", "to = "+quoteAll(to))
+}
+
+// keepOffGPUNodes drafts the rule that stands in for a route where no partition has only the CPU nodes.
+func (d *draft) keepOffGPUNodes(mixed *cluster.Partition, needed bool) {
+	d.prose("Keep jobs without a GPU off the GPU nodes of " + quote(mixed.Name) + ". One that fits no other node is refused.")
+	lines := []string{"[[rule]]", `id = "cpu-jobs-on-cpu-nodes"`, "when = { gpus = 0, partition = " + quote(mixed.Name) + " }",
+		"require = { node_gpus = 0 }", `level = "deny"`}
+	if needed {
+		d.adopt(d.doubtOf(cluster.Exclude, mixed), lines...)
+	} else {
+		d.suggest(lines...)
 	}
 }
 
 func (d *draft) partitionTables() {
 	for _, p := range d.leftovers() {
 		d.prose(fmt.Sprintf("%s lends spare cores of GPU nodes. Keep it for short jobs that are small.", quote(p.Name)))
-		limit := 4 * job.Hour
-		if p.MaxTime > 0 {
-			limit = min(limit, p.MaxTime)
-		}
-		d.suggest("[partition."+quote(p.Name)+"]", fmt.Sprintf(`fits = { cpus_per_node = "..%d", time = "..%v" }`, max(p.MaxCPUsPerNode/2, 1), limit))
+		limit := min(4*job.Hour, cmp.Or(p.MaxTime, job.Unlimited))
+		fits := fmt.Sprintf(`fits = { cpus_per_node = "..%d", time = "..%v" }`, max(p.MaxCPUsPerNode/2, 1), limit)
+		d.suggest("[partition."+quote(p.Name)+"]", fits)
 	}
 }
 
 // shareOf is the smallest share of a type of GPU, or of any if the type is "".
 func (d *draft) shareOf(gpuType string) layout.Share {
-	least := layout.Share{CPUs: math.MaxInt, Spare: math.MaxInt, Memory: math.MaxInt64}
+	least := layout.Share{CPUs: math.MaxInt, Spare: math.MaxInt, Memory: math.MaxInt64, SpareMemory: math.MaxInt64}
 	for _, p := range d.forGPUJobs() {
 		for _, class := range d.ClassesOf(p) {
 			if class.GPUs() > 0 && (gpuType == "" || slices.Contains(class.GPUTypes(), gpuType)) {
 				own := d.Share(class, p, nil)
-				least.CPUs, least.Spare, least.Memory = min(least.CPUs, own.CPUs), min(least.Spare, own.Spare), min(least.Memory, own.Memory)
+				least.CPUs, least.Memory = min(least.CPUs, own.CPUs), min(least.Memory, own.Memory)
+				least.Spare, least.SpareMemory = min(least.Spare, own.Spare), min(least.SpareMemory, own.SpareMemory)
 			}
 		}
 	}
@@ -69,7 +107,8 @@ func (d *draft) shareOf(gpuType string) layout.Share {
 // forGPUJobs lists the partitions whose GPU jobs set the shares: the public ones if there are any, and no leftover one.
 func (d *draft) forGPUJobs() []*cluster.Partition {
 	all := d.Select(func(p *cluster.Partition) bool { return d.HasGPUNodes(p) && !d.IsLeftover(p) })
-	if public := slices.DeleteFunc(slices.Clone(all), func(p *cluster.Partition) bool { return !d.IsPublic(p) }); len(public) > 0 {
+	public := slices.DeleteFunc(slices.Clone(all), func(p *cluster.Partition) bool { return !d.IsPublic(p) })
+	if len(public) > 0 {
 		return public
 	}
 	return all
@@ -100,20 +139,22 @@ func ofKind(gpuType string) string {
 func (d *draft) shares() {
 	for i, kind := range d.kinds() {
 		if i == 0 {
-			d.prose("What belongs to one GPU. gsub works this out for each job from the nodes that it could get;",
-				"these are the smallest amounts. State a share to give less, or to fix it as nodes change.")
+			d.prose("What belongs to one GPU, less what is lent to CPU jobs. gsub works this out for each job from the",
+				"nodes that it could get; these are the smallest amounts. The exported script gives only those stated here.")
 		} else {
 			d.prose()
 		}
 		share := d.shareOf(kind)
-		if share.Memory > job.GiB {
-			share.Memory -= share.Memory % job.GiB
+		memory := max(share.SpareMemory, 1)
+		if memory > job.GiB {
+			memory -= memory % job.GiB
 		}
-		d.suggest("[[share]]", ofKind(kind), fmt.Sprintf("cpus = %d", share.Spare), fmt.Sprintf(`mem = "%v"`, max(share.Memory, 1)))
+		d.adopt(d.doubtOf(cluster.Fill, d.forGPUJobs()...),
+			"[[share]]", ofKind(kind), fmt.Sprintf("cpus = %d", share.Spare), fmt.Sprintf(`mem = "%v"`, memory))
 	}
 }
 
-// ratios drafts a limit for each type of GPU. A job that may get several types has no known one, so the last is for any job.
+// ratios drafts a limit for each type of GPU. The last is for any job, and so holds on new types too.
 func (d *draft) ratios() {
 	kinds := d.kinds()
 	if len(kinds) == 0 {
@@ -138,10 +179,11 @@ func (d *draft) ratios() {
 func (d *draft) ratio(id, gpuType string, share layout.Share) {
 	limits := fmt.Sprintf(`cpus_per_gpu = "..%d"`, share.CPUs)
 	// A job must not break the rule by the memory that it gets unasked.
-	if !slices.ContainsFunc(d.forGPUJobs(), func(p *cluster.Partition) bool {
+	givesMore := func(p *cluster.Partition) bool {
 		unasked := cmp.Or(p.MemoryPerGPU, p.DefaultMemory.Size)
 		return !p.CountsMemory || unasked == 0 || unasked > share.Memory
-	}) {
+	}
+	if !slices.ContainsFunc(d.forGPUJobs(), givesMore) {
 		limits += fmt.Sprintf(`, mem_per_gpu = "..%v"`, share.Memory)
 	}
 	d.suggest("[[rule]]", "id = "+quote(id), ofKind(gpuType), "require = { "+limits+" }", `level = "deny"`,
@@ -149,7 +191,7 @@ func (d *draft) ratio(id, gpuType string, share layout.Share) {
 }
 
 func idLetter(r rune) rune {
-	if r = unicode.ToLower(r); 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+	if r = unicode.ToLower(r); ('a' <= r && r <= 'z') || ('0' <= r && r <= '9') {
 		return r
 	}
 	return '-'
@@ -165,6 +207,7 @@ func (d *draft) rules() {
 	}
 	if len(gpuOnly) > 0 {
 		d.prose("Refuse jobs without a GPU in the GPU partitions.")
-		d.suggest("[[rule]]", `id = "gpu-jobs-only"`, "when = { partition = "+quoteAll(gpuOnly)+" }", `require = { gpus = "1.." }`, `level = "deny"`)
+		d.suggest("[[rule]]", `id = "gpu-jobs-only"`, "when = { partition = "+quoteAll(gpuOnly)+" }",
+			`require = { gpus = "1.." }`, `level = "deny"`)
 	}
 }

@@ -1,39 +1,40 @@
 package doctor
 
 import (
-	"fmt"
-	"os"
-	"slices"
-	"strings"
+	"context"
 
 	"gsub/cmd/internal/export"
-	"gsub/internal/layout"
 	"gsub/internal/phrase"
-	"gsub/internal/slurm"
 )
 
-// checkExport compares an installed export with the cluster and the rules, where the script can be read.
-func (d *doctor) checkExport() []diagnosis {
-	path := slurm.SubmitScriptPath()
-	text, _ := os.ReadFile(path)
-	heading, _, _ := strings.Cut(string(text), "\n")
-	options, isExport := strings.CutPrefix(heading, slurm.ExportHeading(false, false))
-	if !isExport || d.snapshot == nil || d.RulesErr != nil {
+// checkExport says which parts of an installed export have stood down, where the script can be read.
+func (d *doctor) checkExport() (found []diagnosis) {
+	if d.snapshot == nil {
 		return nil
 	}
-	again := "export it again, and install it: gsub site export lua" + strings.Replace(options, "--chain", "--chain PATH", 1)
-	partitions, others := export.Drift(string(text), layout.New(d.snapshot, d.Rules))
+	status := export.Inspect(context.Background(), d.Setup, d.snapshot)
+	if status == nil {
+		return nil
+	}
+	for _, doubt := range status.Doubts {
+		if doubt.Part == export.Plugin {
+			return []diagnosis{{notable, status.Path + " is gsub's export, but " + doubt.Text, doubt.Fix}}
+		}
+		found = append(found, diagnosis{faulty, status.Path + ": " + doubt.Text, doubt.Fix})
+	}
+	var unenforced []string
+	for _, omission := range status.Unenforced {
+		unenforced = append(unenforced, omission.Denial)
+		found = append(found, diagnosis{notable, omission.Text, "it binds only jobs that go through gsub; use a setting of Slurm's"})
+	}
 	switch {
-	case !slices.Contains(d.snapshot.Settings.JobSubmit, "lua"):
-		return []diagnosis{{notable, path + " is gsub's export, but the controller does not run it", "add lua to JobSubmitPlugins"}}
-	case len(partitions) > 0:
-		return []diagnosis{{faulty, fmt.Sprintf("partitions have changed since %s was exported (%s), so it may stand down and enforce nothing",
-			path, phrase.SomeOf(partitions, "and")), again}}
-	case len(others) > 0:
-		return []diagnosis{{faulty, fmt.Sprintf("%s is out of date: it was exported before a change to %s", path, phrase.SomeOf(others, "and")), again}}
-	case strings.Contains(options, "--enforce"):
-		return []diagnosis{fine("%s enforces the rules, and is up to date", path)}
+	case len(status.Doubts) > 0:
+		return found
+	case !status.Enforce:
+		return append(found, fine("%s only logs, and is up to date", status.Path))
+	case len(unenforced) > 0:
+		return append(found, fine("%s is up to date, and applies the rules other than %s", status.Path, phrase.SomeOf(unenforced, "and")))
 	default:
-		return []diagnosis{fine("%s only logs, and is up to date", path)}
+		return append(found, fine("%s enforces the rules, and is up to date", status.Path))
 	}
 }

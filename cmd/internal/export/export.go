@@ -1,122 +1,135 @@
-// Package export writes a job_submit.lua that does in the controller what gsub does before sbatch. It is pure.
+// Package export writes the job_submit.lua that applies a rules file in the controller, installs it, and tells
+// which parts of an installed one have stood down.
 package export
 
 import (
-	_ "embed"
+	"cmp"
+	"embed"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gsub/internal/cluster"
 	"gsub/internal/layout"
-	"gsub/internal/release"
 	"gsub/internal/slurm"
-	"gsub/site"
 )
 
-//go:embed logic.lua
-var logic string
+//go:embed lua
+var sources embed.FS
+
+// Options are those of the command that a script records.
+type Options struct {
+	Enforce bool   // change and refuse jobs, and not only log
+	Chain   string // the path of the site's own script, if it has one
+}
 
 // Input is all that a script depends on.
 type Input struct {
 	layout.Layout
-	Associations []cluster.Association // of all users and accounts; nil if they were not read
-	Enforce      bool                  // change and refuse jobs, and not only log
-	Chain        string                // the path of the site's own script, if it has one
+	Options
+	Chained Chained
 }
 
-type exporter struct {
-	Input
-	hardware layout.Layout // with no share of the site's
-	notes    []string
-	kinds    map[string]int
-
-	common []cluster.Limits // the associations'
-	// Whether any limit is on time or memory, whether any is on nodes, and whether any association is for one partition.
-	limited, limitsNodes, partitionAssociations bool
+// Script is an export.
+type Script struct {
+	Text      string
+	Omissions []Omission
 }
 
-// Lua returns the script, and a line for each thing that gsub does and the script will not.
-func Lua(in Input) (script string, notes []string) {
-	e := &exporter{Input: in, kinds: map[string]int{}, hardware: layout.New(in.Snapshot, &site.Rules{Partitions: in.Rules.Partitions})}
-	e.readLimits()
-	tables := join(",\n  ", e.settings(), e.policy(), join(",\n  ", e.destinations()...), e.nodes(), field("qos", rows(e.qosTable()...)))
+// Omission is something in the rules file that gsub does, and the script does not.
+type Omission struct {
+	Text   string // it begins with the file and the line
+	Denial string // the id of the denial that is not wholly enforced, if it is one
+}
+
+const chainComment = "-- It first calls "
+
+// Lua writes the script.
+func Lua(in Input) Script {
+	p := newPolicy(in.Layout)
 	var b strings.Builder
 	b.WriteString(slurm.ExportHeading(in.Enforce, in.Chain != "") + "\n")
-	b.WriteString("-- Do not edit it: change the rules file, and export again. Export again after any change to partitions, nodes or limits too.\n")
-	for _, note := range e.notes {
-		fmt.Fprintf(&b, "-- Note: %s\n", strings.Trim(string(quote(strings.ReplaceAll(note, `"`, "'"))), `"`))
+	if in.Chain != "" {
+		b.WriteString(chainComment + strconv.Quote(in.Chain) + "\n")
 	}
-	fmt.Fprintf(&b, "\nlocal site = {\n  %s,\n}\n\n%s", tables, logic)
-	return b.String(), e.notes
+	b.WriteString("-- Do not edit it: change the rules file, and export again.\n")
+	for _, omission := range p.omissions {
+		fmt.Fprintf(&b, "-- Note: %s\n", quote(strings.ReplaceAll(omission.Text, `"`, "'")))
+	}
+	tables := join(",\n  ", field("enforce", flag(in.Enforce)), field("chain", text(in.Chain)), in.Chained.fields(),
+		settings(in.Snapshot), p.partitions, field("classes", rows(each(in.Classes, class)...)), p.tables())
+	fmt.Fprintf(&b, "\nlocal site = {\n  %s,\n}\n%s", tables, logic(len(p.routes) > 0, len(p.shares) > 0))
+	if in.Chain != "" {
+		b.WriteString(source("chain"))
+	}
+	return Script{b.String(), p.omissions}
 }
 
-func (e *exporter) settings() expr {
-	gres, nodes := "gres:", 0
-	if e.Slurm.Has(release.SlashGRES) {
-		gres = "gres/"
+// logic joins the Lua that is the same for every site, less the parts that this one has no use for.
+func logic(routes, shares bool) string {
+	text := source("base", "nodes", "request", "fit", "outcomes", "rules", "explain", "denials")
+	if routes {
+		text += source("routes")
 	}
-	for i := range e.Classes {
-		nodes += e.Classes[i].Count
+	if shares {
+		text += source("shares")
 	}
-	return join(",\n  ", line(field("enforce", expr(fmt.Sprint(e.Enforce))), field("chain", text(e.Chain))),
-		line(field("gres", quote(gres)), field("node_count", number(nodes)), field("limited", flag(e.limited)),
-			field("one_task_per_core", flag(e.Settings.TasksPerCore)), field("enforce_all", flag(e.Settings.PartitionLimits == cluster.EnforceAll))),
-		e.quirks())
+	return text + source("updates", "hooks")
 }
 
-func (e *exporter) quirks() expr {
-	return field("quirks", table(field("gpus_per_task", flag(e.Slurm.Has(release.GPUsPerTaskFillTakesAll))),
-		field("thread_limit", flag(e.Slurm.Has(release.ThreadLimitFillHangs))), field("misplaces_gpus", flag(e.Slurm.Has(release.MisplacesGPUs)))))
+func source(names ...string) string {
+	var b strings.Builder
+	for _, name := range names {
+		text, _ := sources.ReadFile("lua/" + name + ".lua") // it is embedded
+		b.WriteString("\n" + string(text))
+	}
+	return b.String()
 }
 
-// policy writes what comes from the rules file.
-func (e *exporter) policy() expr {
-	routes, shares := e.routes(), e.shares()
-	rules, frozen := e.rules()
+// OptionsOf reads the options with which a script was exported. It reports false for a script that is no export.
+func OptionsOf(script string) (o Options, isExport bool) {
+	heading, rest, _ := strings.Cut(script, "\n")
+	if quoted, chains := strings.CutPrefix(rest, chainComment); chains {
+		quoted, _, _ = strings.Cut(quoted, "\n")
+		o.Chain, _ = strconv.Unquote(quoted)
+	}
+	o.Enforce = strings.HasPrefix(heading, slurm.ExportHeading(true, false))
+	return o, strings.HasPrefix(heading, slurm.ExportHeading(false, false))
+}
+
+// settings writes those of slurm.conf that the controller does not show to a script.
+func settings(s *cluster.Snapshot) expr {
+	set := &s.Settings
 	return join(",\n  ",
-		line(field("routing", expr(fmt.Sprint(!e.Rules.NoRouting))), field("filling", expr(fmt.Sprint(!e.Rules.NoFilling))),
-			field("cpu_feature", text(e.Rules.CPUFeature)), field("borrower_nice", positive(e.Rules.BorrowerNice))),
-		field("routes", rows(routes...)), field("shares", rows(shares...)), field("rules", rows(rules...)),
-		field("frozen", quote(strings.Join(frozen, " "))))
+		line(field("mem", number(set.DefaultMemory.Size)), field("mem_per", text(string(set.DefaultMemory.Per))),
+			field("max_mem_per_cpu", when(set.MaxMemory.Per == "cpu", positive(set.MaxMemory.Size))),
+			field("whole_nodes", flag(set.Unit == cluster.ByNode)),
+			field("enforce_all", flag(set.PartitionLimits == cluster.EnforceAll))),
+		field("other_partitions", table(hiddenDefaults(set.CountsMemory, set.CPUsPerGPU, int64(set.MemoryPerGPU)))))
 }
 
-func (e *exporter) nodes() expr {
-	all := e.Select(func(*cluster.Partition) bool { return true })
-	return join(",\n  ", classes(e.Snapshot), field("partitions", rows(each(all, e.partition)...)))
+// hiddenDefaults writes what the controller does not show of a partition.
+func hiddenDefaults(countsMemory bool, cpusPerGPU int, memoryPerGPU int64) expr {
+	return line(field("counts_mem", flag(countsMemory)), field("cpus_per_gpu", positive(cpusPerGPU)),
+		field("mem_per_gpu", positive(memoryPerGPU)))
 }
 
-func (e *exporter) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(e.notes, note) {
-		e.notes = append(e.notes, note)
-	}
+func class(c cluster.Class) expr {
+	return wrapped(line(field("nodes", quote(c.Nodes)), field("count", number(c.Count))), hardware(c))
 }
 
-func (e *exporter) noteAt(line int, kind, id, format string, args ...any) {
-	e.note("%s:%d: %s: %s", e.Rules.Path, line, strings.TrimSpace(kind+" "+id), fmt.Sprintf(format, args...))
-}
-
-// Drift compares an exported script with the cluster and the rules as they are now. It names the partitions that have changed,
-// and then what else has, which the script cannot notice by itself.
-func Drift(script string, l layout.Layout) (partitions, others []string) {
-	e := &exporter{Input: Input{Layout: l}}
-	has := func(written expr) bool { return strings.Contains(script, "\n  "+string(written)+",\n") }
-	for i := range l.Partitions {
-		if p := &l.Partitions[i]; !has("  " + published(l.Snapshot, p)) {
-			partitions = append(partitions, p.Name)
+func hardware(c cluster.Class) expr {
+	names, counts := []string{"gpu"}, map[string]int64{}
+	for _, item := range c.GRES {
+		for _, name := range slices.Compact([]string{item.Name, strings.TrimSuffix(item.Name+":"+item.Type, ":")}) {
+			names = append(names, name)
+			counts[name] += item.Count
 		}
 	}
-	if strings.Count(script, `"] = { nodes = "`) > len(l.Partitions) {
-		partitions = append(partitions, "one that is gone")
-	}
-	if !has(classes(l.Snapshot)) {
-		others = append(others, "the nodes")
-	}
-	if !has(e.policy()) {
-		others = append(others, "the rules")
-	}
-	if !has(e.quirks()) {
-		others = append(others, "Slurm's release")
-	}
-	return partitions, others
+	slices.Sort(names)
+	gres := each(slices.Compact(names), func(name string) expr { return keyed(quote(name), number(counts[name])) })
+	types := each(c.GPUTypes(), func(name string) expr { return cmp.Or(text(name), "false") })
+	return line(field("cpus", number(c.CPUs)), field("mem", number(c.Memory)), field("gres", table(gres...)),
+		field("gpu_types", table(types...)), field("features", table(each(c.Features, quote)...)))
 }

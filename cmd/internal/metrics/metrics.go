@@ -10,6 +10,7 @@ import (
 
 	"gsub/advise/vacancy"
 	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/export"
 	"gsub/cmd/internal/free"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
@@ -37,7 +38,11 @@ func Run(ctx context.Context, w *app.Setup, snapshotFile string) error {
 		return err
 	}
 	var text strings.Builder
-	for _, g := range gpuGauges(s, w.Rules) {
+	gauges := gpuGauges(s, w.Rules)
+	if snapshotFile == "" {
+		gauges = append(gauges, scriptGauges(export.Inspect(ctx, w, s))...)
+	}
+	for _, g := range gauges {
 		g.write(&text)
 	}
 	_, err = io.WriteString(w.Stdout, text.String())
