@@ -61,7 +61,8 @@ func (p cpuRouter) moveToCPUPartition(from *cluster.Partition) bool {
 	home, lenders := p.closestTo(homes, from).Partition, p.Layout.Lenders()
 	members := append([]*cluster.Partition{home}, lenders...)
 	useUnrestrictedCores := func() bool {
-		const reason = "this job needs no GPU; CPU nodes come first, and then the cores that Slurm does not keep for GPUs"
+		const reason = "this job needs no GPU; CPU nodes come first, " +
+			"and then the cores that Slurm does not keep for GPUs"
 		return lendsRestricted(p.Base[0], lenders) && p.keepDefaultOnList(reason, members, from)
 	}
 	return p.attempt(useUnrestrictedCores) ||
@@ -88,7 +89,8 @@ func (p cpuRouter) keepDefaultOnList(reason string, others []*cluster.Partition,
 	return p.keepsOffGPUNodes() && p.Fits[0].Partition == others[0] && p.Fits[len(p.Fits)-1].Partition == mixed
 }
 
-// mayShare reports whether the job may have the unrestricted cores of a slot's nodes. Slurm does not protect their memory.
+// mayShare reports whether the job may have the unrestricted cores of a slot's nodes.
+// Slurm does not protect their memory.
 func mayShare(f fit.Fit, slot fit.Slot) bool {
 	return layout.Restricts(slot.Class) && !f.Demand.WholeNodes && hold.WithinMemory(f, slot)
 }

@@ -47,11 +47,14 @@ names a partition or nodes gives settings to add to the line that you have.`,
 		},
 	}
 	snapshotFlag(command, &flags.snapshot)
-	command.Flags().IntVar(&flags.reserve, "reserve", 0, "keep `N` cores for each GPU (default: what your GPU jobs ask for)")
+	command.Flags().IntVar(&flags.reserve, "reserve", 0,
+		"keep `N` cores for each GPU (default: what your GPU jobs ask for)")
 	command.Flags().BoolVar(&flags.json, "json", false, "print the audit as JSON")
-	command.Flags().StringVar(&flags.lines, "lines", "", "print only the lines for this `PLACE`: slurm.conf, gres.conf or sacctmgr")
+	command.Flags().StringVar(&flags.lines, "lines", "",
+		"print only the lines for this `PLACE`: slurm.conf, gres.conf or sacctmgr")
 	command.Flags().BoolVar(&flags.strict, "strict", false, "with --lines, include the strict points")
-	command.Flags().StringVar(&flags.lend, "lend", "", "lend idle cores in this `WAY` wherever it works: capped, restricted or preemptible")
+	command.Flags().StringVar(&flags.lend, "lend", "",
+		"lend idle cores in this `WAY` wherever it works: capped, restricted or preemptible")
 	ways := []string{string(admin.Capped), string(admin.Restricted), string(admin.Preemptible)}
 	_ = command.RegisterFlagCompletionFunc("lend", cobra.FixedCompletions(ways, cobra.ShellCompDirectiveNoFileComp))
 	places := []string{string(admin.SlurmConf), string(admin.GRESConf), string(admin.Sacctmgr)}
@@ -64,8 +67,8 @@ func runAudit(ctx context.Context, process *app.Process, flags auditFlags) error
 	if !slices.Contains([]admin.File{"", admin.SlurmConf, admin.GRESConf, admin.Sacctmgr}, file) {
 		return fmt.Errorf("--lines takes slurm.conf, gres.conf or sacctmgr, not %q", flags.lines)
 	}
-	wishes := admin.Wishes{Reserve: flags.reserve, Lend: admin.Way(flags.lend)}
-	if !slices.Contains([]admin.Way{"", admin.Capped, admin.Restricted, admin.Preemptible}, wishes.Lend) {
+	options := admin.Options{Reserve: flags.reserve, Lend: admin.Way(flags.lend)}
+	if !slices.Contains([]admin.Way{"", admin.Capped, admin.Restricted, admin.Preemptible}, options.Lend) {
 		return fmt.Errorf("--lend takes capped, restricted or preemptible, not %q", flags.lend)
 	}
 	if flags.json && file != "" {
@@ -76,13 +79,13 @@ func runAudit(ctx context.Context, process *app.Process, flags auditFlags) error
 	if err != nil {
 		return err
 	}
-	wishes.Requests = &admin.Requests{Missing: "a snapshot holds no jobs"}
+	options.Requests = &admin.Requests{Missing: "a snapshot holds no jobs"}
 	if flags.snapshot == "" {
 		process.Stderr.Progress("gsub: reading what GPU jobs have asked for")
-		wishes.Requests = admin.ReadRequests(ctx, history.Reader{Dir: setup.Slurm().Dir}, l.Snapshot)
+		options.Requests = admin.ReadRequests(ctx, history.Reader{Dir: setup.Slurm().Dir}, l.Snapshot)
 		process.Stderr.Progress("")
 	}
-	report, out := admin.AuditWith(l, wishes), process.Stdout
+	report, out := admin.AuditWith(l, options), process.Stdout
 	if flags.json {
 		return out.JSON(report.JSON(l))
 	}
@@ -91,8 +94,9 @@ func runAudit(ctx context.Context, process *app.Process, flags auditFlags) error
 		admin.PrintAudit(out, report)
 		return nil
 	}
-	if wishes.Lend != "" && !slices.ContainsFunc(report.Lending, func(o admin.Offer) bool { return o.Way == wishes.Lend }) {
-		return fmt.Errorf("--lend %s can lend no core here; 'gsub site audit' compares the ways", wishes.Lend)
+	lendsAsAsked := func(o admin.Offer) bool { return o.Way == options.Lend }
+	if options.Lend != "" && !slices.ContainsFunc(report.Lending, lendsAsAsked) {
+		return fmt.Errorf("--lend %s can lend no core here; 'gsub site audit' compares the ways", options.Lend)
 	}
 	lines := report.Lines(file, flags.strict)
 	for _, line := range lines {

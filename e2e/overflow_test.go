@@ -69,7 +69,8 @@ func TestSteeringCostsNoJobItsStart(t *testing.T) {
 		nodeOfNextJob()
 		return
 	}
-	if got := []string{nodeOfNextJob(), nodeOfNextJob(), nodeOfNextJob()}; !slices.Equal(got, []string{"b1", "b1", "a1"}) {
+	got := []string{nodeOfNextJob(), nodeOfNextJob(), nodeOfNextJob()}
+	if !slices.Equal(got, []string{"b1", "b1", "a1"}) {
 		t.Errorf("three jobs ran on %v, want b1 twice and then a1", got)
 	}
 	r.Reset(t)

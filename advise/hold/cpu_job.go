@@ -18,7 +18,8 @@ func cpuJobReasons() []Reason {
 		Example: Example{Conf: "PartitionName=spare Nodes=g[1-2] MaxCPUsPerNode=8", Args: "--mem=16G"},
 		enter: func(m Move) string {
 			lends := m.Layout.IsLeftover(m.To.Partition) && !m.Request.WantsGPU()
-			return when(lends && !borrowsFairly(m), "the job takes more memory for each CPU than its GPU nodes can spare")
+			return when(lends && !borrowsFairly(m),
+				"the job takes more memory for each CPU than its GPU nodes can spare")
 		},
 	}, {
 		ID:       "charged-more-cpus",
@@ -28,12 +29,13 @@ func cpuJobReasons() []Reason {
 		enter: addsCPUs,
 	}, {
 		ID:      "lender-adds-cpus",
-		Text:    "A leftover partition's `MaxMemPerCPU` would charge the job for more CPUs, so it gets no spare cores there.",
+		Text:    "A leftover partition's `MaxMemPerCPU` would charge the job for more CPUs.",
 		Example: Example{Conf: "PartitionName=spare Nodes=g[1-2] MaxCPUsPerNode=8 MaxMemPerCPU=2G", Args: "--mem=3G"},
 		enter:   lenderAddsCPUs,
 	}, {
-		ID:      "needs-gpu-nodes",
-		Text:    "gsub cannot be sure that the job runs without the GPU nodes: the other nodes are too small, too few or down.",
+		ID: "needs-gpu-nodes",
+		Text: "gsub cannot be sure that the job runs without the GPU nodes: the other nodes are too small, " +
+			"too few or down.",
 		Example: Example{Args: "-c24"},
 		narrow: func(l List) string {
 			return when(!runsOffGPUNodes(l), "gsub cannot be sure that it runs without the GPU nodes")

@@ -23,11 +23,13 @@ const OverflowFull = "overflow-full"
 func overflowReasons() []Reason {
 	const roomy = "NodeName=g1 CPUs=64 RealMemory=256G Gres=gpu:2; NodeName=g2 Gres=gpu:8"
 	return []Reason{{
-		ID:      "overflow-too-large",
-		Text:    "The job would take cores that the node's GPUs usually need, or more memory for each CPU than the node has.",
+		ID: "overflow-too-large",
+		Text: "The job would take cores that the node's GPUs usually need, " +
+			"or more memory for each CPU than the node has.",
 		Example: Example{Conf: roomy, Args: "--mem=16G"},
 		overflow: func(l Loan) string {
-			return when(len(l.Nodes) == 0, "no overflow: the job takes more cores or memory than the GPU nodes can spare")
+			return when(len(l.Nodes) == 0,
+				"no overflow: the job takes more cores or memory than the GPU nodes can spare")
 		},
 	}, {
 		ID:      "overflow-unseen-nodes",
@@ -47,7 +49,8 @@ func overflowReasons() []Reason {
 				return when(!l.hasRoom(), "no overflow: the GPU nodes with cores to spare are full")
 			}
 			room := l.roomForTasks()
-			return when(room < atOnce, fmt.Sprintf("no overflow: there is room for %d of the array's %d tasks", room, atOnce))
+			return when(room < atOnce,
+				fmt.Sprintf("no overflow: there is room for %d of the array's %d tasks", room, atOnce))
 		},
 	}}
 }

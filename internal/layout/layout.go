@@ -36,7 +36,9 @@ func (l Layout) Select(wanted func(*cluster.Partition) bool) (found []*cluster.P
 // Lenders lists the leftover partitions that gsub may choose unasked. Slurm tries a list in order,
 // so the one that puts the fewest GPUs at risk for each CPU that it lends comes first.
 func (l Layout) Lenders() []*cluster.Partition {
-	lenders := l.Select(func(p *cluster.Partition) bool { return l.IsLeftover(p) && l.IsOrdinary(p) && !l.IsPrivate(p) })
+	lenders := l.Select(func(p *cluster.Partition) bool {
+		return l.IsLeftover(p) && l.IsOrdinary(p) && !l.IsPrivate(p)
+	})
 	if len(lenders) < 2 {
 		return lenders
 	}
@@ -70,12 +72,18 @@ func (l Layout) Preemptible(p *cluster.Partition) bool {
 	return slices.ContainsFunc(p.Classes, func(i int) bool { return classes[i].topTier > p.Tier })
 }
 
+// isSetApart reports whether a partition is only for those who name it.
+func (l Layout) isSetApart(p *cluster.Partition) bool {
+	return p.Hidden || l.Rules.Partitions[p.Name].Manual || IsSpecial(p.Name)
+}
+
 // isGeneral reports whether a partition is for everyday jobs, and treats them no worse than the default does.
 func (l Layout) isGeneral(p *cluster.Partition) bool {
 	home := l.index().home
-	riskier := l.Preemptible(p) && (!l.Preemptible(home) || p.Tier < home.Tier)
-	return !p.Hidden && !l.Rules.Partitions[p.Name].Manual && !IsSpecial(p.Name) && !riskier &&
-		(!p.Oversubscribes || home.Oversubscribes) && (!p.ExclusiveUser || home.ExclusiveUser)
+	preemptsMore := l.Preemptible(p) && (!l.Preemptible(home) || p.Tier < home.Tier)
+	sharesCores := p.Oversubscribes && !home.Oversubscribes
+	shutsOthersOut := p.ExclusiveUser && !home.ExclusiveUser
+	return !l.isSetApart(p) && !preemptsMore && !sharesCores && !shutsOthersOut
 }
 
 // IsOrdinary reports whether gsub may choose a partition unasked.
@@ -85,17 +93,23 @@ func (l Layout) IsOrdinary(p *cluster.Partition) bool {
 
 // IsPublic reports whether a partition serves all who may use the default, on terms no worse.
 func (l Layout) IsPublic(p *cluster.Partition) bool {
-	return p.State == cluster.PartitionUp &&
-		(p.Default || l.isGeneral(p) && !l.IsPrivate(p) && !p.NeedsReservation && !narrower(p.AllowQOS, l.index().home.AllowQOS))
+	if p.State != cluster.PartitionUp {
+		return false
+	}
+	admitsFewer := l.IsPrivate(p) || p.NeedsReservation || narrower(p.AllowQOS, l.index().home.AllowQOS)
+	return p.Default || (l.isGeneral(p) && !admitsFewer)
 }
 
 // IsPrivate reports whether a partition is for fewer people than the default is.
 func (l Layout) IsPrivate(p *cluster.Partition) bool {
-	return p.RootOnly || narrower(p.AllowGroups, l.index().home.AllowGroups) || narrower(p.AllowAccounts, l.index().home.AllowAccounts)
+	home := l.index().home
+	return p.RootOnly || narrower(p.AllowGroups, home.AllowGroups) || narrower(p.AllowAccounts, home.AllowAccounts)
 }
 
+// narrower reports whether a list of who is allowed lacks someone on the usual one. An empty list allows all.
 func narrower(own, usual []string) bool {
-	return len(own) > 0 && (len(usual) == 0 || slices.ContainsFunc(usual, func(name string) bool { return !slices.Contains(own, name) }))
+	isMissing := func(name string) bool { return !slices.Contains(own, name) }
+	return len(own) > 0 && (len(usual) == 0 || slices.ContainsFunc(usual, isMissing))
 }
 
 // IsCondo reports whether a partition is its owners' way into nodes that all may use.
@@ -111,18 +125,32 @@ func IsSpecial(name string) bool {
 	parts := []string{"debug", "devel", "test", "interactive", "bigmem", "largemem", "highmem", "himem", "hugemem",
 		"teach", "course", "class", "maint", "admin"}
 	words := []string{"dev", "dbg", "int", "fat", "vis", "viz", "edu"}
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) }) ||
-		slices.ContainsFunc(strings.FieldsFunc(name, func(c rune) bool { return c < 'a' || c > 'z' }),
-			func(word string) bool { return slices.Contains(words, word) })
+	ownWords := strings.FieldsFunc(name, func(c rune) bool { return c < 'a' || c > 'z' })
+	return containsAny(name, parts...) ||
+		slices.ContainsFunc(ownWords, func(word string) bool { return slices.Contains(words, word) })
+}
+
+func containsAny(name string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
 }
 
 // Rank is the one order in which partitions are preferred for a job: the lowest first.
 func (l Layout) Rank(p *cluster.Partition, wantsGPU bool) (rank int) {
-	role, forTrials := l.Role(p), p.MaxTime > 0 && p.MaxTime <= 4*job.Hour
-	for _, worse := range []bool{
-		!wantsGPU && role == GPU, p.Unit == cluster.ByNode, !l.IsOrdinary(p), l.Preemptible(p), l.IsPrivate(p), forTrials, role == Mixed,
-	} {
-		if rank *= 2; worse {
+	role := l.Role(p)
+	isForTrials := p.MaxTime > 0 && p.MaxTime <= 4*job.Hour
+	// Each drawback outweighs all those after it.
+	drawbacks := []bool{
+		role == GPU && !wantsGPU,
+		p.Unit == cluster.ByNode,
+		!l.IsOrdinary(p),
+		l.Preemptible(p),
+		l.IsPrivate(p),
+		isForTrials,
+		role == Mixed,
+	}
+	for _, applies := range drawbacks {
+		rank *= 2
+		if applies {
 			rank++
 		}
 	}

@@ -20,7 +20,8 @@ type row struct{ conf, rules, want string }
 func testRows(t *testing.T, show func(layout.Layout) string, rows []row) {
 	t.Helper()
 	for _, r := range rows {
-		l := layout.New(clustertest.Build(t, clustertest.Small, r.conf), cmp.Or(clustertest.Rules(t, r.rules), &site.Rules{}))
+		rules := cmp.Or(clustertest.Rules(t, r.rules), &site.Rules{})
+		l := layout.New(clustertest.Build(t, clustertest.Small, r.conf), rules)
 		if got := show(l); got != r.want {
 			t.Errorf("[%s] %s:\n got %s\nwant %s", r.conf, r.rules, got, r.want)
 		}
@@ -71,8 +72,10 @@ func TestRoles(t *testing.T) {
 		// Both are capped.
 		{cpuDefault + "PartitionName=gpu MaxCPUsPerNode=24; " + spare, "", "leftover"},
 		{cpuDefault + "PartitionName=gpu MaxCPUsPerNode=8; " + spare + "MaxCPUsPerNode=24", "", "leftover"},
-		{cpuDefault + "PartitionName=gpu MaxCPUsPerNode=24; PartitionName=long Nodes=g[1-2] MaxCPUsPerNode=24", "", "gpu"},
-		{cpuDefault + "PartitionName=gpu MaxCPUsPerNode=24; PartitionName=gpu-small Nodes=g1 MaxCPUsPerNode=8", "", "gpu"},
+		{cpuDefault + "PartitionName=gpu MaxCPUsPerNode=24; PartitionName=long Nodes=g[1-2] MaxCPUsPerNode=24", "",
+			"gpu"},
+		{cpuDefault + "PartitionName=gpu MaxCPUsPerNode=24; PartitionName=gpu-small Nodes=g1 MaxCPUsPerNode=8", "",
+			"gpu"},
 	})
 }
 
@@ -81,7 +84,8 @@ func TestWhoAPartitionIsFor(t *testing.T) {
 	testRows(t, func(l layout.Layout) string {
 		var traits []string
 		for trait, has := range map[string]func(*cluster.Partition) bool{
-			"ordinary": l.IsOrdinary, "public": l.IsPublic, "private": l.IsPrivate, "condo": l.IsCondo, "preemptible": l.Preemptible,
+			"ordinary": l.IsOrdinary, "public": l.IsPublic, "private": l.IsPrivate,
+			"condo": l.IsCondo, "preemptible": l.Preemptible,
 		} {
 			if has(last(l)) {
 				traits = append(traits, trait)
@@ -112,8 +116,10 @@ func TestWhoAPartitionIsFor(t *testing.T) {
 		{preempt + p + "PreemptMode=CANCEL", "", "ordinary public"},
 		{preempt + p + "PreemptMode=CANCEL; PartitionName=gpu PriorityTier=2", "", "ordinary public"},
 		{preempt + p + "PreemptMode=CANCEL; PartitionName=cpu PriorityTier=2", "", "preemptible"},
-		{preempt + p + "PreemptMode=CANCEL; PartitionName=cpu PriorityTier=3; PartitionName=all PreemptMode=CANCEL", "", "ordinary preemptible public"},
-		{preempt + p + "PreemptMode=CANCEL; PartitionName=cpu PriorityTier=3; PartitionName=all PreemptMode=CANCEL PriorityTier=2", "", "preemptible"},
+		{preempt + p + "PreemptMode=CANCEL; PartitionName=cpu PriorityTier=3; PartitionName=all PreemptMode=CANCEL", "",
+			"ordinary preemptible public"},
+		{preempt + p + "PreemptMode=CANCEL; PartitionName=cpu PriorityTier=3; " +
+			"PartitionName=all PreemptMode=CANCEL PriorityTier=2", "", "preemptible"},
 	})
 }
 
@@ -142,7 +148,9 @@ func TestTheOrderOfPreference(t *testing.T) {
 		return func(l layout.Layout) string {
 			all := l.Select(func(*cluster.Partition) bool { return true })
 			slices.Reverse(all) // so that a tie does not give the wanted order
-			slices.SortStableFunc(all, func(a, b *cluster.Partition) int { return l.Rank(a, wantsGPU) - l.Rank(b, wantsGPU) })
+			slices.SortStableFunc(all, func(a, b *cluster.Partition) int {
+				return l.Rank(a, wantsGPU) - l.Rank(b, wantsGPU)
+			})
 			return names(all)
 		}
 	}

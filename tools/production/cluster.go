@@ -22,7 +22,8 @@ const (
 	gsubWithAudit policy = "audit"
 )
 
-// settings make nodes that hold their jobs and never boot. The scheduler passes over a blocked job, as that of the trace's paper does.
+// settings make nodes that hold their jobs and never boot.
+// The scheduler passes over a blocked job, as that of the trace's paper does.
 const settings = `SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=2000
 GresTypes=gpu
@@ -36,7 +37,8 @@ ResumeRate=0
 MessageTimeout=60
 MinJobAge=2
 SlurmctldParameters=power_save_interval=1
-SchedulerParameters=bf_min_age_reserve=86400,batch_sched_delay=0,sched_interval=1,max_sched_time=25,default_queue_depth=100000
+SchedulerParameters=bf_min_age_reserve=86400,batch_sched_delay=0,sched_interval=1,` +
+	`max_sched_time=25,default_queue_depth=100000
 `
 
 // slurmConf has the partitions all, cpu and gpu, and one line for each kind of node: every sbatch parses the file.

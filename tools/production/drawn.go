@@ -6,7 +6,8 @@ import (
 	"gsub/internal/job"
 )
 
-// drawTrace makes a cluster and jobs from rounded statistics of the trace. Unlike the trace's, its jobs come in no bursts.
+// drawTrace makes a cluster and jobs from rounded statistics of the trace.
+// Unlike the trace's, its jobs come in no bursts.
 func drawTrace(mix mix) trace {
 	const jobs = 10_000
 	random := rand.New(rand.NewPCG(1, 1))
@@ -29,7 +30,8 @@ func drawTrace(mix mix) trace {
 	cpuJobs := []weighted[size]{{18, of(0, 8, 29)}, {35, of(0, 13, 56)}, {21, of(0, 16, 48)}, {26, of(0, 32, 48)}}
 	gpuJobs := []weighted[size]{
 		{320, of(1, 4, 11)}, {40, of(1, 6, 12)}, {90, of(1, 8, 28)}, {30, of(1, 10, 41)}, {390, of(1, 12, 45)},
-		{65, of(1, 16, 54)}, {40, of(1, 19, 63)}, {14, of(1, 25, 91)}, {3, of(2, 17, 79)}, {2, of(4, 38, 166)}, {6, of(8, 80, 331)},
+		{65, of(1, 16, 54)}, {40, of(1, 19, 63)}, {14, of(1, 25, 91)},
+		{3, of(2, 17, 79)}, {2, of(4, 38, 166)}, {6, of(8, 80, 331)},
 	}
 	lengths := []weighted[int]{{54, 1}, {13, 2}, {7, 3}, {4, 4}, {5, 5}, {5, 7}, {2, 9}, {10, longestJob}}
 	partOfCPUJobs := 0.13

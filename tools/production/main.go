@@ -32,15 +32,18 @@ type options struct {
 
 func main() {
 	var opts options
-	flag.StringVar(&opts.folder, "trace", "", "the `folder` with the trace's openb_*.csv files; without it, a workload is drawn")
+	flag.StringVar(&opts.folder, "trace", "",
+		"the `folder` with the trace's openb_*.csv files; without it, a workload is drawn")
 	flag.StringVar(&opts.mixes, "mixes", "cpu300", "default, cpu250 or cpu300: 13%, 25% or 30% CPU jobs")
 	flag.StringVar(&opts.policies, "policies", "sbatch,gsub,audit", "the policies to compare")
 	flag.StringVar(&opts.experiments, "experiments", "fill,churn", "the experiments to run")
 	flag.StringVar(&opts.seeds, "seeds", "1,2,3", "the workloads, which every policy is given alike")
-	flag.StringVar(&opts.order, "order", "published", "how nodes are numbered: published, sorted (kind by kind) or reversed")
+	flag.StringVar(&opts.order, "order", "published",
+		"how nodes are numbered: published, sorted (kind by kind) or reversed")
 	flag.TextVar(&opts.slurm, "slurm", job.Slurm2605, "the Slurm `release`")
 	flag.IntVar(&opts.parallel, "parallel", 3, "how many clusters run at once")
-	flag.StringVar(&opts.journal, "journal", "", "add each run to this `file` as JSON, and do not repeat those that it has")
+	flag.StringVar(&opts.journal, "journal", "",
+		"add each run to this `file` as JSON, and do not repeat those that it has")
 	flag.StringVar(&opts.gsub, "gsub", "", "the absolute `path` of a gsub to use, instead of one built from this tree")
 	flag.Parse()
 

@@ -61,9 +61,10 @@ func summarise(nodes []node, moments []moment, jobs []*submitted, ticks int) res
 		}
 	}
 	minutes := func(ticks int) float64 { return float64(ticks * minutesInTick) }
+	percent := func(part, all int) float64 { return 100 * float64(part) / float64(all) }
 	return result{
-		GPUsAllocated: mean(moments, func(m moment) float64 { return 100 * float64(m.gpusAllocated) / float64(total.gpus) }),
-		CPUsAllocated: mean(moments, func(m moment) float64 { return 100 * float64(m.cpusAllocated) / float64(total.cpus) }),
+		GPUsAllocated: mean(moments, func(m moment) float64 { return percent(m.gpusAllocated, total.gpus) }),
+		CPUsAllocated: mean(moments, func(m moment) float64 { return percent(m.cpusAllocated, total.cpus) }),
 		Stranded:      mean(moments, func(m moment) float64 { return float64(m.stranded) }),
 		GPUWait:       mean(gpuWaits, minutes),
 		CPUWait:       mean(cpuWaits, minutes),

@@ -27,12 +27,14 @@ func TestStrandedGPUs(t *testing.T) {
 		queue []*submitted
 		want  moment
 	}{
-		"nobody waits":             {[]*submitted{on("n0000", 0, 8, 1)}, moment{0, 8, 0}},
-		"no cores":                 {[]*submitted{on("n0000", 0, 8, 1), on("", 2, 1, 1)}, moment{0, 8, 2}},
-		"no memory":                {[]*submitted{on("n0000", 1, 1, 64), on("", 1, 1, 1)}, moment{1, 1, 1}},
-		"only one GPU is wanted":   {[]*submitted{on("n0000", 0, 8, 1), on("", 1, 1, 1)}, moment{0, 8, 1}},
-		"too few GPUs are idle":    {[]*submitted{on("n0000", 1, 8, 1), on("", 2, 1, 1)}, moment{1, 8, 0}},
-		"a smaller job would fit":  {[]*submitted{on("n0000", 0, 7, 1), on("", 1, 4, 1), on("", 1, 1, 1)}, moment{0, 7, 0}},
+		"nobody waits":           {[]*submitted{on("n0000", 0, 8, 1)}, moment{0, 8, 0}},
+		"no cores":               {[]*submitted{on("n0000", 0, 8, 1), on("", 2, 1, 1)}, moment{0, 8, 2}},
+		"no memory":              {[]*submitted{on("n0000", 1, 1, 64), on("", 1, 1, 1)}, moment{1, 1, 1}},
+		"only one GPU is wanted": {[]*submitted{on("n0000", 0, 8, 1), on("", 1, 1, 1)}, moment{0, 8, 1}},
+		"too few GPUs are idle":  {[]*submitted{on("n0000", 1, 8, 1), on("", 2, 1, 1)}, moment{1, 8, 0}},
+		"a smaller job would fit": {
+			[]*submitted{on("n0000", 0, 7, 1), on("", 1, 4, 1), on("", 1, 1, 1)}, moment{0, 7, 0},
+		},
 		"only a CPU job is behind": {[]*submitted{on("n0000", 0, 8, 1), on("", 0, 8, 1)}, moment{0, 8, 0}},
 	} {
 		if got := measure(smallCluster(), test.queue); got != test.want {
@@ -78,11 +80,12 @@ func TestASeedDrawsWhatItDoesInPython(t *testing.T) {
 }
 
 func TestReadingTheTrace(t *testing.T) {
+	const titles = "cpu_milli,memory_mib,num_gpu,creation_time,deletion_time,scheduled_time\n"
 	folder := t.TempDir()
 	read := func(jobs string) (trace, error) {
 		for name, text := range map[string]string{
 			"openb_node_list_all_node.csv": "sn,cpu_milli,memory_mib,gpu,model\r\nx,8000,1024,2,T4\r\n",
-			"openb_pod_list_default.csv":   "cpu_milli,memory_mib,num_gpu,creation_time,deletion_time,scheduled_time\n" + jobs,
+			"openb_pod_list_default.csv":   titles + jobs,
 		} {
 			if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o644); err != nil {
 				t.Fatal(err)

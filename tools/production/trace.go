@@ -70,7 +70,8 @@ func readTrace(folder string, mix mix) (trace, error) {
 		if r.text("scheduled_time") != "" {
 			started = r.number("scheduled_time")
 		}
-		asked := size{r.number("num_gpu"), max(1, (r.number("cpu_milli")+999)/1000), job.MiB(max(1, r.number("memory_mib")))}
+		cpus := max(1, (r.number("cpu_milli")+999)/1000)
+		asked := size{r.number("num_gpu"), cpus, job.MiB(max(1, r.number("memory_mib")))}
 		ticks := max(0, r.number("deletion_time")-started)/(60*minutesInTick) + 1
 		t.jobs = append(t.jobs, request{asked, min(ticks, longestJob), created})
 	})

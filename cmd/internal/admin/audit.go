@@ -44,7 +44,7 @@ type Point struct {
 	// Cost is empty if every job that ran before still runs. Otherwise it says which do not, and the point is strict.
 	Cost string
 
-	asked bool // for by name, with Wishes.Lend
+	asked bool // for by name, with Options.Lend
 }
 
 // Strict reports whether the point turns away or changes some jobs that run today.
@@ -60,26 +60,26 @@ type Report struct {
 	Notes       []string // what the audit could not judge or cure here
 }
 
-// Wishes are the administrator's choices.
-type Wishes struct {
+// Options are the administrator's choices.
+type Options struct {
 	Reserve  int       // cores to keep for each GPU; 0 leaves it to the history or the default
 	Lend     Way       // if empty, the audit recommends one
 	Requests *Requests // the site's history; it may be nil
 }
 
 // Audit finds how the cluster can waste GPUs, with the ways of lending that it recommends.
-func Audit(l layout.Layout, reserve int) Report { return AuditWith(l, Wishes{Reserve: reserve}) }
+func Audit(l layout.Layout, reserve int) Report { return AuditWith(l, Options{Reserve: reserve}) }
 
-// AuditWith heeds all of the administrator's wishes.
-func AuditWith(l layout.Layout, wishes Wishes) Report {
+// AuditWith heeds all of the administrator's options.
+func AuditWith(l layout.Layout, options Options) Report {
 	future := *l.Snapshot
 	future.Partitions = slices.Clone(future.Partitions)
-	a := auditor{survey: survey{layout.New(&future, l.Rules)}, Wishes: wishes}
+	a := auditor{survey: survey{layout.New(&future, l.Rules)}, Options: options}
 	if len(a.gpuClasses(a.allClasses())) == 0 {
 		return Report{Notes: []string{"no node has a GPU"}}
 	}
-	if wishes.Requests != nil {
-		a.HistoryDays, a.NoHistory = wishes.Requests.Days, wishes.Requests.Missing
+	if options.Requests != nil {
+		a.HistoryDays, a.NoHistory = options.Requests.Days, options.Requests.Missing
 	}
 	for _, step := range []func(){
 		a.splitDefault, a.rankGPUPartitions, a.weighNodes, a.compareWays, a.lendUnderCaps, a.deepenBackfill,
@@ -99,7 +99,7 @@ func AuditWith(l layout.Layout, wishes Wishes) Report {
 type auditor struct {
 	survey
 	Report
-	Wishes
+	Options
 	loans              []loan
 	restrictionPending bool // a point sets RestrictedCoresPerGPU
 }

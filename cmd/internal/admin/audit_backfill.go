@@ -18,31 +18,31 @@ func (a *auditor) deepenBackfill() {
 	parameters := slices.Clone(a.Settings.SchedulerParameters)
 	var problems []string
 	raise := func(name string, usual, wanted int, who string) {
-		depth, at := usual, slices.IndexFunc(parameters, func(p string) bool { return strings.HasPrefix(strings.ToLower(p), name+"=") })
-		if at >= 0 {
+		isIt := func(parameter string) bool { return strings.HasPrefix(strings.ToLower(parameter), name+"=") }
+		depth := usual
+		if at := slices.IndexFunc(parameters, isIt); at >= 0 {
 			depth, _ = strconv.Atoi(parameters[at][len(name)+1:]) // what Slurm cannot read needs setting too
 		}
-		if depth >= wanted {
-			return
+		if depth < wanted {
+			parameters = append(slices.DeleteFunc(parameters, isIt), setting(name, wanted))
+			problems = append(problems, fmt.Sprintf("%s looks at only the first %d waiting jobs", who, depth))
 		}
-		if at >= 0 {
-			parameters = slices.Delete(parameters, at, at+1)
-		}
-		parameters = append(parameters, setting(name, wanted))
-		problems = append(problems, fmt.Sprintf("%s looks at only the first %d waiting jobs", who, depth))
 	}
-	raise("bf_max_job_test", usualBackfill, min(max((gpus*waitingPerGPU+99)/100*100, usualBackfill), deepest), "backfill")
+	roundedUp := (gpus*waitingPerGPU + 99) / 100 * 100
+	raise("bf_max_job_test", usualBackfill, min(max(roundedUp, usualBackfill), deepest), "backfill")
 	raise("default_queue_depth", usualQueue, usualQueue, "the main scheduler")
 	var lines []Line
 	if len(problems) > 0 {
 		lines = append(lines, clusterSetting("SchedulerParameters="+strings.Join(parameters, ",")))
 	}
 	if !a.Settings.Backfill {
-		lines, problems = append(lines, clusterSetting("SchedulerType=sched/backfill")), []string{"sched/builtin starts jobs strictly in order"}
+		lines = append(lines, clusterSetting("SchedulerType=sched/backfill"))
+		problems = []string{"sched/builtin starts jobs strictly in order"}
 	}
 	a.point(Point{
-		ID:      "backfill",
-		Problem: fmt.Sprintf("%s, so a queue for the %d GPUs can hide jobs that could start", strings.Join(problems, " and "), gpus),
-		Lines:   lines,
+		ID: "backfill",
+		Problem: fmt.Sprintf("%s, so a queue for the %d GPUs can hide jobs that could start",
+			strings.Join(problems, " and "), gpus),
+		Lines: lines,
 	})
 }

@@ -14,7 +14,8 @@ import (
 	"gsub/internal/layout"
 )
 
-// lendUnderCaps adds a leftover partition for each cap that compareWays chose, since a partition has one cap for all its nodes.
+// lendUnderCaps adds a leftover partition for each cap that compareWays chose,
+// since a partition has one cap for all its nodes.
 func (a *auditor) lendUnderCaps() {
 	groups := map[int][]loan{}
 	for _, l := range a.loansBy(Capped) {
@@ -31,12 +32,14 @@ func (a *auditor) lendUnderCaps() {
 		p := a.forBorrowers(name, groups[cpus])
 		p.MaxCPUsPerNode = cpus
 		p.MaxMemory, p.DefaultMemory = a.borrowedMemory(&p)
-		lines, amounts = append(lines, a.create(p)), append(amounts, fmt.Sprintf("%d on %s", cpus, a.hostList(p.Classes)))
+		lines = append(lines, a.create(p))
+		amounts = append(amounts, fmt.Sprintf("%d on %s", cpus, a.hostList(p.Classes)))
 		for _, class := range p.Classes {
 			total += cpus * a.Classes[class].Count
 		}
 	}
-	problem := fmt.Sprintf("%d CPUs of the GPU nodes are spare (%s); without a cap, CPU jobs must leave them idle or may take every core",
+	problem := fmt.Sprintf("%d CPUs of the GPU nodes are spare (%s); without a cap, "+
+		"CPU jobs must leave them idle or may take every core",
 		total, strings.Join(amounts, ", "))
 	if a.mixedDefault() == nil {
 		problem += "; gsub sends jobs to the new partitions once a route in the rules file lists them"
@@ -48,7 +51,8 @@ func (a *auditor) lendUnderCaps() {
 	a.point(Point{ID: "leftover", Problem: problem, Lines: lines, asked: a.Lend == Capped})
 }
 
-// forBorrowers returns a partition of these nodes that ranks below their GPU jobs. It admits no longer job, and nobody, that they do not admit now.
+// forBorrowers returns a partition of these nodes that ranks below their GPU jobs.
+// It admits no longer job, and nobody, that they do not admit now.
 func (a *auditor) forBorrowers(name string, loans []loan) cluster.Partition {
 	p := a.modelledOn(loans[0].terms, name, nil)
 	p.CPUsPerGPU, p.MemoryPerGPU, p.MinNodes = a.Settings.CPUsPerGPU, a.Settings.MemoryPerGPU, 0
@@ -59,12 +63,14 @@ func (a *auditor) forBorrowers(name string, loans []loan) cluster.Partition {
 			p.QOS = a.Default().QOS
 		}
 		if model.QOS != "" && model.QOS != p.QOS {
-			a.note("%q lacks the QOS %q of %q, so GPU jobs that name it escape those limits; give it a QOS with MaxTRESPerJob=gres/gpu=0",
+			a.note("%q lacks the QOS %q of %q, so GPU jobs that name it escape those limits; "+
+				"give it a QOS with MaxTRESPerJob=gres/gpu=0",
 				p.Name, model.QOS, model.Name)
 		}
 	}
 	for _, l := range loans {
-		p.Classes, p.Tier = append(p.Classes, l.class), max(min(p.Tier, l.gpuTier-1), 0)
+		p.Classes = append(p.Classes, l.class)
+		p.Tier = max(min(p.Tier, l.gpuTier-1), 0)
 		shortenTo(&p, l.terms.MaxTime)
 		p.DenyAccounts, p.DenyQOS = union(p.DenyAccounts, l.terms.DenyAccounts), union(p.DenyQOS, l.terms.DenyQOS)
 	}
@@ -139,7 +145,8 @@ func (a *auditor) tightenLeftovers() {
 		if cpus := p.MaxCPUsPerNode - excess; excess > 0 && cpus > 0 {
 			a.point(Point{
 				ID: "leftover-cap",
-				Problem: fmt.Sprintf("with %d CPUs of a node lent through %q, its GPUs lack %d of the CPUs to be kept for them",
+				Problem: fmt.Sprintf("with %d CPUs of a node lent through %q, "+
+					"its GPUs lack %d of the CPUs to be kept for them",
 					p.MaxCPUsPerNode, p.Name, excess),
 				Lines: []Line{amendPartition(p, setting("MaxCPUsPerNode", cpus))},
 				Cost:  fmt.Sprintf("a job with more than %d CPUs on a node no longer runs in %q", cpus, p.Name),
@@ -170,10 +177,12 @@ func (a *auditor) limitBorrowedMemory(p *cluster.Partition, classes []int) {
 	p.MaxMemory, p.DefaultMemory = limit, standard
 	a.point(Point{
 		ID: "leftover-memory",
-		Problem: fmt.Sprintf("%q caps CPUs but not the memory that goes with them, so small jobs can take the memory of %s and idle %d GPUs",
+		Problem: fmt.Sprintf("%q caps CPUs but not the memory that goes with them, "+
+			"so small jobs can take the memory of %s and idle %d GPUs",
 			p.Name, a.hostList(classes), a.gpus(classes)),
 		Lines: []Line{line},
-		Cost: fmt.Sprintf("in %q a job is charged a CPU for each %s, and one that asks for more than %s on a node, or --mem=0, no longer runs",
+		Cost: fmt.Sprintf("in %q a job is charged a CPU for each %s, and one that asks for more than %s on a node, "+
+			"or --mem=0, no longer runs",
 			p.Name, limit.Size.Human(), (limit.Size * job.MiB(p.MaxCPUsPerNode)).Human()),
 	})
 }

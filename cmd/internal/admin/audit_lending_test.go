@@ -1,6 +1,7 @@
 package admin_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,7 +11,8 @@ import (
 	"gsub/internal/layout"
 )
 
-const twoKinds = `NodeName=c[1-2] CPUs=32; NodeName=a1 CPUs=64 RealMemory=512G Gres=gpu:a100:4; NodeName=v1 CPUs=16 Gres=gpu:v100:4
+const twoKinds = `NodeName=c[1-2] CPUs=32; NodeName=a1 CPUs=64 RealMemory=512G Gres=gpu:a100:4
+	NodeName=v1 CPUs=16 Gres=gpu:v100:4
 	PartitionName=all Nodes=c[1-2],a1,v1 Default=YES; PartitionName=cpu Nodes=c[1-2]; PartitionName=gpu Nodes=a1,v1`
 
 func layoutOf(t *testing.T, rules string, conf ...string) layout.Layout {
@@ -22,9 +24,11 @@ func TestWhatEachPointSays(t *testing.T) {
 	const capped, a100 = "PartitionName=spare Nodes=a1 MaxCPUsPerNode=32", "[[share]]\nwhen.gpu_type = 'a100'\n"
 	for _, test := range []struct{ conf, rules, point, want string }{
 		{"", "", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=10240 PriorityTier=1"},
-		{"", a100 + "cpus = 12", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=16 MaxMemPerCPU=10240 PriorityTier=1"},
+		{"", a100 + "cpus = 12", "leftover",
+			"PartitionName=leftover Nodes=a1 MaxCPUsPerNode=16 MaxMemPerCPU=10240 PriorityTier=1"},
 		{"", a100 + "cpus = 16", "leftover", ""},
-		{"", a100 + "mem = '122G'", "leftover", "PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=1024 PriorityTier=1"},
+		{"", a100 + "mem = '122G'", "leftover",
+			"PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=1024 PriorityTier=1"},
 		{"", a100 + "mem = '128G'", "leftover", ""},
 		{"PartitionName=all Nodes=c[1-2]", "partition.gpu.auto = false", "leftover", ""},
 		{"PartitionName=all Nodes=c[1-2]; PartitionName=gpu MaxTime=90 MaxCPUsPerNode=62", "", "leftover",
@@ -34,7 +38,8 @@ func TestWhatEachPointSays(t *testing.T) {
 		{capped, "partition.spare.leftover = false", "leftover-memory", ""},
 		{"", "", "gpu-priority", "PartitionName=gpu PriorityTier=2"},
 		{"PartitionName=urgent Nodes=c1 PriorityTier=2", "", "gpu-priority", "strict PartitionName=gpu PriorityTier=2"},
-		{"PartitionName=owners Nodes=a1 AllowGroups=lab", "", "gpu-priority", "strict PartitionName=gpu PriorityTier=2"},
+		{"PartitionName=owners Nodes=a1 AllowGroups=lab", "", "gpu-priority",
+			"strict PartitionName=gpu PriorityTier=2"},
 		{capped + " PriorityTier=5", "", "gpu-priority", "strict PartitionName=gpu PriorityTier=6"},
 		{"", "", "node-weights", ""}, // they are not known
 		{"NodeName=c[1-2],a1,v1 Weight=1", "", "node-weights", "NodeName=a1,v1 Weight=11"},
@@ -47,12 +52,16 @@ func TestWhatEachPointSays(t *testing.T) {
 		{"NodeName=a1,v1 Gres=gpu:1", "", "restricted-cores", ""},
 		{"", "", "restricted-cores", ""}, // a1 gets a cap
 		{capped, "", "restricted-cores", ""},
-		{"NodeName=a1 CPUs=16; PreemptType=qos", "", "restricted-cores", "strict NodeName=a1,v1 RestrictedCoresPerGPU=4; NodeName=a1,v1 Name=gpu Cores=0-15"},
-		{capped + "; NodeName=a1 RestrictedCoresPerGPU=8; Slurm=24.11", "", "two-ways", "strict NodeName=a1 RestrictedCoresPerGPU=0"},
+		{"NodeName=a1 CPUs=16; PreemptType=qos", "", "restricted-cores",
+			"strict NodeName=a1,v1 RestrictedCoresPerGPU=4; NodeName=a1,v1 Name=gpu Cores=0-15"},
+		{capped + "; NodeName=a1 RestrictedCoresPerGPU=8; Slurm=24.11", "", "two-ways",
+			"strict NodeName=a1 RestrictedCoresPerGPU=0"},
 		{capped + "; NodeName=a1 RestrictedCoresPerGPU=8; Slurm=26.05", "", "two-ways", ""},
-		{"PartitionName=all MaxTime=7-0; PartitionName=gpu MaxTime=2-0; PartitionName=quick Nodes=a1 MaxTime=5:00:00", "", "leftover",
+		{"PartitionName=all MaxTime=7-0; PartitionName=gpu MaxTime=2-0; PartitionName=quick Nodes=a1 MaxTime=5:00:00",
+			"", "leftover",
 			"PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=10240 PriorityTier=1 MaxTime=2-00:00:00"},
-		{"JobSubmitPlugins=all_partitions", "", "leftover", "strict PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=10240 PriorityTier=1"},
+		{"JobSubmitPlugins=all_partitions", "", "leftover",
+			"strict PartitionName=leftover Nodes=a1 MaxCPUsPerNode=24 MaxMemPerCPU=10240 PriorityTier=1"},
 	} {
 		got := ""
 		for _, point := range admin.Audit(layoutOf(t, test.rules, twoKinds, test.conf), 0).Points {
@@ -93,8 +102,13 @@ func TestRecommendedWays(t *testing.T) {
 		{uneven + "; Slurm=22.05", "", "capped" + strings.Repeat(" capped", 6)},
 	} {
 		var got []string
-		for _, offer := range admin.AuditWith(layoutOf(t, "", twoKinds, test.conf), admin.Wishes{Lend: test.lend}).Lending {
-			got = append(got, map[bool]string{true: "none"}[offer.Way == ""]+string(offer.Way)+map[bool]string{true: "!"}[offer.InPlace])
+		report := admin.AuditWith(layoutOf(t, "", twoKinds, test.conf), admin.Options{Lend: test.lend})
+		for _, offer := range report.Lending {
+			way := cmp.Or(string(offer.Way), "none")
+			if offer.InPlace {
+				way += "!"
+			}
+			got = append(got, way)
 		}
 		if strings.Join(got, " ") != test.want {
 			t.Errorf("%s, --lend=%s: got %q, want %s", test.conf, test.lend, got, test.want)
@@ -112,7 +126,8 @@ func TestNodesThatAllDifferNeedFewPartitions(t *testing.T) {
 		t.Errorf("%d new partitions", added)
 	}
 	for _, offer := range report.Lending {
-		if spare := offer.CPUs - offer.Kept.Cores*offer.GPUs; offer.Capped > spare || offer.Kept.Cores < 4 || offer.Restricted != spare {
+		spare := offer.CPUs - offer.Kept.Cores*offer.GPUs
+		if offer.Capped > spare || offer.Kept.Cores < 4 || offer.Restricted != spare {
 			t.Errorf("%+v", offer)
 		}
 	}

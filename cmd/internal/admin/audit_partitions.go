@@ -18,14 +18,15 @@ func (a *auditor) splitDefault() {
 	}
 	home := *a.mixedDefault()
 	if home.Unseen > 0 {
-		a.Notes = append(a.Notes, fmt.Sprintf("Slurm hides %d nodes of %q, so the node lists here lack them; PrivateData=cloud shows them",
-			home.Unseen, home.Name))
+		a.note("Slurm hides %d nodes of %q, so the node lists here lack them; PrivateData=cloud shows them",
+			home.Unseen, home.Name)
 	}
 	if classes := a.cpuClasses(home.Classes); a.homeOf(layout.CPU, classes) == nil {
 		gpuNodes := a.gpuClasses(home.Classes)
 		a.point(Point{
 			ID: "cpu-partition",
-			Problem: fmt.Sprintf("jobs without a GPU can take every core of %s in %q, and so idle %d GPUs; no partition holds its CPU nodes alone",
+			Problem: fmt.Sprintf("jobs without a GPU can take every core of %s in %q, and so idle %d GPUs; "+
+				"no partition holds its CPU nodes alone",
 				a.hostList(gpuNodes), home.Name, a.gpus(gpuNodes)),
 			Lines: []Line{a.create(a.modelledOn(home, "cpu", classes))},
 		})
@@ -40,8 +41,9 @@ func (a *auditor) splitDefault() {
 		}
 		a.point(Point{
 			ID: "gpu-partition",
-			Problem: fmt.Sprintf("a job that waits for one of the %d GPUs in %q holds back the CPU jobs behind it, even while %s are idle; "+
-				"no partition holds its GPU nodes alone", a.gpus(classes), home.Name, a.hostList(a.cpuClasses(home.Classes))),
+			Problem: fmt.Sprintf("a job that waits for one of the %d GPUs in %q holds back the CPU jobs behind it, "+
+				"even while %s are idle; no partition holds its GPU nodes alone",
+				a.gpus(classes), home.Name, a.hostList(a.cpuClasses(home.Classes))),
 			Lines: []Line{a.create(p)},
 		})
 	}
@@ -49,7 +51,8 @@ func (a *auditor) splitDefault() {
 
 // modelledOn returns a partition of other nodes with all of the model's other settings, and a name that is free.
 func (a *auditor) modelledOn(model cluster.Partition, name string, classes []int) cluster.Partition {
-	model.Name, model.Classes, model.Default, model.Hidden, model.State = name, classes, false, false, cluster.PartitionUp
+	model.Name, model.Classes = name, classes
+	model.Default, model.Hidden, model.State = false, false, cluster.PartitionUp
 	for n := 2; a.Partition(model.Name) != nil; n++ {
 		model.Name = name + "-" + strconv.Itoa(n)
 	}
@@ -107,8 +110,8 @@ func (a *auditor) create(p cluster.Partition) Line {
 		}
 	}
 	line.Settings = append(line.Settings, withoutKeysOf(line.Settings, p.Other)...)
-	const unseen = "this snapshot is from an earlier gsub, so a new partition lacks its model's TRESBillingWeights, PriorityJobFactor, " +
-		"OverSubscribe, PreemptMode and the like; take a new one"
+	const unseen = "this snapshot is from an earlier gsub, so a new partition lacks its model's TRESBillingWeights, " +
+		"PriorityJobFactor, OverSubscribe, PreemptMode and the like; take a new one"
 	if a.Partitions[0].PreemptMode == "" && !slices.Contains(a.Notes, unseen) {
 		a.Notes = append(a.Notes, unseen)
 	}

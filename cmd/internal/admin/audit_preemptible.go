@@ -15,7 +15,8 @@ func (a *auditor) requeuers() []*cluster.Partition {
 
 // whyNoPreemption says why the audit cannot add a partition that GPU jobs preempt, or returns "".
 func (a *auditor) whyNoPreemption() string {
-	switch kind, hold := a.Settings.Preemption, a.HoldOn(cluster.Borrow, &cluster.Partition{}, "", 1); {
+	kind, hold := a.Settings.Preemption, a.HoldOn(cluster.Borrow, &cluster.Partition{}, "", 1)
+	switch {
 	case hold != nil:
 		return hold.String()
 	case kind != "" && kind != "partition_prio":
@@ -33,7 +34,8 @@ func (a *auditor) mayPreempt() func(class int) bool {
 	then.Settings.Preemption = "partition_prio"
 	l := layout.New(&then, a.Rules)
 	return func(class int) bool {
-		return possible && l.IsBorrowable(&cluster.Partition{Classes: []int{class}, PreemptMode: cluster.PreemptRequeue})
+		lowest := cluster.Partition{Classes: []int{class}, PreemptMode: cluster.PreemptRequeue}
+		return possible && l.IsBorrowable(&lowest)
 	}
 }
 
@@ -49,7 +51,8 @@ func (a *auditor) lendUnderPreemption() {
 	p := a.forBorrowers("scavenge", loans)
 	p.Tier, p.Preempts, p.PreemptMode, p.OverSubscribe = 0, true, cluster.PreemptRequeue, "NO"
 	p.Other = withoutKeysOf([]string{"GraceTime="}, p.Other)
-	cost := "a job there is restarted when another needs its cores or memory; gsub sends only those that say --gsub-borrow"
+	cost := "a job there is restarted when another needs its cores or memory; " +
+		"gsub sends only those that say --gsub-borrow"
 	var lines []Line
 	if a.Settings.Preemption == "" {
 		lines = []Line{clusterSetting("PreemptType=preempt/partition_prio"), clusterSetting("PreemptMode=REQUEUE")}
@@ -61,10 +64,11 @@ func (a *auditor) lendUnderPreemption() {
 		cost += "; and every other partition, now and later, must say PreemptMode=OFF"
 	}
 	a.point(Point{
-		ID:      "preemptible",
-		Problem: fmt.Sprintf("the cores that are kept for the GPUs of %s stay idle while those GPUs do", a.hostList(p.Classes)),
-		Lines:   append(lines, a.create(p)),
-		Cost:    cost,
-		asked:   a.Lend == Preemptible,
+		ID: "preemptible",
+		Problem: fmt.Sprintf("the cores that are kept for the GPUs of %s stay idle while those GPUs do",
+			a.hostList(p.Classes)),
+		Lines: append(lines, a.create(p)),
+		Cost:  cost,
+		asked: a.Lend == Preemptible,
 	})
 }

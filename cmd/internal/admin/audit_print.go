@@ -24,7 +24,8 @@ func PrintAudit(s ui.Screen, report Report) {
 		printLending(s, report)
 	}
 	for i, point := range report.Points {
-		switch strict := point.Strict(); {
+		strict := point.Strict()
+		switch {
 		case i == 0 && !strict:
 			paragraph(ui.Bold, "These changes leave every job that runs today running.")
 		case strict && (i == 0 || !report.Points[i-1].Strict()):
@@ -36,8 +37,9 @@ func PrintAudit(s ui.Screen, report Report) {
 	if len(report.Points) == 0 {
 		paragraph(ui.Plain, "There is nothing to change.")
 	} else {
-		paragraph(ui.Plain, "Work from the top. Never add a second line for a partition or a node: slurmctld stops at one. "+
-			"Then run 'scontrol reconfigure', or restart slurmctld for a new plugin or AccountingStorageTRES, and audit again.")
+		paragraph(ui.Plain, "Work from the top. Never add a second line for a partition or a node: "+
+			"slurmctld stops at one. Then run 'scontrol reconfigure', "+
+			"or restart slurmctld for a new plugin or AccountingStorageTRES, and audit again.")
 	}
 	for _, note := range report.Notes {
 		paragraph(ui.Plain, "note: "+note)
@@ -84,7 +86,8 @@ func reserveSources(report Report) (sentences []string) {
 			nodes[kept.Basis] = append(nodes[kept.Basis], o.Nodes)
 			continue
 		}
-		sentences = append(sentences, fmt.Sprintf("On %s it comes from your history: %s in the last %s, which also keep %s a GPU.",
+		sentences = append(sentences, fmt.Sprintf("On %s it comes from your history: %s in the last %s, "+
+			"which also keep %s a GPU.",
 			o.Nodes, phrase.Count(kept.Jobs, "GPU job"), phrase.Count(report.HistoryDays, "day"), kept.Memory.Human()))
 	}
 	for _, source := range []struct {
@@ -93,8 +96,9 @@ func reserveSources(report Report) (sentences []string) {
 	}{
 		{ByRules, "the share in the rules file"},
 		{ByOption, "your --reserve"},
-		{ByDefault, fmt.Sprintf("a default, since there is no history to go by (%s): the %d cores that GPU jobs ask for "+
-			"on average elsewhere, or all but 2 of a GPU's share on a smaller node; --reserve sets another",
+		{ByDefault, fmt.Sprintf("a default, since there is no history to go by (%s): "+
+			"the %d cores that GPU jobs ask for on average elsewhere, "+
+			"or all but 2 of a GPU's share on a smaller node; --reserve sets another",
 			cmp.Or(report.NoHistory, "too few GPU jobs ran there"), layout.UsualCores)},
 	} {
 		switch own := nodes[source.basis]; len(own) {

@@ -16,14 +16,7 @@ const gpuTRES = "gres/gpu"
 
 // demandGPU has the controller refuse jobs without a GPU in the GPU partitions.
 func (a *auditor) demandGPU() {
-	// The default must take every job, and one that asks for shards or MPS holds no whole GPU.
-	open := slices.DeleteFunc(a.Select(func(p *cluster.Partition) bool {
-		return a.Role(p) == layout.GPU && (a.IsPublic(p) || layout.IsSpecial(p.Name) && !p.Hidden && !a.IsPrivate(p) && !a.Preemptible(p))
-	}), func(p *cluster.Partition) bool {
-		return p.Default || demandsGPU(a.FindQOS(p.QOS)) || slices.ContainsFunc(a.ClassesOf(p), func(c *cluster.Class) bool {
-			return slices.ContainsFunc(c.GRES, job.GRES.IsGPUPart)
-		})
-	})
+	open := a.Select(a.shouldDemandGPU)
 	if len(open) == 0 {
 		return
 	}
@@ -34,16 +27,31 @@ func (a *auditor) demandGPU() {
 	}
 	switch {
 	case !a.Settings.Enforces("limits"):
-		a.Notes = append(a.Notes, fmt.Sprintf("only a QOS can make Slurm refuse jobs with no GPU in %s, "+
-			"and that takes slurmdbd and AccountingStorageEnforce=limits", names(open)))
+		a.note("only a QOS can make Slurm refuse jobs with no GPU in %s, "+
+			"and that takes slurmdbd and AccountingStorageEnforce=limits", names(open))
 	case !slices.Contains(a.Settings.TRES, gpuTRES):
 		// sacctmgr refuses a limit on a resource that the controller has not yet registered.
-		point.Problem += "; a QOS can prevent that once slurmdbd counts GPUs, so keep any other items of this line, restart slurmctld and audit again"
-		point.Lines = []Line{clusterSetting("AccountingStorageTRES=" + strings.Join(append(slices.Clone(a.Settings.TRES), gpuTRES), ","))}
+		point.Problem += "; a QOS can prevent that once slurmdbd counts GPUs, so keep any other items of this line, " +
+			"restart slurmctld and audit again"
+		counted := append(slices.Clone(a.Settings.TRES), gpuTRES)
+		point.Lines = []Line{clusterSetting("AccountingStorageTRES=" + strings.Join(counted, ","))}
 	default:
 		point.Lines = a.qosLines(open)
 	}
 	a.point(point)
+}
+
+func (a *auditor) shouldDemandGPU(p *cluster.Partition) bool {
+	// The default must take every job.
+	if a.Role(p) != layout.GPU || p.Default || demandsGPU(a.FindQOS(p.QOS)) {
+		return false
+	}
+	isOpenSpecial := layout.IsSpecial(p.Name) && !p.Hidden && !a.IsPrivate(p) && !a.Preemptible(p)
+	// A job that asks for shards or MPS holds no whole GPU.
+	splitsGPUs := slices.ContainsFunc(a.ClassesOf(p), func(c *cluster.Class) bool {
+		return slices.ContainsFunc(c.GRES, job.GRES.IsGPUPart)
+	})
+	return (a.IsPublic(p) || isOpenSpecial) && !splitsGPUs
 }
 
 func demandsGPU(qos *cluster.QOS) bool {
@@ -88,8 +96,8 @@ func (a *auditor) qosLines(open []*cluster.Partition) []Line {
 		case others[strings.ToLower(p.QOS)] == 0 && !a.isJobQOS(p.QOS):
 			run(demand, p.QOS)
 		default:
-			a.Notes = append(a.Notes, fmt.Sprintf("%q shares the QOS %q with other partitions or jobs; "+
-				"give it a copy with MinTRESPerJob=gres/gpu=1 and Flags=DenyOnLimit", p.Name, p.QOS))
+			a.note("%q shares the QOS %q with other partitions or jobs; "+
+				"give it a copy with MinTRESPerJob=gres/gpu=1 and Flags=DenyOnLimit", p.Name, p.QOS)
 		}
 	}
 	return append(commands, lines...)

@@ -54,7 +54,8 @@ func TestWhatIsKeptForEachGPU(t *testing.T) {
 		"jobs with no GPU":     {runs: changed(ran(20, "a1", 16, gib), noGPU), want: "10 default: 24 CPUs, 10240"},
 		"long jobs weigh more": {runs: append(ran(20, "a1", 4, gib), changed(ran(1, "a1", 16, gib), long)...),
 			want: "13 history: 12 CPUs, 10240"},
-		"threads":   {conf: "NodeName=a1 ThreadsPerCore=2", runs: ran(20, "a1", 11, gib), want: "6 history: 16 CPUs, 10240"},
+		"threads": {conf: "NodeName=a1 ThreadsPerCore=2", runs: ran(20, "a1", 11, gib),
+			want: "6 history: 16 CPUs, 10240"},
 		"--reserve": {reserve: 5, runs: ran(20, "a1", 14, gib), want: "5 option: 44 CPUs, 8192"},
 		"a share":   {rules: "[[share]]\ncpus = 10", reserve: 5, want: "10 rules: 24 CPUs, 10240"},
 	} {
@@ -63,7 +64,7 @@ func TestWhatIsKeptForEachGPU(t *testing.T) {
 		for i := range test.runs {
 			requests.Add(&test.runs[i])
 		}
-		report := admin.AuditWith(l, admin.Wishes{Reserve: test.reserve, Requests: requests})
+		report := admin.AuditWith(l, admin.Options{Reserve: test.reserve, Requests: requests})
 		lent := "nothing"
 		for _, line := range report.Lines(admin.SlurmConf, false) {
 			if line.Head == "PartitionName=leftover" {
@@ -86,7 +87,7 @@ func TestTheAuditReadsRealAccounting(t *testing.T) {
 	var report admin.Report
 	labtest.WaitFor(t, "the job to reach accounting", func() bool {
 		requests := admin.ReadRequests(t.Context(), history.Reader{}, snapshot)
-		report = admin.AuditWith(withoutRules(snapshot), admin.Wishes{Requests: requests})
+		report = admin.AuditWith(withoutRules(snapshot), admin.Options{Requests: requests})
 		return report.NoHistory != "" || report.Lending[0].Kept.Jobs > 0
 	})
 	want := admin.Reserve{Cores: 14, Memory: 100 * job.GiB, Basis: admin.ByHistory, Jobs: 1}

@@ -32,21 +32,24 @@ func unrestricted(c *cluster.Class) int {
 // restrictCores has the controller keep cores for each GPU, whatever the partition.
 func (a *auditor) restrictCores() {
 	if !a.Slurm.Has(release.RestrictedCores) {
-		a.note("Slurm %v cannot keep cores for each GPU across partitions; that comes with %v", a.Slurm, release.RestrictedCores.First)
+		a.note("Slurm %v cannot keep cores for each GPU across partitions; that comes with %v",
+			a.Slurm, release.RestrictedCores.First)
 		return
 	}
 	ineffective := slices.DeleteFunc(a.allClasses(), func(class int) bool {
 		return a.Classes[class].RestrictedCoresPerGPU == 0 || layout.Restricts(&a.Classes[class])
 	})
 	if len(ineffective) > 0 {
-		a.note("RestrictedCoresPerGPU keeps no cores on %s until gres.conf gives their GPUs Cores=, and slurmd has said so",
+		a.note("RestrictedCoresPerGPU keeps no cores on %s until gres.conf gives their GPUs Cores=, "+
+			"and slurmd has said so",
 			a.hostList(ineffective))
 	}
 	// Restricted cores count against a cap on some releases, and not even a preemptible job can borrow them.
 	if a.Way == Capped || a.Way == Preemptible {
 		return
 	}
-	shared := a.heldBy(a.Select(func(p *cluster.Partition) bool { return a.IsPublic(p) && p.Unit != cluster.ByNode })...)
+	sharesNodes := func(p *cluster.Partition) bool { return a.IsPublic(p) && p.Unit != cluster.ByNode }
+	shared := a.heldBy(a.Select(sharesNodes)...)
 	classes := slices.DeleteFunc(a.gpuClasses(a.allClasses()), func(class int) bool {
 		c := &a.Classes[class]
 		return !shared[class] || c.RestrictedCoresPerGPU > 0 || !a.mayRestrict(c)
@@ -66,8 +69,9 @@ func (a *auditor) restrictCores() {
 		Lines: slices.Concat(
 			a.nodeLines(SlurmConf, "", classes, restriction),
 			a.nodeLines(GRESConf, " Name=gpu", untied, allCores)),
-		Cost: fmt.Sprintf("no job can use the cores of GPUs that it does not hold: on %s a job with one GPU gets at most "+
-			"%d of the %d CPUs; and Slurm drains a node whose GPUs' Cores= in gres.conf are too few",
+		Cost: fmt.Sprintf("no job can use the cores of GPUs that it does not hold: "+
+			"on %s a job with one GPU gets at most %d of the %d CPUs; "+
+			"and Slurm drains a node whose GPUs' Cores= in gres.conf are too few",
 			first.Nodes, mostForOneGPU, first.CPUs),
 		asked: a.Lend == Restricted,
 	})
@@ -85,7 +89,8 @@ func (a *auditor) unrestrictCappedNodes() {
 	a.point(Point{
 		ID: "two-ways",
 		Problem: fmt.Sprintf("%s have both restricted cores and a leftover partition; Slurm %v counts those cores "+
-			"against the partition's MaxCPUsPerNode, so it lends fewer CPUs or refuses every job", a.hostList(both), a.Slurm),
+			"against the partition's MaxCPUsPerNode, so it lends fewer CPUs or refuses every job",
+			a.hostList(both), a.Slurm),
 		Lines: a.nodeLines(SlurmConf, "", both, func(*cluster.Class) string { return "RestrictedCoresPerGPU=0" }),
 		Cost:  "a job in a partition with no cap can again take the cores of GPUs that it does not hold",
 	})
@@ -112,7 +117,13 @@ func (a *auditor) openRestricted() {
 	if a.restrictionPending {
 		cost = "it needs the restricted cores above; without them, its jobs can take every core"
 	}
-	a.point(Point{ID: "restricted-partition", Problem: problem, Lines: []Line{a.create(p)}, Cost: cost, asked: a.Lend == Restricted})
+	a.point(Point{
+		ID:      "restricted-partition",
+		Problem: problem,
+		Lines:   []Line{a.create(p)},
+		Cost:    cost,
+		asked:   a.Lend == Restricted,
+	})
 }
 
 // nodeLines amends the lines of the classes, with one line for all that need the same setting.
@@ -128,7 +139,8 @@ func (a *auditor) nodeLines(file File, suffix string, classes []int, settingOf f
 	}
 	lines := make([]Line, len(order))
 	for i, text := range order {
-		lines[i] = Line{File: file, Head: "NodeName=" + a.hostList(groups[text]) + suffix, Settings: []string{text}, Amends: true}
+		head := "NodeName=" + a.hostList(groups[text]) + suffix
+		lines[i] = Line{File: file, Head: head, Settings: []string{text}, Amends: true}
 	}
 	return lines
 }

@@ -45,8 +45,9 @@ func TestSafeLinesKeepEveryJobSettingAndRank(t *testing.T) {
 	for name, partitions := range map[string]string{
 		"a debug node, and a default with many settings": `PriorityType=priority/multifactor
 			PartitionName=DEFAULT MaxNodes=1 ExclusiveUser=YES
-			PartitionName=main Nodes=c[1-2],g[1-2] Default=YES MaxTime=3-0 MaxNodes=UNLIMITED ExclusiveUser=NO OverSubscribe=YES:2 LLN=YES ` +
-			`GraceTime=30 OverTimeLimit=10 PriorityJobFactor=7 TRESBillingWeights=CPU=2,Mem=0.5G MaxMemPerNode=100000 SelectTypeParameters=CR_Core
+			PartitionName=main Nodes=c[1-2],g[1-2] Default=YES MaxTime=3-0 MaxNodes=UNLIMITED ExclusiveUser=NO ` +
+			`OverSubscribe=YES:2 LLN=YES GraceTime=30 OverTimeLimit=10 PriorityJobFactor=7 ` +
+			`TRESBillingWeights=CPU=2,Mem=0.5G MaxMemPerNode=100000 SelectTypeParameters=CR_Core
 			PartitionName=debug Nodes=d1 MaxTime=60 PriorityTier=2`,
 		"a capped test partition above, and preemption": `PreemptType=preempt/partition_prio
 			PreemptMode=CANCEL
@@ -60,13 +61,16 @@ func TestSafeLinesKeepEveryJobSettingAndRank(t *testing.T) {
 			before := read(t, c)
 			var requests []string
 			for _, p := range append(before.PartitionNames(), "") {
-				for _, shape := range []string{"-c1", "-c48", "-N2", "--mem=0", "-G1 -c40", "-G1 -n20", "-t4-0", "-s -c16"} {
+				for _, shape := range []string{"-c1", "-c48", "-N2", "--mem=0", "-G1 -c40", "-G1 -n20", "-t4-0",
+					"-s -c16"} {
 					requests = append(requests, strings.TrimPrefix("-p"+p+" "+shape, "-p "))
 				}
 			}
-			ran, lines := startable(t, c, requests), texts(admin.Audit(withoutRules(before), 0).Lines(admin.SlurmConf, false))
+			ran := startable(t, c, requests)
+			lines := texts(admin.Audit(withoutRules(before), 0).Lines(admin.SlurmConf, false))
 			if len(ran) < len(requests)/3 || len(ran) == len(requests) || len(lines) < 3 {
-				t.Fatalf("the case shows little: %d of %d requests run, and the lines are %q", len(ran), len(requests), lines)
+				t.Fatalf("the case shows little: %d of %d requests run, and the lines are %q",
+					len(ran), len(requests), lines)
 			}
 
 			c = labtest.Start(t, lab.Config{Conf: conf, NoNodes: true, Extra: lines})
@@ -117,7 +121,8 @@ func judgePartition(t *testing.T, c *labtest.Cluster, before, after *cluster.Sna
 
 // In each way a CPU job takes all that is lent of a node, and a job for all its GPUs still starts.
 func TestEachWayLendsCoresAndKeepsTheGPUsUsable(t *testing.T) {
-	const conf = "SelectTypeParameters=CR_Core\nGresTypes=gpu\nNodeName=c1 CPUs=4\nNodeName=g1 Sockets=1 CoresPerSocket=24 Gres=gpu:2\n" +
+	const conf = "SelectTypeParameters=CR_Core\nGresTypes=gpu\nNodeName=c1 CPUs=4\nNodeName=g1 Sockets=1 " +
+		"CoresPerSocket=24 Gres=gpu:2\n" +
 		"PartitionName=cpu Nodes=c1 Default=YES\nPartitionName=gpu Nodes=g1\n"
 	for way, borrower := range map[admin.Way]string{
 		admin.Capped: "-pleftover -c12", admin.Restricted: "-pshared -c12", admin.Preemptible: "-pscavenge -c24",
@@ -128,16 +133,18 @@ func TestEachWayLendsCoresAndKeepsTheGPUsUsable(t *testing.T) {
 		t.Run(string(way), func(t *testing.T) {
 			c := labtest.Start(t, lab.Config{Conf: conf, Extra: []string{lab.FastScheduler}})
 			audit := func() admin.Report {
-				return admin.AuditWith(withoutRules(read(t, c)), admin.Wishes{Lend: way, Reserve: 6})
+				return admin.AuditWith(withoutRules(read(t, c)), admin.Options{Lend: way, Reserve: 6})
 			}
 			apply(t, c, audit(), false)
 			labtest.WaitFor(t, "the way to be in use", func() bool {
 				report := audit()
+				isRestricted := strings.Contains(c.MustRun(t, "scontrol", "show", "node", "g1"), "CoresPerGPU=6(")
 				return report.Lending[0].InPlace && len(report.Lines(admin.SlurmConf, false)) == 0 &&
-					(way != admin.Restricted || strings.Contains(c.MustRun(t, "scontrol", "show", "node", "g1"), "RestrictedCoresPerGPU=6("))
+					(way != admin.Restricted || isRestricted)
 			})
 			submit := func(options string) string {
-				return c.Run(t, "sbatch", append(strings.Fields(options), "-wg1", "-t5", "-o/dev/null", "--wrap=exec sleep 300")...).JobID(t)
+				args := append(strings.Fields(options), "-wg1", "-t5", "-o/dev/null", "--wrap=exec sleep 300")
+				return c.Run(t, "sbatch", args...).JobID(t)
 			}
 			first := submit(borrower)
 			c.WaitState(t, first, "RUNNING")

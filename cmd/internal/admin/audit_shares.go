@@ -18,42 +18,32 @@ func (a *auditor) defaultMemory() {
 		open = append(open, home)
 	}
 	open = slices.DeleteFunc(open, func(p *cluster.Partition) bool {
-		return !p.CountsMemory || p.DefaultMemory.Size > 0 || p.MaxMemory.Per == job.PerCPU || p.MemoryPerGPU > 0 && !a.HasCPUNodes(p)
+		hasDefault := p.DefaultMemory.Size > 0 || (p.MemoryPerGPU > 0 && !a.HasCPUNodes(p))
+		return !p.CountsMemory || hasDefault || p.MaxMemory.Per == job.PerCPU
 	})
 	for _, p := range open {
 		p.DefaultMemory = job.Memory{Per: job.PerCPU, Size: a.leastMemoryPerCPU(p.Classes)}
 		lines = append(lines, amendPartition(p, memorySetting("DefMem", p.DefaultMemory)))
 	}
 	a.point(Point{
-		ID:      "default-memory",
-		Problem: fmt.Sprintf("in %s a job that states no memory gets all of a node's, and the node's other GPUs idle", names(open)),
-		Lines:   lines,
-		Cost:    "such a job gets less memory than before, and may run out of it",
+		ID: "default-memory",
+		Problem: fmt.Sprintf("in %s a job that states no memory gets all of a node's, and the node's other GPUs idle",
+			names(open)),
+		Lines: lines,
+		Cost:  "such a job gets less memory than before, and may run out of it",
 	})
 }
 
 // defaultCPUs gives GPU jobs their share of CPUs even when they do not come through gsub.
 func (a *auditor) defaultCPUs() {
-	if hold := a.HoldOn(cluster.Fill, &cluster.Partition{}, "", 1); hold != nil && strings.HasPrefix(hold.Setting, "SelectType=") {
+	hold := a.HoldOn(cluster.Fill, &cluster.Partition{}, "", 1)
+	if hold != nil && strings.HasPrefix(hold.Setting, "SelectType=") {
 		a.note("DefCpuPerGPU is no cure under %s: it takes select/cons_tres", hold.Setting)
 		return
 	}
 	var uneven []*cluster.Partition
 	for _, p := range a.sharedGPUPartitions() {
-		least := map[string]int{} // by the type of GPU, as far as a job's fill can differ
-		for _, class := range a.ClassesOf(p) {
-			share := a.Share(class, p, nil)
-			cpus := share.Spare
-			if p.CountsMemory && p.MemoryPerGPU == 0 && p.DefaultMemory.Per == job.PerCPU && p.DefaultMemory.Size > 0 {
-				cpus = min(cpus, int(share.Memory/p.DefaultMemory.Size))
-			}
-			for _, kind := range class.GPUTypes() {
-				if have, seen := least[kind]; !seen || cpus < have {
-					least[kind] = cpus
-				}
-			}
-		}
-		shares := slices.Sorted(maps.Values(least))
+		shares := a.sharesByType(p)
 		cpus := shares[0]
 		if p.CPUsPerGPU > 0 || cpus < 2 {
 			continue
@@ -64,14 +54,36 @@ func (a *auditor) defaultCPUs() {
 		}
 		a.point(Point{
 			ID: "default-cpus",
-			Problem: fmt.Sprintf("in %q a GPU job that states no CPUs, and does not come through gsub, gets one core to feed its GPUs; "+
+			Problem: fmt.Sprintf("in %q a GPU job that states no CPUs, and does not come through gsub, "+
+				"gets one core to feed its GPUs; "+
 				"each GPU has at least %d CPUs to itself", p.Name, cpus),
 			Lines: []Line{amendPartition(p, setting("DefCpuPerGPU", cpus))},
-			Cost: fmt.Sprintf("a job with more than %d tasks for each GPU and no --cpus-per-task, such as -G1 -n%d, is refused or is given more GPUs",
+			Cost: fmt.Sprintf("a job with more than %d tasks for each GPU and no --cpus-per-task, such as -G1 -n%d, "+
+				"is refused or is given more GPUs",
 				cpus, cpus+1),
 		})
 	}
 	if len(uneven) > 0 {
-		a.note("no DefCpuPerGPU suits %s: the types of GPU there have different shares, and gsub leaves a default as it is", names(uneven))
+		a.note("no DefCpuPerGPU suits %s: the types of GPU there have different shares, "+
+			"and gsub leaves a default as it is", names(uneven))
 	}
+}
+
+// sharesByType lists, from the lowest, the fewest CPUs that a GPU of each type can count on in a partition.
+func (a *auditor) sharesByType(p *cluster.Partition) []int {
+	memoryFollowsCPUs := p.CountsMemory && p.MemoryPerGPU == 0 && p.DefaultMemory.Per == job.PerCPU
+	least := map[string]int{}
+	for _, class := range a.ClassesOf(p) {
+		share := a.Share(class, p, nil)
+		cpus := share.Spare
+		if memoryFollowsCPUs && p.DefaultMemory.Size > 0 {
+			cpus = min(cpus, int(share.SpareMemory/p.DefaultMemory.Size))
+		}
+		for _, gpuType := range class.GPUTypes() {
+			if have, seen := least[gpuType]; !seen || cpus < have {
+				least[gpuType] = cpus
+			}
+		}
+	}
+	return slices.Sorted(maps.Values(least))
 }

@@ -12,7 +12,8 @@ import (
 func TestAuditAppliedToRealClusters(t *testing.T) {
 	for _, test := range []struct {
 		layout string
-		bare   string     // the CPUs of a GPU job that bypasses gsub; on mixed, any DefCpuPerGPU would lower the fill of one type
+		// The CPUs of a GPU job that bypasses gsub. On mixed, any DefCpuPerGPU would lower the fill of one type.
+		bare   string
 		worked [][]string // unusual requests that the harmless lines must leave working
 	}{
 		{"single", "4", [][]string{{"-c24"}, {"-G1", "-n12", "-N1"}, {"-G1", "--mem=0"}}},
@@ -48,9 +49,9 @@ func TestAuditKeepsCoresForEachGPU(t *testing.T) {
 	c := labtest.Start(t, lab.Config{Layout: "single", Extra: []string{lab.FastScheduler}})
 	apply(t, c, admin.Audit(withoutRules(read(t, c)), 0), true)
 	settled(t, c, func(r admin.Report) bool { return len(r.Points) == 0 })
-	hog := []string{"-pleftover", "-c8"}
-	c.WaitState(t, c.Run(t, "sbatch", append(hog, "-wgn1", "-t5", "-o/dev/null", "--wrap=sleep 300")...).JobID(t), "RUNNING")
-	second := c.Run(t, "sbatch", append(hog, "-wgn1", "-t5", "-o/dev/null", "--wrap=sleep 300")...).JobID(t)
+	hog := []string{"-pleftover", "-c8", "-wgn1", "-t5", "-o/dev/null", "--wrap=sleep 300"}
+	c.WaitState(t, c.Run(t, "sbatch", hog...).JobID(t), "RUNNING")
+	second := c.Run(t, "sbatch", hog...).JobID(t)
 	if got := runs(t, c, "-pgpu", "-wgn1", "--gres=gpu:4")["NumCPUs"]; got != "16" {
 		t.Errorf("the GPU job got %s CPUs, want 16", got)
 	}
@@ -110,19 +111,24 @@ func TestAuditLines(t *testing.T) {
 		reserve       int
 		point, want   string
 	}{
-		{"single", "", 5, "leftover", "PartitionName=leftover Nodes=gn[1-2] MaxCPUsPerNode=4 MaxMemPerCPU=5333 PriorityTier=1" + times},
+		{"single", "", 5, "leftover",
+			"PartitionName=leftover Nodes=gn[1-2] MaxCPUsPerNode=4 MaxMemPerCPU=5333 PriorityTier=1" + times},
 		{"single", "", 6, "leftover", ""},
 		{"single", "PartitionName=all AllowGroups=root MaxNodes=3", 0, "gpu-partition",
 			"PartitionName=gpu Nodes=gn[1-2] PriorityTier=2" + times + " MaxNodes=3 AllowGroups=root"},
-		{"single", "PartitionName=cpu Nodes=cn[1-4] AllowGroups=root", 0, "cpu-partition", "PartitionName=cpu-2 Nodes=cn[1-4] PriorityTier=1" + times},
-		{"single", "SchedulerParameters=bf_max_job_test=20,bf_continue", 0, "backfill", "SchedulerParameters=bf_continue,bf_max_job_test=500"},
+		{"single", "PartitionName=cpu Nodes=cn[1-4] AllowGroups=root", 0, "cpu-partition",
+			"PartitionName=cpu-2 Nodes=cn[1-4] PriorityTier=1" + times},
+		{"single", "SchedulerParameters=bf_max_job_test=20,bf_continue", 0, "backfill",
+			"SchedulerParameters=bf_continue,bf_max_job_test=500"},
 		{"single", "SchedulerType=sched/builtin", 0, "backfill", "SchedulerType=sched/backfill"},
 		{"mixed", "", 0, "gpu-priority", "PartitionName=gpu PriorityTier=2"},
 		{"mixed", "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE", 0, "gpu-priority", ""},
 		{"mixed", "", 12, "leftover-cap", "PartitionName=leftover MaxCPUsPerNode=16"},
 		{"mixed", "", 0, "leftover-memory", "PartitionName=leftover MaxMemPerCPU=8000"},
-		{"mixed", "DefMemPerCPU=0", 0, "default-memory", "PartitionName=gpu DefMemPerCPU=8000; PartitionName=all DefMemPerCPU=4000"},
-		{"mixed", "DefMemPerCPU=20000\nNodeName=a[1-2] Gres=gpu:v100:4", 0, "default-cpus", "PartitionName=gpu DefCpuPerGPU=2"},
+		{"mixed", "DefMemPerCPU=0", 0, "default-memory",
+			"PartitionName=gpu DefMemPerCPU=8000; PartitionName=all DefMemPerCPU=4000"},
+		{"mixed", "DefMemPerCPU=20000\nNodeName=a[1-2] Gres=gpu:v100:4", 0, "default-cpus",
+			"PartitionName=gpu DefCpuPerGPU=2"},
 	} {
 		t.Run(test.point, func(t *testing.T) {
 			cfg := lab.Config{Layout: test.layout, Extra: []string{test.extra}}
@@ -148,7 +154,8 @@ func TestAuditCountsGPUsBeforeItLimitsThem(t *testing.T) {
 	snapshot := snapshotOf(t, lab.Config{Layout: "mixed"})
 	snapshot.Settings.Enforce = []string{"associations", "limits"}
 	report := admin.Audit(withoutRules(snapshot), 0)
-	if lines := texts(report.Lines(admin.SlurmConf, true)); lines[len(lines)-1] != "AccountingStorageTRES=gres/gpu" || report.Lines(admin.Sacctmgr, true) != nil {
+	lines := texts(report.Lines(admin.SlurmConf, true))
+	if lines[len(lines)-1] != "AccountingStorageTRES=gres/gpu" || report.Lines(admin.Sacctmgr, true) != nil {
 		t.Errorf("%+v", report)
 	}
 }

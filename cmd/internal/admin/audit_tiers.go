@@ -8,33 +8,39 @@ import (
 	"gsub/internal/layout"
 )
 
-// standing is what a partition's tier means to the others on its nodes.
-type standing struct {
-	tier        int
-	rival       bool // gsub or Slurm sends CPU jobs there
-	guarded     bool // its jobs would lose by being overtaken, and it does not rise with the GPU partitions
-	preemptible bool // by any higher tier
+// neighbour is what a partition's tier means to the others on its nodes.
+type neighbour struct {
+	tier         int
+	takesCPUJobs bool // gsub or Slurm sends them there
+	guarded      bool // its jobs would lose by being overtaken, and it does not rise with the GPU partitions
+	preemptible  bool // by any higher tier
 }
 
 // tiers is the order of the partitions before any is raised.
 type tiers struct {
-	byTier bool         // PreemptType=preempt/partition_prio
-	on     [][]standing // of each class, with no repeats
-	used   []int        // in order
+	preemptByTier bool          // PreemptType=preempt/partition_prio
+	onClass       [][]neighbour // with no repeats
+	used          []int         // in order
 }
 
 func (a *auditor) tiers() tiers {
-	t := tiers{byTier: a.Settings.Preemption == "partition_prio", on: make([][]standing, len(a.Classes))}
+	t := tiers{preemptByTier: a.Settings.Preemption == "partition_prio", onClass: make([][]neighbour, len(a.Classes))}
 	mixed := a.mixedDefault()
-	isRival := func(p *cluster.Partition) bool { return p == mixed || a.IsLeftover(p) }
-	contested := a.heldBy(a.Select(isRival)...)
+	takesCPUJobs := func(p *cluster.Partition) bool { return p == mixed || a.IsLeftover(p) }
+	hasCPUJobs := a.heldBy(a.Select(takesCPUJobs)...)
 	for i := range a.Partitions {
 		p := &a.Partitions[i]
-		stays := a.Role(p) == layout.GPU && !slices.ContainsFunc(p.Classes, func(class int) bool { return contested[class] })
-		own := standing{p.Tier, isRival(p), !isRival(p) && (stays || !a.IsPublic(p)), t.byTier && p.Preempts}
+		meetsCPUJobs := slices.ContainsFunc(p.Classes, func(class int) bool { return hasCPUJobs[class] })
+		needsNoRaise := a.Role(p) == layout.GPU && !meetsCPUJobs
+		own := neighbour{
+			tier:         p.Tier,
+			takesCPUJobs: takesCPUJobs(p),
+			guarded:      !takesCPUJobs(p) && (needsNoRaise || !a.IsPublic(p)),
+			preemptible:  t.preemptByTier && p.Preempts,
+		}
 		for _, class := range p.Classes {
-			if !slices.Contains(t.on[class], own) {
-				t.on[class] = append(t.on[class], own)
+			if !slices.Contains(t.onClass[class], own) {
+				t.onClass[class] = append(t.onClass[class], own)
 			}
 		}
 		t.used = append(t.used, p.Tier)
@@ -52,25 +58,28 @@ type raise struct {
 
 func (t tiers) raise(p *cluster.Partition) raise {
 	const highestTier = 65533
-	var neighbours []standing
-	r := raise{to: p.Tier}
+	var neighbours []neighbour
 	for _, class := range p.Classes {
-		neighbours = append(neighbours, t.on[class]...)
+		neighbours = append(neighbours, t.onClass[class]...)
 	}
+	r := raise{to: p.Tier}
 	for _, other := range neighbours {
-		if other.rival {
+		if other.takesCPUJobs {
 			r.to = max(r.to, other.tier+1)
 		}
 	}
 	r.possible = r.to <= highestTier
-	above, _ := slices.BinarySearch(t.used, p.Tier+1)
-	r.reorders = above < len(t.used) && t.used[above] <= r.to
+	nextAbove, _ := slices.BinarySearch(t.used, p.Tier+1)
+	r.reorders = nextAbove < len(t.used) && t.used[nextAbove] <= r.to
 	for _, other := range neighbours {
-		// Under preemption by tier, a partition that was above it also has a right to preempt that it would lose.
-		if other.tier >= p.Tier && (other.preemptible && other.tier < r.to || t.byTier && p.Preempts && other.tier > p.Tier && other.tier <= r.to) {
+		getsPreempted := other.preemptible && other.tier >= p.Tier && other.tier < r.to
+		losesRightToPreempt := t.preemptByTier && p.Preempts && other.tier > p.Tier && other.tier <= r.to
+		if getsPreempted || losesRightToPreempt {
 			r.possible = false
 		}
-		r.reorders = r.reorders || other.guarded && other.tier == p.Tier
+		if other.guarded && other.tier == p.Tier {
+			r.reorders = true
+		}
 	}
 	return r
 }
@@ -80,24 +89,28 @@ func (a *auditor) rankGPUPartitions() { a.raiseTiers("") }
 
 // outrankOthers does so for the rest.
 func (a *auditor) outrankOthers() {
-	kept := a.raiseTiers("the order of the tiers changes: these GPU jobs reach or pass partitions that were level with them or above")
+	kept := a.raiseTiers("the order of the tiers changes: " +
+		"these GPU jobs reach or pass partitions that were level with them or above")
 	if len(kept) > 0 {
 		a.note("PriorityTier stays as it is in %s: a higher one would change who is preempted", names(kept))
 	}
 }
 
+// raiseTiers changes the order of the tiers only if it is given the cost of that. It returns those that it left.
 func (a *auditor) raiseTiers(cost string) (kept []*cluster.Partition) {
 	var lines []Line
 	var raised []*cluster.Partition
 	before := a.tiers()
 	for _, p := range a.gpuPartitions() {
-		switch r := before.raise(p); {
+		r := before.raise(p)
+		switch {
 		case r.to == p.Tier:
-		case !r.possible || r.reorders && cost == "":
+		case !r.possible, r.reorders && cost == "":
 			kept = append(kept, p)
 		default:
 			p.Tier = r.to
-			lines, raised = append(lines, amendPartition(p, setting("PriorityTier", r.to))), append(raised, p)
+			lines = append(lines, amendPartition(p, setting("PriorityTier", r.to)))
+			raised = append(raised, p)
 		}
 	}
 	a.point(Point{

@@ -34,7 +34,7 @@ func (a *auditor) weighNodes() {
 	// All GPU nodes rise by the same amount, which keeps their own order. The gap leaves room for later nodes.
 	const gap = 10
 	rise := heaviestCPUNode + gap - lightestGPUNode
-	if !eachIsEven || heaviestGPUNode+rise >= math.MaxUint32 {
+	if !eachIsEven || int64(heaviestGPUNode)+int64(rise) >= math.MaxUint32 {
 		a.note("Slurm may fill GPU nodes before CPU nodes in %s; give every GPU node a higher Weight than any CPU node",
 			names(mixed))
 		return

@@ -1,13 +1,14 @@
 package admin
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 	"gsub/internal/layout"
+	"gsub/internal/phrase"
 )
 
 // survey picks sets of nodes and partitions from a layout. Nodes are sorted indexes of classes, as in a partition.
@@ -109,14 +110,11 @@ func holds[T comparable](all, some []T) bool {
 	return !slices.ContainsFunc(some, func(item T) bool { return !set[item] })
 }
 
+// names lists partitions in a sentence.
 func names(partitions []*cluster.Partition) string {
-	const most = 8
-	var quoted []string
-	for _, p := range partitions[:min(most, len(partitions))] {
-		quoted = append(quoted, fmt.Sprintf("%q", p.Name))
+	quoted := make([]string, len(partitions))
+	for i, p := range partitions {
+		quoted[i] = strconv.Quote(p.Name)
 	}
-	if len(partitions) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(partitions)-most))
-	}
-	return strings.Join(quoted, ", ")
+	return phrase.SomeOf(quoted, "and")
 }
