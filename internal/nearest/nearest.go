@@ -2,6 +2,7 @@
 package nearest
 
 import (
+	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -32,7 +33,7 @@ func distance(word, name string) (cost int, alike bool) {
 		return 1, true
 	}
 	edits := levenshtein.ComputeDistance(word, name)
-	contained := len(word) >= 3 && strings.Contains(name, word) || len(name) >= 3 && strings.HasPrefix(word, name)
+	contained := (len(word) >= 3 && strings.Contains(name, word)) || (len(name) >= 3 && strings.HasPrefix(word, name))
 	return 2 * edits, contained || edits <= max(1, utf8.RuneCountInString(word)/3)
 }
 
@@ -46,4 +47,33 @@ func swapped(a, b string) bool {
 		}
 	}
 	return false
+}
+
+// Slip is To for a word that is at most two edits from the name, or lacks only its ending, as in "job" for "job.sh".
+func Slip(word string, known []string) (string, bool) {
+	const mostEdits = 2
+	var near []string
+	for _, name := range known {
+		if strings.TrimSuffix(name, path.Ext(name)) == word {
+			return name, true
+		}
+		isNear := max(len(name)-len(word), len(word)-len(name)) <= mostEdits && len(name) <= longestName &&
+			levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(name)) <= mostEdits
+		if isNear {
+			near = append(near, name)
+		}
+	}
+	return To(word, near)
+}
+
+// Typo is To for a word that is one edit from the name, or has two of its letters swapped.
+func Typo(word string, known []string) (string, bool) {
+	var near []string
+	for _, name := range known {
+		isShort := len(name) <= longestName && max(len(name)-len(word), len(word)-len(name)) <= 1
+		if isShort && (swapped(word, name) || levenshtein.ComputeDistance(word, name) == 1) {
+			near = append(near, name)
+		}
+	}
+	return To(word, near)
 }

@@ -1,0 +1,297 @@
+package preflight
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gsub/internal/nearest"
+	"gsub/internal/phrase"
+	"gsub/internal/script"
+)
+
+const condaTools = "conda mamba micromamba"
+
+// conda is what the job's shell knows of conda, mamba and micromamba, which share their environments.
+type conda struct {
+	hasFunction bool     // the shell function that activate needs
+	roots       []string // folders that may be an installation
+	folders     []string // further folders of environments
+	unknown     bool     // there may be more of either
+	active      string   // the last environment that was activated, of any kind, as the script names it
+}
+
+func newConda(in Inspector) conda {
+	var c conda
+	for _, assignment := range in.Env {
+		if name, value, _ := strings.Cut(assignment, "="); locatesEnvironments(name) {
+			c.noteVariable(name, script.Word{Text: value})
+		}
+	}
+	return c
+}
+
+func locatesEnvironments(variable string) bool {
+	return among(variable, "CONDA_EXE MAMBA_EXE CONDA_ROOT CONDA_ROOT_PREFIX MAMBA_ROOT_PREFIX CONDA_PREFIX "+
+		"CONDA_ENVS_PATH CONDA_ENVS_DIRS MAMBA_ENVS_DIRS CONDARC MAMBARC")
+}
+
+func (c *conda) noteVariable(name string, value script.Word) {
+	switch {
+	case value.Text == "":
+	case !value.Known() || strings.HasSuffix(name, "RC"):
+		c.unknown = true
+	case strings.HasSuffix(name, "_EXE"):
+		c.addRoot(filepath.Join(value.Text, "../.."))
+	case strings.Contains(name, "_ENVS_"):
+		c.folders = append(c.folders, strings.FieldsFunc(value.Text, func(r rune) bool { return r == ':' || r == ',' })...)
+	default:
+		c.addRoot(value.Text)
+	}
+}
+
+// addRoot takes an installation, or one of its environments.
+func (c *conda) addRoot(folder string) {
+	if filepath.Base(filepath.Dir(folder)) == "envs" {
+		c.addRoot(filepath.Join(folder, "../.."))
+	}
+	if !slices.Contains(c.roots, folder) {
+		c.roots = append(c.roots, folder)
+	}
+}
+
+func (c *conda) hook(root string) {
+	c.hasFunction = true
+	c.addRoot(root)
+}
+
+func isCondaEnvironment(f *files, folder string) bool {
+	return f.exists(filepath.Join(folder, "conda-meta"))
+}
+
+// condaCommand follows a command of conda or its kin. It reports false for one that may change files, such as install.
+func (w *walk) condaCommand(c script.Command) bool {
+	tool, args := c.Program[0], operands(c.Args())
+	verb := textAt(args, 0)
+	isHookCommand := strings.HasPrefix(verb, "shell") && hasWord(args, "hook")
+	onlyLists := among(verb, "info list init deactivate") || (verb == "env" && textAt(args, 1) == "list")
+	if verb != "activate" && !isHookCommand && !onlyLists {
+		return false
+	}
+	if !w.conda.hasFunction {
+		w.requireCommand(c, tool, false)
+	}
+	switch {
+	case isHookCommand:
+		w.conda.hasFunction = true
+		if strings.Contains(tool.Text, "/") {
+			w.conda.noteVariable("CONDA_EXE", tool)
+		}
+		if root, given := valueOf(c.Args(), "-r --root-prefix -p --prefix"); given {
+			w.conda.noteVariable("CONDA_ROOT", root)
+		}
+		w.activateNamed(c, nil)
+	case verb != "activate":
+	case !w.conda.hasFunction && !w.tools.pathUnknown && w.tools.lacksFunction(baseName(tool.Text)):
+		w.report(c, needsHook(baseName(tool.Text)))
+		w.tools.hasUnread = true
+	default:
+		w.activateNamed(c, args[1:])
+	}
+	return true
+}
+
+func needsHook(tool string) Problem {
+	hook := "conda shell.bash hook"
+	if tool != "conda" {
+		hook = tool + " shell hook --shell bash"
+	}
+	return Problem{
+		Kind: MissingCommand, Fix: fmt.Sprintf(`add above this line: eval "$(%s)"`, hook),
+		Message: tool + " activate will fail: a job's shell does not read the ~/.bashrc that sets it up",
+	}
+}
+
+// sourceActivate follows the older "source activate NAME", which finds conda's script on PATH.
+func (w *walk) sourceActivate(c script.Command) {
+	switch {
+	case c.Args()[0].Text == "deactivate":
+	case w.lacksOnPath(c, "activate"):
+		w.report(c, Problem{
+			Kind: MissingCommand, Message: "the job will not find conda's activate script on its PATH",
+			Fix: `write 'conda activate' in its place, and above it: eval "$(conda shell.bash hook)"`,
+		})
+		w.tools.hasUnread = true
+	default:
+		w.conda.hasFunction = true
+		w.activateNamed(c, operands(c.Args()[1:]))
+	}
+}
+
+func (w *walk) condaRun(c script.Command, runner script.Runner) {
+	if name, given := valueOf(runner.Options, "-n --name -p --prefix"); given && !hasWord(runner.Options, "-r") {
+		w.findEnvironments(c, name)
+	}
+}
+
+// activateNamed puts an environment on PATH. With no name, it is the base.
+func (w *walk) activateNamed(c script.Command, names []script.Word) {
+	name := script.Word{Text: "base"}
+	if len(names) > 0 {
+		name, w.conda.active = names[0], names[0].Typed
+	}
+	w.steps.hasSetup = true
+	prefixes := w.findEnvironments(c, name)
+	w.tools.pathUnknown = w.tools.pathUnknown || len(prefixes) == 0
+	for _, prefix := range prefixes {
+		w.tools.addFolders(filepath.Join(prefix, "bin"))
+		scripts := filepath.Join(prefix, "etc/conda/activate.d")
+		for _, file := range w.files.names(scripts) {
+			text, err := w.Disk.ReadFile(filepath.Join(scripts, file), maxScriptSize)
+			if err != nil || containsAny("\n"+text, " PATH=", "\nPATH=", "source ", "\n. ", " . ", "module ", "alias ") {
+				w.tools.pathUnknown = true
+			}
+		}
+	}
+}
+
+// findEnvironments returns the folders that a name or a path may stand for, and reports one that is sure to be none.
+func (w *walk) findEnvironments(c script.Command, name script.Word) []string {
+	if !isExact(name) {
+		return nil
+	}
+	if strings.Contains(name.Text, "/") {
+		return w.environmentAt(c, name)
+	}
+	roots := w.condaRoots()
+	if among(name.Text, "base root") {
+		return roots
+	}
+	all, complete := w.environments(roots)
+	if len(all[name.Text]) > 0 || !complete || len(roots) == 0 || w.files.anyMade || w.condaMayDiffer() {
+		return all[name.Text]
+	}
+	var names []string
+	for known := range all {
+		names = append(names, known)
+	}
+	slices.Sort(names)
+	p := Problem{
+		Kind: MissingEnvironment, Message: "there is no conda environment named " + name.Text, Doubtful: w.tools.hasProfile,
+	}
+	switch meant, found := nearest.To(name.Text, names); {
+	case found:
+		p.Fix = fmt.Sprintf("did you mean %s?", meant)
+	case len(names) > 0:
+		p.Fix = "use " + phrase.SomeOf(names, "or") + ", or create it"
+	default:
+		p.Fix = fmt.Sprintf("create it with 'conda create -n %s'", phrase.ShellWord(name.Text))
+	}
+	w.report(c, p)
+	return nil
+}
+
+func (w *walk) environmentAt(c script.Command, name script.Word) []string {
+	// conda expands a ~ that the shell has left.
+	path, known := w.files.absolute(c.Dir, name)
+	if !known || strings.HasPrefix(name.Text, "~") {
+		return nil
+	}
+	l, lacks := w.files.lacks(path)
+	if !lacks {
+		return []string{path}
+	}
+	w.report(c, Problem{
+		Kind: MissingEnvironment, Message: "there is no conda environment at " + name.Text,
+		Fix: w.fileAdvice(name.Text, l, correctPath(l)),
+	})
+	return nil
+}
+
+// condaMayDiffer reports whether something that was not read may have given the job another conda, or other folders.
+func (w *walk) condaMayDiffer() bool {
+	effects := w.tools.modules.Effects()
+	byModule := effects.Unread || effects.PathUnknown || slices.ContainsFunc(effects.Variables, locatesEnvironments) ||
+		slices.ContainsFunc(effects.Commands, func(name string) bool { return among(name, condaTools) })
+	return byModule || w.conda.unknown || w.tools.hasUnread || w.tools.pathUnknown
+}
+
+// condaRoots lists the installations that the job may use.
+func (w *walk) condaRoots() []string {
+	for _, folder := range slices.Concat(w.tools.path, w.tools.modules.Effects().Path) {
+		for tool := range strings.FieldsSeq(condaTools) {
+			if path := filepath.Join(folder, tool); filepath.IsAbs(path) && w.files.exists(path) {
+				w.conda.addRoot(filepath.Join(w.files.resolved(path), "../.."))
+			}
+		}
+	}
+	home := w.getenv("HOME")
+	ofMicromamba := []string{filepath.Join(home, "micromamba"), filepath.Join(home, ".local/share/mamba")}
+	return slices.DeleteFunc(slices.Concat(w.conda.roots, ofMicromamba), func(root string) bool {
+		return !isCondaEnvironment(&w.files, root) && !w.files.exists(filepath.Join(root, "envs"))
+	})
+}
+
+// environments lists the folders of the environments by their names, and whether it could look everywhere.
+func (w *walk) environments(roots []string) (byName map[string][]string, complete bool) {
+	home := w.getenv("HOME")
+	folders, complete := w.configuredFolders(roots)
+	folders = append(folders, w.conda.folders...)
+	for _, root := range append(slices.Clip(roots), filepath.Join(home, ".conda"), filepath.Join(home, ".mamba")) {
+		folders = append(folders, filepath.Join(root, "envs"))
+	}
+	byName = map[string][]string{}
+	for _, folder := range folders {
+		entries, err := w.Disk.ReadDir(folder)
+		if err != nil {
+			l, unreachable := w.files.locate(folder)
+			isNowhere := unreachable == nil && (w.files.isShared(l) || l.rest == "envs") && !w.files.wrote(l.path())
+			complete = complete && errors.Is(err, fs.ErrNotExist) && isNowhere
+		}
+		for _, entry := range entries {
+			if name := entry.Name(); !strings.HasPrefix(name, ".") {
+				byName[name] = append(byName[name], filepath.Join(folder, name))
+			}
+		}
+	}
+	return byName, complete
+}
+
+// configuredFolders lists every path in those of conda's settings files that say where environments are.
+func (w *walk) configuredFolders(roots []string) (folders []string, complete bool) {
+	home := w.getenv("HOME")
+	places := append([]string{"/etc/conda", "/var/lib/conda", home, home + "/.conda", home + "/.mamba",
+		home + "/.config/conda", home + "/.config/mamba", w.getenv("XDG_CONFIG_HOME") + "/conda"}, roots...)
+	complete = true
+	for _, place := range places {
+		names := []string{".condarc", "condarc", ".mambarc"}
+		for _, name := range w.files.names(filepath.Join(place, "condarc.d")) {
+			names = append(names, filepath.Join("condarc.d", name))
+		}
+		for _, name := range names {
+			text, err := w.Disk.ReadFile(filepath.Join(place, name), maxScriptSize)
+			complete = complete && (err == nil || errors.Is(err, fs.ErrNotExist)) && !strings.Contains(text, "root_prefix")
+			if containsAny(text, "envs_dirs", "envs_path") {
+				folders = append(folders, w.pathsIn(text)...)
+			}
+		}
+	}
+	return folders, complete
+}
+
+func (w *walk) pathsIn(settings string) []string {
+	var paths []string
+	for _, word := range strings.FieldsFunc(settings, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'[],", r) }) {
+		if rest, isInHome := strings.CutPrefix(word, "~"); isInHome {
+			word = "$HOME" + rest
+		}
+		if path := os.Expand(word, w.getenv); filepath.IsAbs(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

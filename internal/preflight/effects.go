@@ -1,0 +1,95 @@
+package preflight
+
+import (
+	"slices"
+	"strings"
+
+	"gsub/internal/script"
+)
+
+const (
+	// writeNothing lists the programs that make no file, but by a redirection. The shell's own commands make none either.
+	writeNothing = "date hostname printenv env ls cat head tail cut tr wc seq expr basename dirname realpath readlink " +
+		"du df free nproc lscpu uname whoami id getent grep egrep which uptime sleep rm rmdir mktemp stat bc " +
+		"nvidia-smi rocm-smi squeue sinfo scontrol sacct deactivate"
+	// onlyList holds subcommands that write nothing, as PROGRAM/VERB.
+	onlyList = "git/rev-parse git/log git/status git/branch git/describe git/diff pip/list pip/freeze pip/show"
+	// installers may put a new command on PATH.
+	installers = "pip pip3 pipx uv poetry pixi conda mamba micromamba spack eb make gmake ninja cmake cargo go npm " +
+		"gem cpanm cp mv ln install rsync scp tar unzip gunzip git wget curl gcc g++ cc CC gfortran ftn clang clang++ " +
+		"icc icx ifort ifx nvcc mpicc mpicxx mpic++ mpif90 mpifort virtualenv workon pyenv nvm " + shells
+)
+
+// noteEffects records the files and commands that a command may supply to later ones.
+func (w *walk) noteEffects(c script.Command) {
+	name, args := baseName(c.Program[0].Text), c.Args()
+	switch {
+	case c.Followed: // its own commands come next
+	case name == "eval":
+		w.eval(c)
+	case name == "alias":
+		for _, arg := range args {
+			alias, _, _ := strings.Cut(arg.Text, "=")
+			w.tools.define(alias)
+		}
+	case name == "unset":
+		w.steps.told = w.steps.told || hasWord(args, exportVariables)
+	case among(name, "continue break") || (name == "sleep" && c.InLoop):
+		// The script waits for a file, or passes over those that are absent.
+		w.files.anyMade = true
+	case among(name, "chmod setfacl"):
+		w.files.modesChanged = true
+	case name == "mkdir":
+		for _, folder := range operands(args) {
+			w.files.noteFolder(c.Dir, folder)
+		}
+	case among(name, "touch tee mkfifo"):
+		for _, file := range operands(args) {
+			w.noteOutput(c, file)
+		}
+	case isPlainCopy(name, args):
+		w.files.noteFile(c.Dir, args[len(args)-1])
+		w.tools.anyInstalled = w.tools.anyInstalled || w.files.anyMade
+	case !onlyReads(name, args):
+		w.files.anyMade, w.tools.programRan = true, true
+		w.tools.anyInstalled = w.tools.anyInstalled || w.mayInstall(c)
+	}
+}
+
+func hasWord(words []script.Word, list string) bool {
+	return slices.ContainsFunc(words, func(w script.Word) bool { return among(w.Text, list) })
+}
+
+// isPlainCopy reports whether a command writes only to its last argument.
+func isPlainCopy(name string, args []script.Word) bool {
+	namesTarget := slices.ContainsFunc(args, func(arg script.Word) bool {
+		return isOption(arg) && name != "rsync" && strings.Contains(arg.Text, "t")
+	})
+	hasLateOption := len(args) > 1 && (isOption(args[len(args)-1]) || strings.HasPrefix(args[len(args)-2].Text, "--"))
+	return among(name, "cp mv ln rsync") && len(operands(args)) > 1 && !namesTarget && !hasLateOption
+}
+
+func onlyReads(name string, args []script.Word) bool {
+	switch {
+	case among(name, builtins), among(name, writeNothing), among(name+"/"+textAt(args, 0), onlyList):
+		return true
+	case among(name, "sed awk sort"):
+		return !slices.ContainsFunc(args, func(arg script.Word) bool {
+			return containsAny(arg.Text, ">", "system", "w ") || among(arg.Text, "-o -f") || strings.HasPrefix(arg.Text, "-i")
+		})
+	default:
+		return len(args) == 1 && among(args[0].Text, "--version -V")
+	}
+}
+
+// mayInstall reports whether a command is of a kind that may put another on PATH.
+func (w *walk) mayInstall(c script.Command) bool {
+	program := c.Program[0]
+	if !program.Known() || among(baseName(program.Text), installers) || w.tools.defined[program.Text] {
+		return true
+	}
+	return slices.ContainsFunc(c.Program, func(word script.Word) bool {
+		text := strings.ToLower(word.Text)
+		return containsAny(text, "install", "setup", "build", "compile", "venv") || strings.HasSuffix(text, ".sh")
+	})
+}
