@@ -8,13 +8,25 @@ import (
 // Checks lists every built-in finding. The terminal, the JSON, gsub explain and docs/findings.md all draw on it.
 func Checks() []Check {
 	return []Check{
-		badScriptCheck(), badValueCheck(), unknownNameCheck(), conflictCheck(), ignoredDirectiveCheck(),
-		literalVariableCheck(), overriddenCheck(), taskMismatchCheck(), tinyMemoryCheck(), logFolderMissingCheck(),
+		// The request as it is written.
+		badScriptCheck(), badValueCheck(), unknownNameCheck(), placeholderCheck(), conflictCheck(),
+		ignoredDirectiveCheck(), otherSchedulerCheck(), optionAfterScriptCheck(), literalVariableCheck(),
+		overriddenCheck(), taskMismatchCheck(), tinyMemoryCheck(), shortTimeCheck(),
+
+		// What the job will find when it starts.
+		syntaxErrorCheck(), missingFileCheck(), missingCommandCheck(), missingModuleCheck(), missingEnvironmentCheck(),
+		exportWithoutAllCheck(), logFolderMissingCheck(),
+
+		// The request on this cluster.
 		noAccessCheck(), neverFitsCheck(), gpuPartitionNoGPUCheck(), gpuProgramNoGPUCheck(),
 		cpuJobOnGPUNodeCheck(), strandsGPUsCheck(), starvedGPUCheck(), gpusMaySpreadCheck(),
+
+		// The script's body against the request.
 		launchMismatchCheck(), threadMismatchCheck(), containerNoGPUCheck(), deviceNumbersCheck(), gpuUnusedCheck(),
 		containerUsageCheck(), missedSignalCheck(), requeueEmptiesLogCheck(), indexWithoutArrayCheck(),
 		sourceUnderShCheck(), arrayTooLargeCheck(), arraySharesLogCheck(), badDependencyCheck(),
+
+		// The cluster at this moment.
 		nodesDownCheck(), nearMissCheck(), nothingToBorrowCheck(), idleCoresCheck(),
 	}
 }
@@ -23,12 +35,13 @@ func Checks() []Check {
 func Changes() []Check {
 	return []Check{{
 		ID: view.RouteID, Summary: "sends the job to nodes where it wastes no GPU",
-		Explanation: "A job with no GPU goes to the CPU partition and to any leftover partition that it suits, or else has the GPU nodes excluded. " +
-			"A GPU job that names no partition goes to the GPU partition. A job is moved only where it is sure to run, with no less time or memory.",
+		Explanation: "A job with no GPU goes to the CPU partition, and may also use cores that GPU nodes can spare. " +
+			"A GPU job that names no partition goes to the GPU partition. " +
+			"gsub moves a job only where it is sure to run, with no less time or memory.",
 	}, {
 		ID: view.FillID, Summary: "gives a GPU job its share of CPUs",
-		Explanation: "Slurm gives a GPU job one CPU for each task, however many GPUs it has. For a job that says nothing of CPUs, " +
-			"gsub adds --cpus-per-gpu with the smallest share among the nodes that the job could get.",
+		Explanation: "Slurm gives a job one CPU for each task, however many GPUs it has. If a GPU job says nothing " +
+			"of CPUs, gsub asks for each GPU's share of its node, taking the smallest among the nodes that it may get.",
 	}}
 }
 

@@ -23,7 +23,15 @@ type Check struct {
 	Level       site.Level // the usual one
 	Summary     string
 	Explanation string
+	Example     Example
 
 	needsCluster bool
 	run          func(*Job) []Finding // leaves ID unset, and Level where it is the usual one
+}
+
+// Example is a small job that gets a finding on the lab's mixed cluster. docs/findings.md shows its real output.
+type Example struct {
+	Given   string // what else must hold, as a clause; the test that makes the page brings it about
+	Options string // on the command line
+	Script  string // the lines after #!/bin/bash; any program if empty
 }

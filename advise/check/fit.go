@@ -1,15 +1,11 @@
 package check
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"gsub/advise/view"
 	"gsub/internal/fit"
 	"gsub/internal/job"
-	"gsub/internal/layout"
-	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -24,9 +20,9 @@ func Blocker(j *Job) (f fit.Fit, refused, found bool) {
 	if fit.AnyOK(j.MayGo) {
 		return f, false, false
 	}
-	// The partition whose nodes come closest has the most to say; a limit on time or size is met only past the nodes'.
+	// The partition whose nodes come closest has the most to say.
 	closeness := func(f fit.Fit) int {
-		if f.Obstacle.Limit >= fit.LimitTime && f.Obstacle.Limit <= fit.LimitNodes {
+		if hasSuitableNodes(f) {
 			return int(fit.LimitMemory + f.Obstacle.Limit)
 		}
 		return int(f.Obstacle.Limit)
@@ -35,51 +31,28 @@ func Blocker(j *Job) (f fit.Fit, refused, found bool) {
 	return f, len(j.MayGo) == 1 && f.Obstacle.Refused, true
 }
 
-// OtherHomes lists the partitions in which the job fits as it is, the best first.
-func OtherHomes(j *Job, wanted func(fit.Fit) bool) []fit.Fit {
-	r := j.Request
-	fits := slices.DeleteFunc(fit.Everywhere(j.Cluster, r), func(f fit.Fit) bool {
-		return !f.OK() || f.Access != job.Yes && j.Layout.IsPrivate(f.Partition) || !wanted(f) || r.WantsGPU() && j.Layout.IsLeftover(f.Partition)
-	})
-	fits = view.Preferring(fits, func(f fit.Fit) bool { return r.WantsGPU() || j.Layout.Role(f.Partition) != layout.GPU })
-	slices.SortStableFunc(fits, func(a, b fit.Fit) int { return j.Rank(a) - j.Rank(b) })
-	return fits
-}
-
-// elsewhere suggests those partitions, or returns "".
-func elsewhere(j *Job, wanted func(fit.Fit) bool) string {
-	names := fit.Names(OtherHomes(j, wanted))
-	switch len(names) {
-	case 0:
-		return ""
-	case 1:
-		return "--partition=" + names[0]
-	default:
-		return fmt.Sprintf("--partition=%s (it also fits %s)", names[0], phrase.SomeOf(names[1:], "and"))
-	}
-}
-
-func anywhere(fit.Fit) bool { return true }
-
-func useOneOf(ways []string, otherwise string) string {
-	if ways = slices.DeleteFunc(ways, func(way string) bool { return way == "" }); len(ways) == 0 {
-		return otherwise
-	}
-	return "use " + strings.Join(ways, ", or ")
+// hasSuitableNodes reports whether only a limit on time or size stands in the job's way. Those come after the nodes' own.
+func hasSuitableNodes(f fit.Fit) bool {
+	return !f.OK() && f.Obstacle.Limit >= fit.LimitTime && f.Obstacle.Limit <= fit.LimitNodes
 }
 
 func neverFitsCheck() Check {
-	return Check{ID: "never-fits", Level: site.Error, needsCluster: true, run: neverFits,
+	return Check{
+		ID: "never-fits", Level: site.Error, needsCluster: true, run: neverFits,
 		Summary: "no node or limit admits the job",
-		Explanation: "Slurm refuses such a job with \"Requested node configuration is not available\", or lets it wait for ever. " +
-			"gsub names the limit, the largest value that fits, and the partitions where the job would fit as it is. " +
-			"--gres, --gpus-per-node and --mem are for each node, not for the job."}
+		Explanation: "Slurm refuses such a job with \"Requested node configuration is not available\", or lets it wait " +
+			"for ever. gsub names the limit, the largest value that fits, and the partitions where the job would fit " +
+			"as it is. --gres, --gpus-per-node and --mem are for each node, not for the job.",
+		Example: Example{Options: "--partition=cpu --cpus-per-task=40"},
+	}
 }
 
 func neverFits(j *Job) []Finding {
 	if len(j.MayGo) == 0 && len(j.Final.Partitions) == 0 {
-		return []Finding{{Message: "this cluster has no default partition, and the job names none", Refused: true,
-			Fix: useOneOf([]string{elsewhere(j, anywhere)}, "name one with --partition; 'gsub free' lists them")}}
+		return []Finding{{
+			Message: "this cluster has no default partition, and the job names none", Refused: true,
+			Fix: useOneOf([]string{elsewhere(j, anywhere)}, "name one with --partition; 'gsub free' lists them"),
+		}}
 	}
 	f, refused, found := Blocker(j)
 	if !found || f.Obstacle.Limit == fit.LimitAccess || demandsGPU(j, f) {
@@ -91,17 +64,9 @@ func neverFits(j *Job) []Finding {
 	} else if fit.AnyOK(j.Fits) {
 		finding.Message += ", so Slurm refuses the whole list of partitions"
 	}
-	passes := func(r *job.Request) bool { return fit.In(j.Cluster, r, f.Partition).OK() }
-	ways := []string{lower(j, &finding, f.Obstacle.Limit, passes)}
-	if gpus := job.CountGPUs(j.Final.GRESPerNode); f.Obstacle.Limit == fit.LimitGRES && len(j.Final.GRESPerNode) == 1 && gpus > 0 {
-		finding.Message += "; --gres and --gpus-per-node count per node"
-		total := view.Option("gpus", view.WriteGRES(j.Final.GRESPerNode, gpus, false))
-		if j.Final.MinNodes > 1 && passes(j.Final.Without("gres", "gpus-per-node").With(total)) {
-			ways = append(ways, total.String()+" for that many in all")
-		}
-	}
+	ways := waysToFit(j, &finding, f)
 	if ways[0] == "" {
-		ways[0] = lowerSeveral(j, f)
+		ways[0] = smallerElsewhere(j, &finding, f)
 	}
 	otherwise := "ask for less; 'gsub free' shows what each partition allows"
 	if f.Obstacle.Limit == fit.LimitFeatures || f.Obstacle.Limit == fit.LimitGRESKind || j.Final.Has("nodelist") {
@@ -109,6 +74,42 @@ func neverFits(j *Job) []Finding {
 	}
 	finding.Fix = useOneOf(append(ways, elsewhere(j, anywhere)), otherwise)
 	return []Finding{finding}
+}
+
+// waysToFit lists options with which the job would fit its partition. The first, which asks for less, may be "".
+func waysToFit(j *Job, finding *Finding, f fit.Fit) []string {
+	passes := func(r *job.Request) bool { return fit.In(j.Cluster, r, f.Partition).OK() }
+	ways := []string{lower(j, finding, f.Obstacle.Limit, passes)}
+	if ways[0] == "" {
+		ways[0] = lowerSeveral(j, f)
+	}
+	gpus := job.CountGPUs(j.Final.GRESPerNode)
+	if f.Obstacle.Limit != fit.LimitGRES || len(j.Final.GRESPerNode) != 1 || gpus == 0 {
+		return ways
+	}
+	finding.Message += "; --gres and --gpus-per-node count per node"
+	total := view.Option("gpus", view.WriteGRES(j.Final.GRESPerNode, gpus, false))
+	if j.Final.MinNodes > 1 && passes(j.Final.Without("gres", "gpus-per-node").With(total)) {
+		ways = append(ways, total.String()+" for that many in all")
+	}
+	return ways
+}
+
+// smallerElsewhere is for a job whose partition lacks its kind of node, while the partition that has them is kept
+// from it by a limit. That limit is what the user must know, so it joins the finding. It returns the options, or "".
+func smallerElsewhere(j *Job, finding *Finding, blocker fit.Fit) string {
+	isSafe := func(f fit.Fit) bool { return !j.Layout.Preemptible(f.Partition) }
+	if hasSuitableNodes(blocker) || blocker.Obstacle.Limit == fit.LimitState || len(OtherHomes(j, isSafe)) > 0 {
+		return ""
+	}
+	for _, f := range safeFirst(j, offerable(j, hasSuitableNodes)) {
+		passes := func(r *job.Request) bool { return fit.In(j.Cluster, r, f.Partition).OK() }
+		if less := lower(j, finding, f.Obstacle.Limit, passes); less != "" {
+			finding.Message = f.Obstacle.Text + ", and " + finding.Message
+			return "--partition=" + f.Partition.Name + " " + less + preemptionWarning(j, f)
+		}
+	}
+	return ""
 }
 
 // causeOf returns where the user asked for what a limit is about.
@@ -129,28 +130,32 @@ func causeOf(j *Job, limit fit.Limit) job.Origin {
 }
 
 func noAccessCheck() Check {
-	return Check{ID: "no-access", Level: site.Error, needsCluster: true, run: noAccess,
+	return Check{
+		ID: "no-access", Level: site.Error, needsCluster: true, run: noAccess,
 		Summary: "a partition, account or QOS is closed to you",
-		Explanation: "Partitions admit certain groups, accounts and QOS. Slurm refuses a job that is not among them, or accepts it " +
-			"and never starts it. It is a warning where another partition on the job's list is open."}
+		Explanation: "Partitions admit certain groups, accounts and QOS. Slurm refuses a job that is not among them, or " +
+			"accepts it and never starts it. It is a warning where another partition on the job's list is open.",
+		Example: Example{Given: "the partition gpu admits only the group daemon", Options: "--partition=gpu --gpus=1"},
+	}
 }
 
 func noAccess(j *Job) []Finding {
-	finding := func(f fit.Fit) Finding {
-		return Finding{Origin: j.OriginOf(f.Obstacle.Option, "partition"), Message: f.Obstacle.Text,
-			Fix: useOneOf([]string{otherIdentity(j, f), elsewhere(j, anywhere)}, "ask the administrators for access")}
-	}
 	if f, refused, found := Blocker(j); found && f.Obstacle.Limit == fit.LimitAccess {
-		fatal := finding(f)
-		fatal.Refused = refused
-		return []Finding{fatal}
+		return []Finding{{
+			Origin: j.OriginOf(f.Obstacle.Option, "partition"), Message: f.Obstacle.Text, Refused: refused,
+			Fix: useOneOf([]string{otherIdentity(j, f), elsewhere(j, anywhere)}, "ask the administrators for access"),
+		}}
+	}
+	if len(j.Fits) < 2 || len(unknownValues(j)) > 0 {
+		return nil
 	}
 	var findings []Finding
 	for _, f := range j.Fits {
-		if f.Access == job.No && f.Obstacle.Limit == fit.LimitAccess && len(j.Fits) > 1 && len(unknownValues(j)) == 0 {
-			mild := finding(f)
-			mild.Level, mild.Fix = site.Warn, "drop "+f.Partition.Name+" from --partition"
-			findings = append(findings, mild)
+		if f.Access == job.No && f.Obstacle.Limit == fit.LimitAccess {
+			findings = append(findings, Finding{
+				Level: site.Warn, Origin: j.OriginOf(f.Obstacle.Option, "partition"), Message: f.Obstacle.Text,
+				Fix: "drop " + f.Partition.Name + " from --partition",
+			})
 		}
 	}
 	return findings

@@ -7,6 +7,7 @@ import (
 	"gsub/advise/view"
 	"gsub/internal/fit"
 	"gsub/internal/job"
+	"gsub/internal/preflight"
 	"gsub/internal/script"
 	"gsub/site"
 	"gsub/wrap"
@@ -26,11 +27,14 @@ type Job struct {
 
 	Setting script.Setting // where the script will run
 	Router  Router
-	// IsFolder tells whether an absolute path is a directory. It may be nil.
-	IsFolder func(path string) bool
-	Host     Host // nil where the cluster may not be this machine's
+	Host Host // nil where the cluster may not be this machine's
+	// Inspector is nil there too, and where no person will read the findings.
+	Inspector Inspector
+	Verbs []string // gsub's own, which a missing script may have been meant for
 
 	work *work // see workOf
+	inspected bool
+	problems []preflight.Problem // see problemsOf
 }
 
 // Router answers what routing would do with the job.
@@ -45,13 +49,15 @@ type Router interface {
 // The gravest come first.
 func Run(j *Job, ofRules []Finding) []Finding {
 	// A reservation brings its own partition, and may lift that partition's limits.
-	placed := j.Compared && !j.Final.Has("reservation")
+	placed := j.Compared && !j.Final.Has("reservation") && len(gpuCountsClash(j)) == 0
 	if placed && len(j.Final.Partitions) == 0 && pluginPicksPartition(j) {
 		j.MayGo = fit.Everywhere(j.Cluster, j.Final)
 	}
 	var findings []Finding
 	for _, check := range Checks() {
-		if check.needsCluster && !placed {
+		// What looks like lines in a compiled program means nothing.
+		isMeaningless := isProgram(j.Request.Script) && check.ID != badScriptID
+		if isMeaningless || (check.needsCluster && !placed) {
 			continue
 		}
 		for _, finding := range check.run(j) {

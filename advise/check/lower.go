@@ -26,8 +26,12 @@ func lowerSeveral(j *Job, f fit.Fit) string {
 		limit, before := f.Obstacle.Limit, len(options)
 		cured := func(r *job.Request) bool {
 			next := fit.In(j.Cluster, r, f.Partition)
+			if next.OK() {
+				return true
+			}
 			// A node's limits are met in order, so an earlier one would hide this.
-			return next.OK() || next.Obstacle.Limit != limit && (next.Obstacle.Limit > limit || next.Obstacle.Limit < fit.LimitFeatures)
+			isOfPartition := next.Obstacle.Limit < fit.LimitFeatures
+			return next.Obstacle.Limit > limit || (isOfPartition && next.Obstacle.Limit != limit)
 		}
 		// An option that was lowered once is gsub's own, and is not lowered again.
 		for _, k := range view.Reducibles(r, limit) {

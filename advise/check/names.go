@@ -16,141 +16,134 @@ import (
 )
 
 func unknownNameCheck() Check {
-	return Check{ID: "unknown-name", Level: site.Error, run: unknownName,
+	return Check{
+		ID: "unknown-name", Level: site.Error, run: unknownName,
 		Summary: "an option, partition, GPU type, feature, QOS or account does not exist",
-		Explanation: "gsub suggests the nearest name that exists, and never guesses for you. " +
-			"Names of partitions, GPU types and features are case-sensitive. 'gsub free' lists the partitions and GPU types."}
+		Explanation: "gsub suggests the nearest name that exists, and never guesses for you. Names of partitions, " +
+			"GPU types and features are case-sensitive. 'gsub free' lists the partitions and GPU types.",
+		Example: Example{Options: "--gres=gpu:A100:1"},
+	}
 }
 
 func unknownName(j *Job) []Finding {
-	findings := unknownOptions(j)
+	findings := append(unknownOptions(j), foreignOptions(j)...)
 	if j.Compared {
-		for _, finding := range unknownValues(j) {
-			if j.PluginMayRewrite() {
-				finding.Level, finding.Refused = site.Warn, false
+		for _, name := range unknownValues(j) {
+			if j.Brief || !hasPlaceholder(j, name.origin, name.option().String()) {
+				findings = append(findings, name.finding(j))
 			}
-			findings = append(findings, finding)
 		}
 	}
 	return append(findings, unknownSkips(j)...)
 }
 
-func unknownOptions(j *Job) []Finding {
-	faults := faults(j, job.UnknownOption, job.AmbiguousOption)
-	if len(faults)+len(j.Request.Foreign) == 0 {
-		return nil
-	}
-	var names []string
-	for _, spec := range j.Grammar.Specs() {
-		names = append(names, spec.Name)
-	}
-	suggest := func(word string, among []string) (string, bool) {
-		name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		name = strings.ReplaceAll(name, "_", "-")
-		if meant := usualMeaning(name); slices.Contains(names, meant) {
-			return "did you mean --" + meant + "?", true
-		}
-		name, ok := nearest.To(name, among)
-		if !ok || len(name) < 3 {
-			return "see '" + j.Request.Command.String() + " --help'", false
-		}
-		return "did you mean --" + name + "?", true
-	}
-	var findings []Finding
-	for _, fault := range faults {
-		if explainedByFlaw(j, fault) {
-			continue
-		}
-		among := names
-		if len(fault.Candidates) > 0 {
-			among = fault.Candidates
-		}
-		fix, found := suggest(fault.Word, among)
-		finding := refusal(fault, fix)
-		if found {
-			finding.Fix = fix
-		}
-		finding.Refused = j.Grammar.PluginsKnown || !strings.HasPrefix(fault.Word, "--")
-		findings = append(findings, finding)
-	}
-	for _, o := range j.Request.Foreign[:min(len(j.Request.Foreign), maxOfAKind)] {
-		fix, found := suggest(o.Name, names)
-		finding := Finding{Origin: o.Origin, Message: fmt.Sprintf("%s has no option --%s", j.Request.Command, o.Name), Fix: fix, Refused: true}
-		if !j.Grammar.PluginsKnown {
-			// Only a slip of the hand is worth a word: a longer name is likely a plugin's.
-			if meant := strings.Trim(strings.TrimPrefix(fix, "did you mean "), "-?"); !found ||
-				len(o.Name) > len(meant)+1 && usualMeaning(o.Name) == "" {
-				continue
-			}
-			finding.Level, finding.Refused, finding.Message = site.Warn, false, finding.Message+", unless a plugin adds it"
-		}
-		if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Origin == o.Origin && strings.Contains(f.Message, o.Name) }) {
-			findings = append(findings, finding)
-		}
-	}
-	return findings
+// requestedName is a name in the request, beside those of its kind that the cluster has.
+type requestedName struct {
+	kind, name string
+	origin     job.Origin
+	known      []string
+	mayWait    bool // Slurm may take the job, and never start it
 }
 
-// usualMeaning returns the option that people mean by a word from another scheduler or from plain speech, or "".
-func usualMeaning(name string) string {
-	return map[string]string{
-		"walltime": "time", "time-limit": "time", "timelimit": "time", "queue": "partition", "memory": "mem", "project": "account",
-		"cpus": "cpus-per-task", "ncpus": "cpus-per-task", "cpus-per-node": "cpus-per-task", "mem-per-node": "mem", "ngpus": "gpus",
-		"workdir": "chdir", "email": "mail-user",
-	}[name]
+func (n requestedName) option() job.Option { return view.Option(strings.ToLower(n.kind), n.name) }
+
+func (n requestedName) finding(j *Job) Finding {
+	finding := Finding{
+		Origin: n.origin, Message: fmt.Sprintf("this cluster has no %s %q", n.kind, n.name), Fix: n.advice(j),
+		Refused: !n.mayWait,
+	}
+	if j.PluginMayRewrite() {
+		finding.Level, finding.Refused = site.Warn, false
+	}
+	return blameDash(j, finding, n.option().String())
 }
 
-// unknownValues checks the names in the request against the cluster's.
-func unknownValues(j *Job) []Finding {
-	s, r := j.Cluster, j.Request
-	var findings []Finding
-	check := func(kind, name string, origin job.Origin, known []string, refused bool) {
-		if slices.Contains(known, name) || len(findings) == maxOfAKind {
-			return
-		}
-		finding := Finding{Origin: origin, Message: fmt.Sprintf("this cluster has no %s %q", kind, name), Refused: refused}
-		if meant, ok := nearest.To(name, known); ok {
-			finding.Fix = fmt.Sprintf("did you mean %q?", meant)
-		} else if slices.Contains(s.GRESTypes(job.GPU), name) {
-			finding.Fix = fmt.Sprintf("for that type of GPU, use --gres=gpu:%s:1", name)
-		} else if finding.Fix = "use one of " + phrase.SomeOf(known, "or"); len(known) == 0 {
-			finding.Fix = "leave it out: this cluster has none"
-		}
-		findings = append(findings, blameDash(j, finding, view.Option(kind, name).String()))
+func (n requestedName) advice(j *Job) string {
+	meant, isNear := nearest.To(n.name, n.known)
+	types := j.Cluster.GRESTypes(job.GPU)
+	meansAnyGPU := n.kind == "feature" && strings.EqualFold(n.name, job.GPU) && slices.Contains(j.Cluster.GRESNames(), job.GPU)
+	switch {
+	case meansAnyGPU && j.Request.WantsGPU():
+		return "leave it out: the job already asks for a GPU"
+	case meansAnyGPU:
+		return "leave it out, and ask for a GPU with " + askForGPU
+	case isNear:
+		return fmt.Sprintf("did you mean %q?", meant)
+	case slices.Contains(types, n.name):
+		return fmt.Sprintf("for that type of GPU, use --gres=gpu:%s:1", n.name)
+	case len(n.known) == 0:
+		return "leave it out: this cluster has none"
+	default:
+		return "use one of " + phrase.SomeOf(n.known, "or")
 	}
-	for _, name := range r.Partitions {
-		if s.Partition(name) == nil {
-			check("partition", name, j.OriginOf("partition"), fit.Names(fit.Everywhere(s, r)), true)
+}
+
+// unknownValues lists the names in the request that the cluster lacks.
+func unknownValues(j *Job) []requestedName {
+	var names []requestedName
+	for _, name := range j.Request.Partitions {
+		if j.Cluster.Partition(name) == nil && len(names) < maxOfAKind {
+			names = append(names,
+				requestedName{kind: "partition", name: name, origin: j.OriginOf("partition"), known: openPartitions(j)})
 		}
 	}
-	if !seesEveryNode(j) {
-		return findings
+	if seesEveryNode(j) {
+		names = slices.Concat(names, namesOfHardware(j), namesInAccounting(j))
 	}
-	for _, item := range fit.AllGRES(r) {
-		origin := gresOrigin(j, item)
-		if names := s.GRESNames(); !slices.Contains(names, item.Name) {
-			check("generic resource", item.Name, origin, names, true)
+	names = slices.DeleteFunc(names, func(n requestedName) bool { return slices.Contains(n.known, n.name) })
+	return names[:min(len(names), maxOfAKind)]
+}
+
+// openPartitions names the partitions that the user may use, with those first that can hold the job.
+func openPartitions(j *Job) []string {
+	fits := slices.DeleteFunc(fit.Everywhere(j.Cluster, j.Request), func(f fit.Fit) bool { return !isOpen(j, f) })
+	others := slices.DeleteFunc(slices.Clone(fits), fit.Fit.OK)
+	return append(fit.Names(fit.Usable(fits)), fit.Names(others)...)
+}
+
+func namesOfHardware(j *Job) []requestedName {
+	var names []requestedName
+	for _, item := range fit.AllGRES(j.Request) {
+		origin, resources := gresOrigin(j, item), j.Cluster.GRESNames()
+		if !slices.Contains(resources, item.Name) {
+			names = append(names, requestedName{kind: "generic resource", name: item.Name, origin: origin, known: resources})
 		} else if item.Type != "" {
-			check(strings.ReplaceAll(item.Name, job.GPU, "GPU")+" type", item.Type, origin, s.GRESTypes(item.Name), nodeTestRefuses(j))
+			names = append(names, requestedName{
+				kind: strings.ReplaceAll(item.Name, job.GPU, "GPU") + " type", name: item.Type, origin: origin,
+				known: j.Cluster.GRESTypes(item.Name), mayWait: !nodeTestRefuses(j),
+			})
 		}
 	}
-	for _, name := range job.ParseConstraint(r.Constraint).Features {
-		check("feature", name, j.OriginOf("constraint"), s.Features(), true)
+	for _, name := range job.ParseConstraint(j.Request.Constraint).Features {
+		names = append(names,
+			requestedName{kind: "feature", name: name, origin: j.OriginOf("constraint"), known: j.Cluster.Features()})
 	}
-	if name := strings.ToLower(r.QOS); s.Settings.Enforces("qos") && len(s.QOS) > 0 && name != "" && !strings.Contains(name, ",") &&
-		s.FindQOS(name) == nil {
-		var names []string
+	return names
+}
+
+func namesInAccounting(j *Job) []requestedName {
+	s := j.Cluster
+	var names []requestedName
+	qos := strings.ToLower(j.Request.QOS)
+	isOneQOS := qos != "" && !strings.Contains(qos, ",")
+	if isOneQOS && s.Settings.Enforces("qos") && len(s.QOS) > 0 && s.FindQOS(qos) == nil {
+		requested := requestedName{kind: "QOS", name: qos, origin: j.OriginOf("qos")}
 		for _, q := range s.QOS {
-			names = append(names, q.Name)
+			requested.known = append(requested.known, q.Name)
 		}
-		check("QOS", name, j.OriginOf("qos"), names, true)
+		names = append(names, requested)
 	}
 	// Under PrivateData the controller hides others' accounts; then no-access speaks instead.
-	if name := strings.ToLower(r.Account); s.Settings.Enforces("associations") && len(s.User.Parents) > 0 && name != "" &&
-		!slices.Contains(slices.AppendSeq(slices.Collect(maps.Keys(s.User.Parents)), maps.Values(s.User.Parents)), name) {
-		check("account", name, j.OriginOf("account"), s.User.Accounts(), true)
+	account := strings.ToLower(j.Request.Account)
+	if account == "" || !s.Settings.Enforces("associations") || len(s.User.Parents) == 0 {
+		return names
 	}
-	return findings
+	all := slices.AppendSeq(slices.Collect(maps.Keys(s.User.Parents)), maps.Values(s.User.Parents))
+	if !slices.Contains(all, account) {
+		names = append(names,
+			requestedName{kind: "account", name: account, origin: j.OriginOf("account"), known: s.User.Accounts()})
+	}
+	return names
 }
 
 func seesEveryNode(j *Job) bool {
@@ -180,13 +173,18 @@ func gresOrigin(j *Job, item job.GRES) job.Origin {
 func unknownSkips(j *Job) []Finding {
 	var findings []Finding
 	for _, id := range j.Skip[:min(len(j.Skip), maxOfAKind)] {
-		if ids := IDs(j.Rules); !slices.Contains(ids, id) {
-			finding := Finding{Level: site.Note, Message: fmt.Sprintf("there is no change or finding %q to skip", id), Fix: "'gsub explain' lists them"}
-			if meant, ok := nearest.To(id, ids); ok {
-				finding.Fix = fmt.Sprintf("did you mean %q?", meant)
-			}
-			findings = append(findings, finding)
+		ids := IDs(j.Rules)
+		if slices.Contains(ids, id) {
+			continue
 		}
+		finding := Finding{
+			Level: site.Note, Message: fmt.Sprintf("there is no change or finding %q to skip", id),
+			Fix: "'gsub explain' lists them",
+		}
+		if meant, ok := nearest.To(id, ids); ok {
+			finding.Fix = fmt.Sprintf("did you mean %q?", meant)
+		}
+		findings = append(findings, finding)
 	}
 	return findings
 }

@@ -39,6 +39,7 @@ func gpuPartitionNoGPUCheck() Check {
 		Summary: "the job goes to a partition of GPU nodes, and asks for no GPU",
 		Explanation: "Naming a GPU partition does not give a job a GPU: it sees none, and takes cores that GPU jobs " +
 			"need. It is an error where the partition's QOS demands a GPU.",
+		Example: Example{Options: "--partition=gpu"},
 	}
 }
 
@@ -79,6 +80,7 @@ func cpuJobOnGPUNodeCheck() Check {
 		Summary: "a job with no GPU fits only GPU nodes",
 		Explanation: "No CPU node that is up can hold the job, so gsub leaves it alone. " +
 			"While it runs on a GPU node, that node's GPUs may lack the cores or memory to be used.",
+		Example: Example{Options: "--mem=200G"},
 	}
 }
 

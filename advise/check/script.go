@@ -2,33 +2,172 @@ package check
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"gsub/internal/job"
+	"gsub/internal/nearest"
+	"gsub/internal/phrase"
 	"gsub/internal/script"
 	"gsub/site"
-	"gsub/wrap"
 )
 
-// maxOfAKind keeps a badly damaged script from burying the first message.
-const maxOfAKind = 10
+const badScriptID = "bad-script"
 
-func faults(j *Job, kinds ...job.FaultKind) []job.Fault {
-	faults := slices.DeleteFunc(slices.Clone(j.Request.Faults), func(f job.Fault) bool { return !slices.Contains(kinds, f.Kind) })
-	return faults[:min(len(faults), maxOfAKind)]
-}
-
-func refusal(fault job.Fault, fix string) Finding {
-	// Many of the parser's messages end in their own advice.
-	if message, advice, found := strings.Cut(fault.Message, "; "); found {
-		return Finding{Origin: fault.Origin, Message: message, Fix: advice, Refused: true}
+func badScriptCheck() Check {
+	return Check{
+		ID: badScriptID, Level: site.Error, run: badScript,
+		Summary: "the script is missing, is no script, or is damaged",
+		Explanation: "sbatch refuses a script with Windows line ends, a byte order mark or no #! line, and a directive " +
+			"with a pasted dash, a no-break space, an open quote or a stray word. gsub names the line and the " +
+			"character, and 'gsub check --fix' repairs what has one right answer.",
+		Example: Example{Script: "#SBATCH \u2013-time=30\n./sim"},
 	}
-	return Finding{Origin: fault.Origin, Message: fault.Message, Fix: fix, Refused: true}
 }
 
-func scriptLine(j *Job, line int) job.Origin {
-	return job.Origin{Source: job.FromScript, Name: j.Request.Script.Name, Line: line}
+func badScript(j *Job) []Finding {
+	if isProgram(j.Request.Script) {
+		return []Finding{{
+			Refused: true, Fix: runAsProgram(j.Request),
+			Message: j.Request.Script.Name + " is a compiled program, and sbatch takes only a script",
+		}}
+	}
+	var findings []Finding
+	for _, flaw := range flaws(j) {
+		finding := Finding{Origin: scriptLine(j, flaw.Line), Message: flaw.Message, Fix: flaw.Fix, Level: site.Warn}
+		if hasFaultAt(j, finding.Origin) {
+			finding.Level, finding.Refused = site.Error, true
+		}
+		if fix := otherLanguageAdvice(j.Request); flaw.Kind == script.NoShebang && fix != "" {
+			finding.Fix = fix
+		}
+		findings = append(findings, finding)
+	}
+	for _, fault := range faults(j, job.BadScript, job.StrayWord, job.BadQuote) {
+		// Left unquoted, the word "batch" of sbatch's sentence is taken for the script, and bad-dependency says so.
+		bySentence := fault.Kind == job.BadScript && strings.HasSuffix(j.Request.Options["dependency"].Value, ":Submitted")
+		if !explainedByFlaw(j, fault) && !bySentence && !hasPlaceholder(j, fault.Origin, fault.Word) {
+			findings = append(findings, refusal(fault, faultAdvice(j, fault)))
+		}
+	}
+	return findings
+}
+
+func faultAdvice(j *Job, fault job.Fault) string {
+	switch advice := MissingScriptAdvice(j.Request, j.Inspector, j.Verbs); {
+	case fault.Kind == job.StrayWord:
+		return "put quotes round a value with spaces, and # before a comment"
+	case fault.Kind == job.BadQuote:
+		return "close the quote, or put a backslash before it"
+	case advice != "":
+		return advice
+	default:
+		return "name a text file that starts with #!/bin/bash, or give a command with --wrap"
+	}
+}
+
+// MissingScriptAdvice says what may have been meant by the name of a script that is not there, or returns "".
+// The inspector may be nil.
+func MissingScriptAdvice(r *job.Request, inspector Inspector, verbs []string) string {
+	name := r.Script.Name
+	if r.Script.Text != "" || r.Script.Path != "" || r.Script.Wrapped || name == "stdin" {
+		return ""
+	}
+	verb, isVerb := nearest.Slip(name, verbs)
+	if slices.Contains(verbs, name) {
+		return "a verb comes before the options: " + gsubCommand(slices.Concat([]string{name}, typedOptions(r), r.Arguments))
+	}
+	if inspector != nil {
+		// With "gsub chek job.sh" a verb is likelier than check.sh.
+		if file, found := inspector.NearestFile(name); found && (!isVerb || len(r.Arguments) == 0) {
+			return "did you mean this script: " + gsubCommand(slices.Concat(typedOptions(r), []string{file}, r.Arguments))
+		}
+	}
+	switch {
+	case isVerb && len(typedOptions(r)) == 0:
+		return "did you mean this verb: " + gsubCommand(append([]string{verb}, r.Arguments...))
+	case len(r.Arguments) > 0 && !strings.ContainsAny(name, "./"):
+		if _, isKnown := languageOf(r.Arguments[0]); isKnown {
+			return runAsProgram(r)
+		}
+	}
+	return ""
+}
+
+func isProgram(s job.Script) bool { return !s.Wrapped && strings.HasPrefix(s.Text, "\x7fELF") }
+
+// runAsProgram says how to submit a command that was typed in the place of a script.
+func runAsProgram(r *job.Request) string {
+	name := r.Script.Name
+	isShell := slices.Contains([]string{"sh", "bash"}, path.Base(name))
+	if isShell && len(r.Arguments) > 0 && !strings.HasPrefix(r.Arguments[0], "-") {
+		return "name the script alone: " + gsubCommand(append(typedOptions(r), r.Arguments...))
+	}
+	// sbatch also looks in the working folder, and a shell does not.
+	if r.Script.Path == path.Join(r.Dir, name) && !strings.Contains(name, "/") {
+		name = "./" + name
+	}
+	return "give the command with --wrap: " + wrapped(r, name)
+}
+
+// wrapped writes the call that runs some words, and then the script's arguments, under --wrap.
+func wrapped(r *job.Request, words ...string) string {
+	return gsubCommand(append(typedOptions(r), "--wrap", shellWords(append(words, r.Arguments...))))
+}
+
+// languageOf returns the interpreter of a file that is no shell script, by its name.
+func languageOf(name string) (interpreter string, known bool) {
+	interpreter, known = map[string]string{
+		".py": "python3", ".pl": "perl", ".r": "Rscript", ".jl": "julia", ".rb": "ruby", ".js": "node",
+	}[strings.ToLower(path.Ext(name))]
+	return interpreter, known
+}
+
+// otherLanguageAdvice says how to submit a file of Python or the like that has no #! line, or returns "".
+func otherLanguageAdvice(r *job.Request) string {
+	interpreter, known := languageOf(r.Script.Name)
+	text := "\n" + r.Script.Text
+	switch {
+	case strings.Contains(text, "\n#!/"):
+		return ""
+	case known:
+	case strings.Contains(text, "\nuse strict;"):
+		interpreter = "perl"
+	case strings.Contains(text, "\nimport "):
+		interpreter = "python3"
+	case strings.Contains(text, "\nlibrary("):
+		interpreter = "Rscript"
+	default:
+		return ""
+	}
+	advice := fmt.Sprintf("make '#!/usr/bin/env %s' its first line", interpreter)
+	// Under --wrap nothing would read the file's directives.
+	if r.Script.Path == "" || strings.Contains(text, "\n#SBATCH") {
+		return advice
+	}
+	return advice + ", or type: " + wrapped(r, interpreter, r.Script.Name)
+}
+
+// typedOptions returns the options of the command line, in their long form.
+func typedOptions(r *job.Request) []string {
+	var words []string
+	for _, o := range append(r.InOrder(), r.Foreign...) {
+		if o.Origin.Source == job.FromArguments {
+			words = append(words, o.String())
+		}
+	}
+	return words
+}
+
+func gsubCommand(args []string) string { return "gsub " + shellWords(args) }
+
+func shellWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = phrase.ShellWord(word)
+	}
+	return strings.Join(quoted, " ")
 }
 
 func flaws(j *Job) []script.Flaw {
@@ -46,95 +185,44 @@ func explainedByFlaw(j *Job, fault job.Fault) bool {
 	})
 }
 
-func badScriptCheck() Check {
-	return Check{ID: "bad-script", Level: site.Error, run: badScript,
-		Summary: "the script is damaged in a way that is hard to see",
-		Explanation: "sbatch refuses a script with Windows line ends, a byte order mark or no #! line, and a directive with a pasted dash, " +
-			"a no-break space, an open quote or a stray word. gsub names the line and the character. " +
-			"'gsub check --fix' repairs what has one right answer."}
-}
-
-func badScript(j *Job) []Finding {
-	var findings []Finding
-	for _, flaw := range flaws(j) {
-		finding := Finding{Origin: scriptLine(j, flaw.Line), Message: flaw.Message, Fix: flaw.Fix, Level: site.Warn}
-		if slices.ContainsFunc(j.Request.Faults, func(f job.Fault) bool { return f.Origin == finding.Origin }) {
-			finding.Level, finding.Refused = site.Error, true
-		}
-		findings = append(findings, finding)
+func optionAfterScriptCheck() Check {
+	return Check{
+		ID: "option-after-script", Level: site.Warn, run: optionAfterScript,
+		Summary: "an sbatch option comes after the script, which reads no arguments",
+		Explanation: "sbatch passes every word after the script's name to the script, so such an option does nothing. " +
+			"gsub says so only of a shell script that never looks at its arguments.",
+		Example: Example{Options: "job.sh --mem=32G"},
 	}
-	for _, fault := range faults(j, job.BadScript, job.StrayWord, job.BadQuote) {
-		fix := map[job.FaultKind]string{
-			job.BadScript: "give sbatch a text file that starts with #!/bin/bash, or a command in --wrap",
-			job.StrayWord: "put quotes round a value with spaces, and # before a comment",
-			job.BadQuote:  "close the quote, or put a backslash before it",
-		}[fault.Kind]
-		// Left unquoted, the word "batch" of sbatch's sentence is taken for the script, and bad-dependency says so.
-		bySentence := fault.Kind == job.BadScript && strings.HasSuffix(j.Request.Options["dependency"].Value, ":Submitted")
-		if !explainedByFlaw(j, fault) && !bySentence {
-			findings = append(findings, refusal(fault, fix))
-		}
+}
+
+func optionAfterScript(j *Job) []Finding {
+	r := j.Request
+	if len(r.Arguments) == 0 || j.Body.ReadsArguments {
+		return nil
 	}
-	return findings
+	first := slices.IndexFunc(r.Arguments, func(word string) bool { return isSbatchOption(j, word) })
+	if first < 0 {
+		return nil
+	}
+	// Only words that sbatch would take whole for options can be moved without changing what is submitted.
+	fix := "put it before " + r.Script.Name
+	line := j.Grammar.Split(append(slices.Clone(r.Arguments[first:]), r.Script.Name))
+	if name, _ := line.Script(); name == r.Script.Name {
+		fix = "put the options first: " +
+			gsubCommand(slices.Concat(typedOptions(r), r.Arguments[first:], []string{name}, r.Arguments[:first]))
+	}
+	return []Finding{{
+		Origin: job.Origin{Source: job.FromArguments}, Fix: fix,
+		Message: fmt.Sprintf("%s has no effect: it comes after %s, which reads no arguments", r.Arguments[first], r.Script.Name),
+	}}
 }
 
-func badValueCheck() Check {
-	return Check{ID: "bad-value", Level: site.Error, run: badValue,
-		Summary: "an option lacks its value, or sbatch cannot read it",
-		Explanation: "sbatch is stricter than people are: a time is 1:30:00 and not 90m, and a size is 1536M and not 1.5G. " +
-			"A bad value is fatal even where a later option replaces it."}
-}
-
-func badValue(j *Job) []Finding {
-	var findings []Finding
-	for _, fault := range faults(j, job.BadValue, job.MissingValue) {
-		if !explainedByFlaw(j, fault) && !isLiteral(j, fault.Origin, fault.Word) {
-			findings = append(findings, blameDash(j, refusal(fault, fmt.Sprintf("see the option in 'man %s'", j.Request.Command)), fault.Word))
+func isSbatchOption(j *Job, word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	for _, spec := range j.Grammar.Specs() {
+		if name == "--"+spec.Name || (spec.Short != 0 && strings.HasPrefix(word, "-"+string(spec.Short))) {
+			return true
 		}
 	}
-	return findings
-}
-
-// blameDash rewrites a finding about an option, given as --name=value, that came of typing a long one with one dash.
-func blameDash(j *Job, finding Finding, option string) Finding {
-	name, value, _ := strings.Cut(strings.TrimPrefix(option, "--"), "=")
-	rest, _, _ := strings.Cut(value, "=")
-	specs := j.Grammar.Specs()
-	if i := slices.IndexFunc(specs, func(s wrap.Spec) bool { return s.Name == name && s.Short != 0 }); i >= 0 {
-		meant := string(specs[i].Short) + rest
-		if slices.ContainsFunc(specs, func(s wrap.Spec) bool { return s.Name == meant }) {
-			finding.Message = fmt.Sprintf("%s reads -%s as -%c with the value %q", j.Request.Command, meant, specs[i].Short, value)
-			finding.Fix = "write --" + meant + ", with two dashes"
-		}
-	}
-	return finding
-}
-
-func ignoredDirectiveCheck() Check {
-	return Check{ID: "ignored-directive", Level: site.Warn, run: ignoredDirective,
-		Summary: "sbatch will not read a line that looks like a directive",
-		Explanation: "A directive starts with #SBATCH in the first column, and comes before the script's first command. " +
-			"sbatch passes over any other without a word. To turn a directive off on purpose, write ##SBATCH."}
-}
-
-func ignoredDirective(j *Job) []Finding {
-	var findings []Finding
-	for _, line := range j.Body.Ignored {
-		finding := Finding{Origin: scriptLine(j, line.Line)}
-		switch line.Why {
-		case script.AfterCommand:
-			finding.Message = fmt.Sprintf("sbatch ignores this directive: it stops reading at the first command, on line %d", line.CommandLine)
-			finding.Fix = fmt.Sprintf("move it above line %d", line.CommandLine)
-		case script.Indented:
-			finding.Message, finding.Fix = "sbatch ignores this directive, because it is indented", "start the line with #SBATCH"
-		default:
-			finding.Message, finding.Fix = "sbatch ignores this line, because #SBATCH is misspelt", "start the line with #SBATCH, in capitals"
-		}
-		findings = append(findings, finding)
-	}
-	if len(findings) > maxOfAKind {
-		findings[maxOfAKind-1].Message += fmt.Sprintf(" (and at least %d more lines)", len(findings)-maxOfAKind)
-		findings = findings[:maxOfAKind]
-	}
-	return findings
+	return false
 }
