@@ -32,9 +32,10 @@ type Input struct {
 	Brief   bool     // nobody will read notes, so spare the costly ones
 	// Setting is where the script will run, and gives the files that it calls.
 	Setting script.Setting
-	// IsFolder tells whether an absolute path is a directory. It may be nil.
-	IsFolder func(path string) bool
-	Host     check.Host // nil where the cluster may not be this machine's
+	// Inspector looks at the job's files, for a person on a live cluster. It may be nil.
+	Inspector check.Inspector
+	Verbs     []string   // gsub's own, which a missing script may have been meant for
+	Host      check.Host // nil where the cluster may not be this machine's
 }
 
 // Change is one added option.
@@ -95,7 +96,7 @@ func Decide(in Input) Plan {
 	findings := check.Run(&check.Job{
 		Job: p.Job, Grammar: in.Grammar, Brief: in.Brief, Compared: compared,
 		Added: Options(p.Added), Advised: Options(p.Advised), Unchanged: p.Unchanged, MayGo: p.Fits,
-		Router: consultant{p}, IsFolder: in.IsFolder, Host: in.Host, Setting: in.Setting,
+		Router: consultant{p}, Inspector: in.Inspector, Verbs: in.Verbs, Host: in.Host, Setting: in.Setting,
 	}, ofRules)
 	return Plan{
 		Added: p.Added, Advised: p.Advised, Held: p.Held, Unchanged: p.Unchanged,

@@ -95,11 +95,12 @@ func newGuide(w *app.Setup) (*guide.Guide, error) {
 	p.Grammar = w.WithPlugins(p.Grammar)
 	p.Host = app.SubmitHost{} // each answer is tried many times, so none may ask the controller
 	return guide.New(guide.Setting{
-		Input:   p.Input,
-		Call:    p.Call,
-		Home:    w.Getenv("HOME"),
-		View:    guide.ScreenView{Screen: w.Stderr},
-		Replace: rewrite.File,
+		Input:    p.Input,
+		Call:     p.Call,
+		IsFolder: app.IsFolder,
+		Home:     w.Getenv("HOME"),
+		View:     guide.ScreenView{Screen: w.Stderr},
+		Replace:  rewrite.File,
 	}), nil
 }
 

@@ -139,8 +139,9 @@ func needsCluster(parsed wrap.Parsed) bool {
 }
 
 func (s *submission) decide(p *app.Pipeline) {
-	if p.Brief = !s.audible; p.Brief {
-		p.IsFolder = nil
+	p.Brief = !s.audible
+	if s.audible {
+		p.Inspector, p.Verbs = p.NewInspector(app.SubmitFilesPatience), verbs()
 	}
 	if needsCluster(p.Parsed) {
 		if snapshot, err := s.RecentCluster(app.SubmitPatience); err != nil {

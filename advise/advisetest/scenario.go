@@ -9,6 +9,8 @@ import (
 	"gsub/advise"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
+	"gsub/internal/preflight"
+	"gsub/internal/script"
 	"gsub/site"
 	"gsub/wrap"
 )
@@ -56,7 +58,7 @@ func (sc Scenario) Decide(t *testing.T) advise.Plan {
 	if sc.Script == "" {
 		sc.Script = "python3 work.py"
 	}
-	in := advise.Input{Cluster: Layout(t, sc.On), IsFolder: func(path string) bool { return !strings.Contains(path, "missing") }}
+	in := advise.Input{Cluster: Layout(t, sc.On), Inspector: folders{}}
 	if sc.Edit != nil {
 		sc.Edit(in.Cluster)
 	}
@@ -119,3 +121,10 @@ func adviseFolder(t testing.TB) string {
 	t.Fatal("the lab's layouts are only for the tests of advise and its packages")
 	return ""
 }
+
+// folders is a machine that has every file, but no folder with "missing" in its path.
+type folders struct{}
+
+func (folders) Problems(*job.Request, *script.Body) []preflight.Problem { return nil }
+func (folders) LacksFolder(path string) bool                            { return strings.Contains(path, "missing") }
+func (folders) NearestFile(string) (string, bool)                       { return "", false }

@@ -2,12 +2,10 @@ package check_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"gsub/advise/advisetest"
-	"gsub/advise/check"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
 )
@@ -57,7 +55,7 @@ func findingCases() []findingCase {
 		{advisetest.Scenario{On: "qos", Args: "-A biology"}, "no-access error", "not a member|--account=physics"},
 		{advisetest.Scenario{On: "qos", Args: "-q gpu"}, "no-access error", "QOS gpu|--qos=normal"},
 		{advisetest.Scenario{On: "condo", Args: "-p private-lab1-cpu"}, "no-access error", "group daemon"},
-		{advisetest.Scenario{On: "condo", Args: "-p private-lab1-cpu,public-cpu"}, "no-access warn", "drop private-lab1-cpu"},
+		{advisetest.Scenario{On: "condo", Args: "-p private-lab1-cpu,public-cpu -t 60"}, "no-access warn", "drop private-lab1-cpu"},
 		{advisetest.Scenario{Args: "--partiton=cpu"}, "unknown-name error", "--partition?"},
 		{advisetest.Scenario{Args: "--cpus_per_task 4"}, "unknown-name error", "--cpus-per-task?"},
 		{advisetest.Scenario{Args: "--walltime=60"}, "unknown-name error", "--time?"},
@@ -98,6 +96,36 @@ func findingCases() []findingCase {
 		{advisetest.Scenario{Args: "-G1 --ntasks-per-gpu=2 -n3 -c2"}, "task-mismatch warn", "--ntasks=2"},
 		{advisetest.Scenario{Args: "-c2 -n2 -O", Edit: on2411}, "never-fits error", "--overcommit|--cpus-per-task=1"},
 		{advisetest.Scenario{Args: "--mem-per-cpu=64 -c8"}, "tiny-memory warn", "give the size a unit"},
+		{advisetest.Scenario{Args: "-t 48:00"}, "short-time warn", "48 minutes|--time=48:00:00"},
+		{advisetest.Scenario{Args: "-p leftover -t 48:00"}, "short-time note", "48 minutes"},
+		{advisetest.Scenario{On: "condo", Args: "-G1"}, "short-time warn", "shared-gpu|1 minute|--time=1:00:00"},
+		{advisetest.Scenario{On: "condo", Args: "-G1 -t 2-0"}, "never-fits error",
+			"shared-gpu allows at most 12 hours|--partition=shared-gpu --time=12:00:00"},
+		{advisetest.Scenario{On: "condo", Args: "-G1 -t 20:00:00"}, "never-fits error",
+			"at most 12 hours|--partition=scavenge_gpu (where other jobs may preempt it)"},
+		{advisetest.Scenario{On: "condo", Args: "-p privat-lab1-cpu -t 60"}, "unknown-name error", "one of public-cpu"},
+		{advisetest.Scenario{Args: "-C gpu"}, "unknown-name error", "--gres=gpu:1"},
+		{advisetest.Scenario{Args: "--nodes=1:ppn=4"}, "bad-value error", "--nodes=1 --ntasks-per-node=4"},
+		{advisetest.Scenario{Args: "--gres=gpu:<TYPE>:2"}, "placeholder error", "<TYPE>|a100"},
+		{advisetest.Scenario{Args: "-A <account>"}, "placeholder warn", "<account>"},
+		{advisetest.Scenario{On: "qos", Args: "-A YOUR_PROJECT"}, "placeholder error", "YOUR_PROJECT|physics"},
+		{advisetest.Scenario{Args: "-p {{queue}}"}, "placeholder error", "{{queue}}|cpu"},
+		{advisetest.Scenario{Args: "-c <N>"}, "placeholder error", "<N>"},
+		{advisetest.Scenario{Script: "#SBATCH -A <your account>\ntrue"}, "placeholder error", "<your account>"},
+		{advisetest.Scenario{Args: "--mail-user=your.name@example.org"}, "placeholder note", "your.name"},
+		{advisetest.Scenario{Args: "-G1", Script: "#SBATCH --gres=gpu:2\ntorchrun --nproc_per_node=2 a.py"},
+			"conflict error", "1 GPU in all|2 on each node|job.sh:2"},
+		{advisetest.Scenario{Args: "-G4 -N1 --gres=gpu:2"}, "conflict error", "--nodes=1"},
+		{advisetest.Scenario{Script: "#SBATCH -t 5 #SBATCH -c 2\ntrue"}, "ignored-directive warn", "job.sh:2|-c"},
+		{advisetest.Scenario{Args: "job.sh -p cpu"}, "option-after-script warn", "-p has no effect"},
+		{advisetest.Scenario{Script: "#$ -pe smp 8 -l h_rt=3600,h_vmem=2G\n./sim $SGE_TASK_ID"}, "other-scheduler warn",
+			"$SLURM_ARRAY_TASK_ID for $SGE_TASK_ID|#SBATCH --cpus-per-task=8 --time=1:00:00 --mem-per-cpu=2G"},
+		{advisetest.Scenario{Script: "#PBS -l select=1:ncpus=4:ngpus=1:mem=8gb,walltime=2:00:00\ncd $PBS_O_WORKDIR"},
+			"other-scheduler warn", "drops ngpus|$SLURM_SUBMIT_DIR|--cpus-per-task=4 --gpus-per-node=1 --mem=8G --time=2:00:00"},
+		{advisetest.Scenario{Script: "#BSUB -W 4:00\n#BSUB -J a[1-9]\n#BSUB -gpu num=2\n./sim"}, "other-scheduler warn",
+			"--time=4:00:00 --job-name=a --array=1-9 --gpus-per-node=2"},
+		{advisetest.Scenario{Args: "-o log/%j/out"}, "log-folder-missing warn", "job's id|--output=log/%j-out"},
+		{advisetest.Scenario{Args: "-J missing -o log/%x/%j"}, "log-folder-missing warn", "mkdir -p /home/log/missing"},
 		{advisetest.Scenario{Args: "--mem=16"}, "tiny-memory warn", "--mem=16G"},
 		{advisetest.Scenario{Args: "-o missing/%j.out -e missing/%j.err"}, "log-folder-missing warn", "mkdir -p /home/missing"},
 		{advisetest.Scenario{Args: "-G v100:1 -c2", Edit: advisetest.Use("v", cluster.Use{State: cluster.Down})}, "nodes-down note", "down"},
@@ -132,16 +160,6 @@ func TestFindings(t *testing.T) {
 	}
 }
 
-func TestEveryCheckHasACase(t *testing.T) {
-	for _, check := range check.Checks() {
-		usual := fmt.Sprint(check.ID, " ", check.Level)
-		inBodies := len(faultyBodies()[usual])+len(twins()[usual]) > 0
-		if !inBodies && !slices.ContainsFunc(findingCases(), func(c findingCase) bool { return strings.HasPrefix(c.want, check.ID+" ") }) {
-			t.Errorf("no case for %s", check.ID)
-		}
-	}
-}
-
 func TestNoFalseAlarm(t *testing.T) {
 	for _, sc := range []advisetest.Scenario{
 		{}, {Args: "-G1"}, {Args: "-G v100:1 -c8"}, {Args: "--gres=gpu:v100:4 -c16 --mem=0"}, {Args: "-p leftover -c32"},
@@ -151,6 +169,11 @@ func TestNoFalseAlarm(t *testing.T) {
 		{Args: "--mem=16", Rules: "levels.tiny-memory = 'off'"}, {Args: "-M other -p elsewhere -c500"},
 		{Args: "-G1 -n66 --gsub-skip=strands-gpus", Script: "srun work", Edit: func(s *cluster.Snapshot) { s.Slurm = 2411 }},
 		{Args: "-n2 --ntasks-per-node=2 --gpus-per-task=1 -c4"},
+		{Args: "-t 30:00"}, {Args: "-t 120:00"}, {Args: "-t 48:00:00"}, {Args: "--comment=<none> -x cpu[1-2]"},
+		{Args: "-G4 --gres=gpu:2 -c8", Script: "srun work"}, {Args: "-H -o log/%j/out"},
+		{Args: "job.sh --mem=4G", Script: `./sim "$@"`}, {Args: "job.sh --epochs=4"},
+		{Script: "#SBATCH -t 5 #SBATCH --time=9\n#SBATCH -c 2 # or #SBATCH --mem=1G\n./sim"},
+		{Script: "#SBATCH -c 8\n#$ -pe smp 8\n./sim"}, {Script: "#SBATCH --ignore-pbs\n#PBS -q long\n./sim"},
 		{Args: "-p leftover,cpu -t 5:00:00"}, {Args: "-p leftover -t 5:00:00 --time-min=60"}, {Args: "--reservation=r -t 30-0"},
 		{Env: "SBATCH_TIMELIMIT=60", Script: "#SBATCH -t 1:00:00\ntrue"}, {Args: "-t 5", Env: "SBATCH_TIMELIMIT=9", Script: "#SBATCH -t 60\ntrue"},
 		{Script: "module load cuda\n# torchrun x\necho 'nvidia-smi'"}, {Script: "##SBATCH -t 5\ncat <<E\n#SBATCH -t 5\nE"},

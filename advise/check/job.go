@@ -27,14 +27,14 @@ type Job struct {
 
 	Setting script.Setting // where the script will run
 	Router  Router
-	Host Host // nil where the cluster may not be this machine's
+	Host    Host // nil where the cluster may not be this machine's
 	// Inspector is nil there too, and where no person will read the findings.
 	Inspector Inspector
-	Verbs []string // gsub's own, which a missing script may have been meant for
+	Verbs     []string // gsub's own, which a missing script may have been meant for
 
-	work *work // see workOf
+	work      *work // see workOf
 	inspected bool
-	problems []preflight.Problem // see problemsOf
+	problems  []preflight.Problem // see problemsOf
 }
 
 // Router answers what routing would do with the job.

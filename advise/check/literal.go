@@ -47,7 +47,9 @@ func literalVariable(j *Job) []Finding {
 	return findings
 }
 
-func namesLog(o job.Option) bool { return slices.Contains([]string{"output", "error", "input"}, o.Name) }
+func namesLog(o job.Option) bool {
+	return slices.Contains([]string{"output", "error", "input"}, o.Name)
+}
 
 // isUnexpanded reports whether a directive holds a variable, or starts a path with a tilde.
 func isUnexpanded(j *Job, o job.Option) bool {

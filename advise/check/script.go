@@ -75,6 +75,7 @@ func MissingScriptAdvice(r *job.Request, inspector Inspector, verbs []string) st
 		return ""
 	}
 	verb, isVerb := nearest.Slip(name, verbs)
+	isVerb = isVerb && !strings.ContainsAny(name, "./")
 	if slices.Contains(verbs, name) {
 		return "a verb comes before the options: " + gsubCommand(slices.Concat([]string{name}, typedOptions(r), r.Arguments))
 	}

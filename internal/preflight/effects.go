@@ -24,6 +24,8 @@ const (
 func (w *walk) noteEffects(c script.Command) {
 	name, args := baseName(c.Program[0].Text), c.Args()
 	switch {
+	case c.Followed && w.running == nil && strings.Contains(c.Program[0].Text, "/"):
+		w.running = &c
 	case c.Followed: // its own commands come next
 	case name == "eval":
 		w.eval(c)
@@ -51,9 +53,14 @@ func (w *walk) noteEffects(c script.Command) {
 		w.files.noteFile(c.Dir, args[len(args)-1])
 		w.tools.anyInstalled = w.tools.anyInstalled || w.files.anyMade
 	case !onlyReads(name, args):
-		w.files.anyMade, w.tools.programRan = true, true
-		w.tools.anyInstalled = w.tools.anyInstalled || w.mayInstall(c)
+		w.noteProgram(c)
 	}
+}
+
+// noteProgram records that a program has run, which may have made any file.
+func (w *walk) noteProgram(c script.Command) {
+	w.files.anyMade, w.tools.programRan = true, true
+	w.tools.anyInstalled = w.tools.anyInstalled || w.mayInstall(c)
 }
 
 func hasWord(words []script.Word, list string) bool {

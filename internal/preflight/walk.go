@@ -19,6 +19,9 @@ type walk struct {
 	conda conda
 	steps steps
 
+	// running is the script that the job has started, while the commands that are visited are that script's.
+	running *script.Command
+
 	shellRuns int // of a shell in its no-execute mode
 	problems  []Problem
 }
@@ -53,6 +56,10 @@ func (w *walk) report(c script.Command, p Problem) {
 
 // visit checks what a command needs, and then notes what it supplies to the later ones.
 func (w *walk) visit(c script.Command) {
+	if w.running != nil && c.Depth <= w.running.Depth {
+		w.noteProgram(*w.running)
+		w.running = nil
+	}
 	w.checkRedirects(c)
 	w.assign(c.Assigns)
 	if len(c.Program) == 0 || c.IsFunction {

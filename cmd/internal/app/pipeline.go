@@ -39,7 +39,7 @@ type Pipeline struct {
 // NewPipeline starts on a call of the command with these arguments.
 func (w *Setup) NewPipeline(command job.Command, args []string) *Pipeline {
 	return &Pipeline{Setup: w, Call: wrap.Call{Args: args, Env: w.Env, Dir: w.Dir, Stdin: w.Stdin},
-		Input: advise.Input{Rules: w.Rules, Grammar: wrap.Grammar{Command: command}, Advise: w.Mode != ModeApply, IsFolder: IsFolder}}
+		Input: advise.Input{Rules: w.Rules, Grammar: wrap.Grammar{Command: command}, Advise: w.Mode != ModeApply}}
 }
 
 // Read loads the script, and parses the call as any release would.

@@ -28,11 +28,12 @@ type Guide struct{ interview interview }
 
 // Setting is what a conversation takes place in.
 type Setting struct {
-	Input   advise.Input // all but the request; its Grammar has the site's plugins
-	Call    wrap.Call    // the surroundings of the submission
-	Home    string
-	View    View
-	Replace func(path, text string) error // overwrites a file in one step
+	Input    advise.Input // all but the request; its Grammar has the site's plugins
+	Call     wrap.Call    // the surroundings of the submission
+	Home     string
+	IsFolder func(path string) bool
+	View     View
+	Replace  func(path, text string) error // overwrites a file in one step
 }
 
 // Result is what the user settled on. The zero Result means that they quit.
@@ -47,7 +48,7 @@ func New(s Setting) *Guide {
 	return &Guide{interview{
 		dialog: dialog{view: s.View},
 		judge:  judge{input: s.Input, call: s.Call},
-		folder: folder{home: s.Home, exists: s.Input.IsFolder, replace: s.Replace},
+		folder: folder{home: s.Home, exists: s.IsFolder, replace: s.Replace},
 	}}
 }
 

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"gsub/advise"
+	"gsub/advise/check"
 	"gsub/cmd/internal/app"
 	"gsub/internal/job"
 	"gsub/site"
-	"gsub/wrap"
 )
 
 // Flags are those of gsub check.
@@ -36,23 +36,18 @@ func Run(process *app.Process, flags Flags, args []string) error {
 	}
 	r := review{Pipeline: process.Load().Aim(command).NewPipeline(command, args)}
 	r.Call.Consume = true
+	// A saved snapshot may be of another cluster, with other files.
+	if flags.Snapshot == "" {
+		r.Inspector = process.NewInspector(app.CheckFilesPatience)
+	}
 	if err := r.readAny(); err != nil {
 		return err
 	}
-	for _, own := range []string{"--json", "--fix", "--snapshot"} {
-		if name, _ := r.Parsed.Line.Script(); slices.Contains(args[max(0, slices.Index(args, name)):], own) && name != "" {
-			process.Stderr.Say("%s after the script is one of the script's arguments; for gsub's own, put it first", own)
-		}
-	}
+	r.warnOfLateFlags()
 	if flags.Fix {
-		out := process.Stdout
-		if flags.JSON {
-			out = process.Stderr
-		}
-		if err := cmp.Or(missingScript(r.Parsed), fixScript(out, r.Parsed.Request.Script)); err != nil {
+		if err := r.fix(flags.JSON); err != nil {
 			return err
 		}
-		r.Read()
 	}
 	if err := r.judge(flags.Snapshot); err != nil {
 		return err
@@ -62,11 +57,9 @@ func Run(process *app.Process, flags Flags, args []string) error {
 	} else if err := process.Stdout.JSON(r.report()); err != nil {
 		return err
 	}
-	if r.unable != nil {
-		process.Stderr.Say("could not check the job: %v", r.unable)
-	}
 	switch {
 	case r.unable != nil:
+		process.Stderr.Say("could not check the job: %v", r.unable)
 		return app.ExitStatus(app.ExitUnable)
 	case r.Plan.Worst() > site.Note:
 		return app.ExitStatus(app.ExitProblem)
@@ -80,26 +73,63 @@ func (r *review) readAny() error {
 	line := r.Grammar.Split(r.Call.Args)
 	_, named := line.Script()
 	needsScript := r.Grammar.Command == job.Sbatch && !named && !line.Has("wrap")
-	if info, err := r.Stdin.Stat(); err == nil && info.Mode()&fs.ModeCharDevice != 0 && needsScript {
-		if r.ReadOptions(); len(line.Args) == 0 {
-			return errors.New("name a script, or give sbatch options; see 'gsub help check'")
-		}
-	} else if r.Read(); !app.HasDefaults() {
-		return missingScript(r.Parsed)
+	info, err := r.Stdin.Stat()
+	isPiped := err != nil || info.Mode()&fs.ModeCharDevice == 0
+	switch {
+	case needsScript && !isPiped && len(line.Args) == 0:
+		return errors.New("name a script, or give sbatch options; see 'gsub help check'")
+	case needsScript && !isPiped:
+		r.ReadOptions()
+		return nil
 	}
+	r.Read()
+	if app.HasDefaults() { // they may say where the script is, if the cluster reads them
+		return nil
+	}
+	return r.missingScript()
+}
+
+func (r *review) warnOfLateFlags() {
+	for _, own := range []string{"--json", "--fix", "--snapshot"} {
+		if slices.Contains(r.Parsed.Request.Arguments, own) {
+			r.Stderr.Say("%s after the script is one of the script's arguments; for gsub's own, put it first", own)
+		}
+	}
+}
+
+// fix repairs the script, and reads it again.
+func (r *review) fix(keepStdoutForJSON bool) error {
+	out := r.Stdout
+	if keepStdoutForJSON {
+		out = r.Stderr
+	}
+	if err := r.missingScript(); err != nil {
+		return err
+	}
+	if err := fixScript(out, r.Parsed.Request.Script); err != nil {
+		return err
+	}
+	r.Read()
 	return nil
 }
 
 // missingScript returns the error of a call whose only fault is that its script cannot be read.
-func missingScript(parsed wrap.Parsed) error {
-	_, named := parsed.Line.Script()
+func (r *review) missingScript() error {
+	request := r.Parsed.Request
+	_, named := r.Parsed.Line.Script()
 	// An unquoted "Submitted batch job 41" leaves batch as the script, and has a finding that says so.
-	named = named && !strings.HasSuffix(parsed.Request.Options["dependency"].Value, ":Submitted")
-	if r := parsed.Request; named && r.Script.Path == "" && r.Script.Text == "" && !r.Script.Wrapped && !parsed.NeedsPlugins &&
-		len(r.Faults) == 1 && r.Faults[0].Kind == job.BadScript {
-		return errors.New(r.Faults[0].Message)
+	bySentence := strings.HasSuffix(request.Options["dependency"].Value, ":Submitted")
+	isRead := request.Script.Path != "" || request.Script.Text != "" || request.Script.Wrapped
+	isOnlyFault := len(request.Faults) == 1 && request.Faults[0].Kind == job.BadScript
+	if !named || bySentence || isRead || r.Parsed.NeedsPlugins || !isOnlyFault {
+		return nil
 	}
-	return nil
+	message := request.Faults[0].Message
+	if advice := check.MissingScriptAdvice(request, r.Inspector, nil); advice != "" {
+		// The command that is offered should check the job, and not submit it.
+		message += "; " + strings.Replace(advice, ": gsub ", ": gsub check ", 1)
+	}
+	return errors.New(message)
 }
 
 // judge decides as a submission would, but on the cluster as it is now, or on a saved one.
@@ -109,22 +139,30 @@ func (r *review) judge(snapshotFile string) error {
 		r.Plan.Unchanged = "it is a step, not a job"
 		return nil
 	}
-	if r.unable = cmp.Or(r.ModeErr, r.RulesErr); r.unable != nil {
+	r.unable = cmp.Or(r.ModeErr, r.RulesErr)
+	if r.unable != nil {
 		r.Plan.Unchanged = r.unable.Error()
-	}
-	if r.unable != nil || r.Mode == app.ModeOff || r.Parsed.Control.Off {
 		return nil
 	}
-	s, err := r.ReadCluster(snapshotFile)
-	if err == nil {
-		if r.OnCluster(s, snapshotFile == ""); missingScript(r.Parsed) != nil {
-			return missingScript(r.Parsed)
-		}
-	} else if snapshotFile != "" {
-		return err
+	if r.Mode == app.ModeOff || r.Parsed.Control.Off {
+		return nil
 	}
-	if r.Decide(); !r.Plan.Compared && (len(r.Request.Faults) == 0 || s == nil && app.HasDefaults()) {
-		r.unable = cmp.Or(err, errors.New(r.Plan.Unchanged))
+	s, clusterErr := r.ReadCluster(snapshotFile)
+	if clusterErr != nil && snapshotFile != "" {
+		return clusterErr
+	}
+	if clusterErr == nil {
+		r.OnCluster(s, snapshotFile == "")
+		if err := r.missingScript(); err != nil {
+			return err
+		}
+	}
+	r.Decide()
+	// An error is a verdict, even on a request that could not be held against the cluster.
+	isRefused := len(r.Request.Faults) > 0 && (s != nil || !app.HasDefaults())
+	hasVerdict := r.Plan.Compared || isRefused || (s != nil && r.Plan.Worst() >= site.Error)
+	if !hasVerdict {
+		r.unable = cmp.Or(clusterErr, errors.New(r.Plan.Unchanged))
 	}
 	return nil
 }
