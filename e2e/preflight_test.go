@@ -132,7 +132,7 @@ func realTools() map[string]realTool {
 				"#SBATCH --export=NIL\nexport A=1 SLURM_EXPORT_ENV=ALL\nSRUN /usr/bin/printenv A"},
 		}},
 		"lmod":    {login: ". /usr/share/lmod/lmod/init/bash", jobs: moduleJobs},
-		"modules": {needs: "modulecmd", login: `eval "$(modulecmd bash autoinit)"`, jobs: moduleJobs},
+		"modules": {needs: "modulecmd", login: `eval "$(modulecmd bash autoinit)"; . "$MODULESHOME/init/bash"`, jobs: moduleJobs},
 		"micromamba": {
 			needs: "micromamba", login: "export MAMBA_ROOT_PREFIX=$PWD/mamba; micromamba create -qy --offline -n stats",
 			jobs: []twins{
