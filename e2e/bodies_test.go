@@ -48,7 +48,7 @@ func TestBodiesThatContradictTheirRequest(t *testing.T) {
 				r.write(t, "job.sh", c.Script)
 				c.Argv[i] = "job.sh"
 			}
-			got := r.check(t, labtest.Options{}, c.Argv...)
+			got := r.check(t, labtest.Options{}, append([]string{skipMissing}, c.Argv...)...)
 			warnings := slices.DeleteFunc(got.Findings, func(f checkedFinding) bool { return f.Level == "note" })
 			if c.Name == "af3-data-stage-holds-gpu-ok" && !strings.HasPrefix(got.added(), "--partition=cpu") {
 				t.Errorf("added %q", got.added())

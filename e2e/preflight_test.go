@@ -14,6 +14,9 @@ import (
 	"gsub/internal/lab/labtest"
 )
 
+// skipMissing is for the scripts of other tests, whose programs and files are not there.
+const skipMissing = "--gsub-skip=missing-file,missing-command,missing-module,missing-environment"
+
 // warnings lists the ids of the findings above a note.
 func (c checked) warnings() string {
 	var ids []string

@@ -87,7 +87,7 @@ func TestFaultsThatUsersReported(t *testing.T) {
 				r.write(t, "job.sh", report.Script)
 				report.Argv[i] = "job.sh"
 			}
-			c := r.check(t, opts, report.Argv...)
+			c := r.check(t, opts, append([]string{skipMissing}, report.Argv...)...)
 			var ids []string
 			for _, f := range c.Findings {
 				if f.Level != "note" {
