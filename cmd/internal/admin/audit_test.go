@@ -101,7 +101,7 @@ func TestAuditDemandsGPUByQOS(t *testing.T) {
 		}
 		runs(t, c, partition, "-G1")
 	}
-	runs(t, c, "-pleftover16")
+	runs(t, c, "-pleftover32")
 }
 
 func TestAuditLines(t *testing.T) {
