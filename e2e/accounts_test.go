@@ -21,7 +21,8 @@ func TestAccountsAndQOSAsAnOrdinaryUser(t *testing.T) {
 	})
 	opts := labtest.Options{Ordinary: true}
 	for options, want := range map[string]string{
-		"": "--partition=cpu,spare", "-t 3:00:00": "--partition=cpu", "-p cpu,gpu": "--partition=cpu", "-G1 -c2": "--partition=gpu",
+		"": "--partition=cpu,spare", "-t 3:00:00": "--partition=cpu", "-p cpu,gpu": "--partition=cpu",
+		"-G1 -c2": "--partition=gpu --exclude=h1", // the default has no H100
 	} {
 		args := append(strings.Fields(options), "-o", "/dev/null", "--wrap", "true")
 		if got := r.check(t, opts, args...).added(); got != want {
