@@ -62,7 +62,7 @@ func (p cpuRouter) overflowInPlace() bool {
 }
 
 func (p cpuRouter) startsWithout(nodes job.Hosts) bool {
-	return slices.ContainsFunc(fit.Each(p.Cluster, p.Final.With(p.excluding(nodes))), p.StartsNow)
+	return slices.ContainsFunc(fit.Each(p.Cluster, p.Final.With(excluding(p.Final, nodes))), p.StartsNow)
 }
 
 // overflows reports whether gsub has routed a job, and left it nodes that take overflow.

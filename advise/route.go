@@ -32,7 +32,8 @@ func (p router) route() {
 	default:
 		cpuRouter{router: p}.routeCPUJob()
 	}
-	if route == nil && len(p.Added) == 0 && len(p.Held) == 0 && p.wantsMove() && !(cpuRouter{router: p}).isPlaced() {
+	isUnexplained := route == nil && len(p.Added) == 0 && len(p.Held) == 0
+	if isUnexplained && p.wantsMove() && !(cpuRouter{router: p}).isPlaced() {
 		p.holdBack(RouteID, p.judge.NoMove())
 	}
 	p.borrow()
@@ -43,7 +44,8 @@ func (p router) route() {
 func (p router) rankBorrower() {
 	borrows := slices.ContainsFunc(p.Fits, func(f fit.Fit) bool { return p.Layout.IsLeftover(f.Partition) }) ||
 		p.overflows()
-	if nice := p.Rules.BorrowerNice; nice > 0 && borrows && !p.Request.WantsGPU() && !p.Request.Has("nice", "priority") {
+	nice, statesPriority := p.Rules.BorrowerNice, p.Request.Has("nice", "priority")
+	if nice > 0 && borrows && !p.Request.WantsGPU() && !statesPriority {
 		p.add(Change{RouteID, view.Option("nice", strconv.Itoa(nice)),
 			"jobs that borrow the cores of GPU nodes wait behind GPU jobs (the site's borrower_nice)"})
 	}
@@ -79,7 +81,9 @@ func (p router) closestTo(fits []fit.Fit, from *cluster.Partition) fit.Fit {
 	gap := func(f fit.Fit) job.Minutes {
 		return max(maxTime(f.Partition)-maxTime(from), maxTime(from)-maxTime(f.Partition))
 	}
-	return slices.MinFunc(p.preferred(fits), func(a, b fit.Fit) int { return cmp.Or(a.Nodes()-b.Nodes(), cmp.Compare(gap(a), gap(b))) })
+	return slices.MinFunc(p.preferred(fits), func(a, b fit.Fit) int {
+		return cmp.Or(a.Nodes()-b.Nodes(), cmp.Compare(gap(a), gap(b)))
+	})
 }
 
 func maxTime(p *cluster.Partition) job.Minutes { return cmp.Or(p.MaxTime, job.Unlimited) }
@@ -94,7 +98,8 @@ func partitionsOf(fits []fit.Fit) []*cluster.Partition {
 
 func (p router) followRoute(route *site.Route) {
 	if !p.moveTo(route.ID, ruleReason("route", route.ID, route.Message), p.book.targets(route)...) {
-		p.Unchanged = fmt.Sprintf("no partition of the site's route %q is sure to run it with the time and memory that it has now", route.ID)
+		p.Unchanged = fmt.Sprintf("no partition of the site's route %q is sure to run it "+
+			"with the time and memory that it has now", route.ID)
 		if len(p.Held) == 0 {
 			p.holdBack(RouteID, hold.Cause{ID: hold.NoBetterPartition, Text: p.Unchanged})
 		}

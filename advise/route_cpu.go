@@ -147,7 +147,7 @@ func (p cpuRouter) keepOffGPUNodes() {
 			ways = append(ways, Change{RouteID, both, reason + " (the site's cpu_feature)"})
 		}
 	}
-	exclusion := Change{RouteID, p.excluding(nodes), reason}
+	exclusion := Change{RouteID, excluding(p.Final, nodes), reason}
 	if p.overflow.Len() > 0 {
 		exclusion.Reason = "the GPUs of these nodes need their cores; the job may overflow onto " + p.overflow.String()
 	}
@@ -161,14 +161,6 @@ func (p cpuRouter) keepOffGPUNodes() {
 }
 
 func usesGPUNodes(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) }
-
-// excluding adds nodes to the job's --exclude. The user's own list stays as typed, since an added option replaces it.
-func (p cpuRouter) excluding(nodes job.Hosts) job.Option {
-	if p.Final.Exclude == "" {
-		return view.Option("exclude", nodes.String())
-	}
-	return view.Option("exclude", p.Final.Exclude+","+nodes.String())
-}
 
 // gpuNodesInReach returns the GPU nodes of the job's mixed partitions, if it can get any of them.
 // Those that a leftover partition on its list lends, that it may share, or that take its overflow, are left out.

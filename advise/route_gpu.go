@@ -116,7 +116,7 @@ func (p router) without(fits []fit.Fit, unwanted func(*cluster.Class) bool) (lef
 	}
 	for _, f := range fits {
 		r := f.Demand.Asked
-		if narrowed := fit.In(p.Cluster, r.With(excluding(r, gone)), f.Partition); narrowed.Up() {
+		if narrowed := fit.In(p.Cluster, r.With(excluding(r, nodesOf(gone))), f.Partition); narrowed.Up() {
 			left = append(left, narrowed)
 		}
 	}

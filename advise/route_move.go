@@ -159,17 +159,24 @@ func (p mover) exclusion(r *job.Request, fits []fit.Fit, bySite bool) (change Ch
 		}
 	}
 	reason := "keeps the job off nodes with " + phrase.SomeOf(differences, "or")
-	return Change{RouteID, excluding(r, classes), reason}, len(classes) > 0
+	return Change{RouteID, excluding(r, nodesOf(classes)), reason}, len(classes) > 0
 }
 
-// excluding adds classes of node to the request's own --exclude, which stays as typed: an added option replaces it.
-func excluding(r *job.Request, classes []*cluster.Class) job.Option {
+// excluding adds nodes to the request's --exclude. Its own list stays as typed, since an added option replaces it.
+func excluding(r *job.Request, nodes job.Hosts) job.Option {
+	if r.Exclude == "" {
+		return view.Option("exclude", nodes.String())
+	}
+	return view.Option("exclude", r.Exclude+","+nodes.String())
+}
+
+func nodesOf(classes []*cluster.Class) job.Hosts {
 	lists := make([]string, len(classes))
 	for i, class := range classes {
 		lists[i] = class.Nodes
 	}
 	nodes, _ := job.ParseHosts(strings.Join(lists, ",")) // the snapshot's own
-	return view.Option("exclude", strings.TrimPrefix(r.Exclude+","+nodes.String(), ","))
+	return nodes
 }
 
 // isOpen reports whether a partition may admit the job and run it.
