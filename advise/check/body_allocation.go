@@ -15,7 +15,8 @@ type allocation struct {
 	gpus, gpusPerNode          int
 	moreGPUs                   bool // it may get GPUs that it did not ask for
 	cpus, cpusPerNode          int  // as asked
-	// threadsPerCPU is how many threads each of those may turn out to carry. It is 0 where the job may get further CPUs.
+	// threadsPerCPU is how many threads each of those may turn out to carry.
+	// It is 0 where the job may get further CPUs.
 	threadsPerCPU int
 	memory        job.MiB // the most on a node
 }

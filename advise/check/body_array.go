@@ -86,7 +86,8 @@ func arrayTooLarge(j *Job) []Finding {
 	if !ok || size == 0 || highest < size {
 		return nil
 	}
-	fix := fmt.Sprintf("split it into arrays of at most 0-%d, and add an offset to $SLURM_ARRAY_TASK_ID in each", size-1)
+	fix := fmt.Sprintf("split it into arrays of at most 0-%d, and add an offset to $SLURM_ARRAY_TASK_ID in each",
+		size-1)
 	if highest-lowest < size {
 		fix = fmt.Sprintf("number it from 0 to %d, and add %d to $SLURM_ARRAY_TASK_ID", highest-lowest, lowest)
 	}
@@ -101,8 +102,9 @@ func arraySharesLogCheck() Check {
 	return Check{
 		ID: "array-shares-log", Level: site.Warn, run: arraySharesLog,
 		Summary: "all tasks of an array write one log",
-		Explanation: "Each task empties the file as it starts, and they write over each other. %a is the task's index " +
-			"and %j its own job id, whereas %A is the same for all. To share a file on purpose, add --open-mode=append.",
+		Explanation: "Each task empties the file as it starts, and they write over each other. %a is the task's " +
+			"index and %j its own job id, whereas %A is the same for all. To share a file on purpose, add " +
+			"--open-mode=append.",
 	}
 }
 
@@ -125,9 +127,10 @@ func arraySharesLog(j *Job) []Finding {
 			tag = "_%a"
 		}
 		return []Finding{{
-			Origin:  o.Origin,
-			Message: fmt.Sprintf("the array's tasks, %d to %d, all overwrite the one file %s", lowest, highest, o.Value),
-			Fix:     "use " + phrase.ShellWord("--"+name+"="+strings.TrimSuffix(o.Value, extension)+tag+extension),
+			Origin: o.Origin,
+			Message: fmt.Sprintf("the array's tasks, %d to %d, all overwrite the one file %s",
+				lowest, highest, o.Value),
+			Fix: "use " + phrase.ShellWord("--"+name+"="+strings.TrimSuffix(o.Value, extension)+tag+extension),
 		}}
 	}
 	return nil

@@ -15,8 +15,8 @@ func containerUsageCheck() Check {
 	return Check{
 		ID: "container-usage", Level: site.Warn, run: containerUsage,
 		Summary: "a container's options, image and command are out of order",
-		Explanation: "The order is: apptainer exec, options, image, command. A variable is an option: --env NAME=value. " +
-			"Singularity is the same.",
+		Explanation: "The order is: apptainer exec, options, image, command. A variable is an option: --env " +
+			"NAME=value. Singularity is the same.",
 	}
 }
 
@@ -47,7 +47,8 @@ func describeSlip(j *Job, slip script.ContainerSlip) Finding {
 	case script.BareVariable:
 		return say("--env "+word+" IMAGE", "%s takes %s for its image or command, not for a variable", name, word)
 	case script.BuiltinOfShell:
-		return say(fmt.Sprintf("IMAGE bash -c '%s ...; COMMAND'", word), "%s starts no shell, so it has no %s", name, word)
+		return say(fmt.Sprintf("IMAGE bash -c '%s ...; COMMAND'", word), "%s starts no shell, so it has no %s",
+			name, word)
 	}
 	return Finding{}
 }
@@ -74,8 +75,9 @@ func containerNoGPU(j *Job) []Finding {
 		case !c.LacksGPUs || run.GPU == script.UsesNoGPU:
 		case c.Misplaced != "":
 			return Finding{
-				Message: fmt.Sprintf("%s comes after the image, so %s takes it for part of the command", c.Misplaced, c.Name),
-				Fix:     fmt.Sprintf("write %s %s IMAGE", c.Name, c.Misplaced),
+				Message: fmt.Sprintf("%s comes after the image, so %s takes it for part of the command",
+					c.Misplaced, c.Name),
+				Fix: fmt.Sprintf("write %s %s IMAGE", c.Name, c.Misplaced),
 			}
 		case noneGetsGPU || run.GPU == script.NeedsGPU:
 			option, drivers := "--nv", "no driver to use"
@@ -83,9 +85,10 @@ func containerNoGPU(j *Job) []Finding {
 				option, drivers = "--rocm", "only the drivers that its image brings"
 			}
 			return Finding{
-				Level:   noteUnless(option == "--nv"),
-				Message: fmt.Sprintf("the job holds %s, but without %s the container has %s", heldGPUs(w), option, drivers),
-				Fix:     fmt.Sprintf("write %s %s", c.Name, option),
+				Level: noteUnless(option == "--nv"),
+				Message: fmt.Sprintf("the job holds %s, but without %s the container has %s",
+					heldGPUs(w), option, drivers),
+				Fix: fmt.Sprintf("write %s %s", c.Name, option),
 			}
 		}
 		return Finding{}

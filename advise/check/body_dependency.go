@@ -71,7 +71,8 @@ func flawInJobID(id string) (flaw, fix string) {
 	case strings.HasPrefix(id[len(digits):], ";"):
 		return "holds the cluster's name, which --parsable prints after the id", "cut it off with ${id%%;*}"
 	case digits == "" && strings.TrimLeft(id, " +-") == id:
-		return fmt.Sprintf("has %s in place of a job id", job.Printable(id)), "give the job's number, which squeue shows"
+		return fmt.Sprintf("has %s in place of a job id", job.Printable(id)),
+			"give the job's number, which squeue shows"
 	}
 	return "", ""
 }

@@ -24,8 +24,8 @@ func deviceNumbersCheck() Check {
 		ID: "device-numbers", Level: site.Warn, needsCluster: true, run: deviceNumbers,
 		Summary: "the script picks GPUs by numbers that may not be the job's",
 		Explanation: "Slurm chooses the job's GPUs, and sets CUDA_VISIBLE_DEVICES. A number set by hand names a GPU " +
-			"that is absent or another job's. It is a note for numbers from 0 up, which are right only where the site " +
-			"hides other jobs' GPUs. With --gpus-per-task each task sees only its own, numbered from 0.",
+			"that is absent or another job's. It is a note for numbers from 0 up, which are right only where the " +
+			"site hides other jobs' GPUs. With --gpus-per-task each task sees only its own, numbered from 0.",
 	}
 }
 

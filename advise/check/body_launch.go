@@ -15,10 +15,10 @@ func launchMismatchCheck() Check {
 	return Check{
 		ID: "launch-mismatch", Level: site.Warn, needsCluster: true, run: launchMismatch,
 		Summary: "a launcher's workers, ranks, rendezvous or step do not match the job",
-		Explanation: "torchrun, accelerate and deepspeed run once on each node, start a worker for each GPU, and meet at " +
-			"the first node. Lightning wants a task for each GPU, and mpirun starts a rank for each task. A world size " +
-			"is the number of tasks, and srun gets no more than its job has. With too many the job fails or hangs; " +
-			"with too few it holds what it does not use.",
+		Explanation: "torchrun, accelerate and deepspeed run once on each node, start a worker for each GPU, and " +
+			"meet at the first node. Lightning wants a task for each GPU, and mpirun starts a rank for each task. A " +
+			"world size is the number of tasks, and srun gets no more than its job has. With too many the job fails " +
+			"or hangs; with too few it holds what it does not use.",
 	}
 }
 
@@ -143,8 +143,9 @@ func lightningTasks(j *Job, w *work, run script.Run) Finding {
 	case run.Step.Launcher == "" && w.nodes == 1 && devices > 1 && j.Final.TasksPerNode > 0:
 		// It starts its own workers only where Slurm states no number of tasks.
 		return Finding{
-			Message: fmt.Sprintf("Lightning leaves it to srun to start its %d workers, and without srun only 1 starts", devices),
-			Fix:     fmt.Sprintf("put srun before the command, with --ntasks-per-node=%d", devices),
+			Message: fmt.Sprintf("Lightning leaves it to srun to start its %d workers, and without srun only 1 starts",
+				devices),
+			Fix: fmt.Sprintf("put srun before the command, with --ntasks-per-node=%d", devices),
 		}
 	}
 	return Finding{}
@@ -187,8 +188,9 @@ func tooManyWorkers(w *work, run script.Run) Finding {
 	// However the GPUs lie on the nodes, there are no more than all of them.
 	if workers*w.gpusPerNode == 0 && run.Workers.N > w.gpus && w.gpus > 0 {
 		return Finding{
-			Message: fmt.Sprintf("%s starts %d workers, but the job has %s in all", run.Name, run.Workers.N, heldGPUs(w)),
-			Fix:     fmt.Sprintf("start at most %d, or ask for more GPUs", w.gpus),
+			Message: fmt.Sprintf("%s starts %d workers, but the job has %s in all",
+				run.Name, run.Workers.N, heldGPUs(w)),
+			Fix: fmt.Sprintf("start at most %d, or ask for more GPUs", w.gpus),
 		}
 	}
 	if w.gpusPerNode == 0 || workers <= w.gpusPerNode {

@@ -14,8 +14,9 @@ func gpuProgramNoGPUCheck() Check {
 	return Check{
 		ID: "gpu-program-no-gpu", Level: site.Warn, needsCluster: true, run: gpuProgramNoGPU,
 		Summary: "the script runs a GPU program, and asks for no GPU",
-		Explanation: "Programs such as torchrun, accelerate launch, deepspeed, vllm and nvidia-smi need a GPU, and a job " +
-			"gets only what it asks for. gsub leaves such a job where it is, since CPU nodes could only be worse for it.",
+		Explanation: "Programs such as torchrun, accelerate launch, deepspeed, vllm and nvidia-smi need a GPU, and " +
+			"a job gets only what it asks for. gsub leaves such a job where it is, since CPU nodes could only be " +
+			"worse for it.",
 	}
 }
 

@@ -29,7 +29,8 @@ func wrongWorldSize(j *Job, w *work, run script.Run) Finding {
 		Level: noteUnless(size > 1),
 		Message: fmt.Sprintf("%s starts %d copies of %s, but its world size is %d, so it %s",
 			run.Step.Launcher, copies, run.Name, size, outcome),
-		Fix: fmt.Sprintf("write %s, or start %s", run.WorldSize.With(taskCount(j, w, copies)), phrase.Count(size, "task")),
+		Fix: fmt.Sprintf("write %s, or start %s",
+			run.WorldSize.With(taskCount(j, w, copies)), phrase.Count(size, "task")),
 	}
 }
 

@@ -16,8 +16,8 @@ func missedSignalCheck() Check {
 	return Check{
 		ID: "missed-signal", Level: site.Warn, run: missedSignal,
 		Summary: "the signal of --signal will not reach its trap in time",
-		Explanation: "--signal=USR1@60 goes only to what srun starts, and --signal=B:USR1@60 only to the script's own " +
-			"shell. A shell runs its trap between commands, so start the work with & and then wait.",
+		Explanation: "--signal=USR1@60 goes only to what srun starts, and --signal=B:USR1@60 only to the script's " +
+			"own shell. A shell runs its trap between commands, so start the work with & and then wait.",
 	}
 }
 

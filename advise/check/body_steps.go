@@ -71,7 +71,8 @@ func stepGPUs(j *Job, w *work, s step) Finding {
 		return Finding{
 			Message: fmt.Sprintf("srun asks for %s%s, but the job has %s, so the step fails",
 				phrase.Count(asked, "GPU"), where, has),
-			Fix: fmt.Sprintf("ask for %s%s in the job too, or for fewer in the step", phrase.Count(asked, "GPU"), where),
+			Fix: fmt.Sprintf("ask for %s%s in the job too, or for fewer in the step",
+				phrase.Count(asked, "GPU"), where),
 		}
 	}
 	switch {
@@ -93,7 +94,8 @@ func stepCPUs(j *Job, w *work, s step) Finding {
 	has, where := w.cpus, ""
 	tasks := max(1, s.tasks)
 	if w.cpusPerNode > 0 && w.nodes > 1 {
-		if s.cpusPerTask > w.cpusPerNode*w.threadsPerCPU {
+		fitsInAll := tasks*s.cpusPerTask <= w.cpus*w.threadsPerCPU
+		if fitsInAll && s.cpusPerTask > w.cpusPerNode*w.threadsPerCPU {
 			tasks, has, where = 1, w.cpusPerNode, " on a node"
 		} else if s.nodes > 0 && s.nodes < w.nodes {
 			has, where = w.cpusPerNode*s.nodes, " on "+phrase.Count(s.nodes, "node")

@@ -14,10 +14,10 @@ func threadMismatchCheck() Check {
 	return Check{
 		ID: "thread-mismatch", Level: site.Warn, needsCluster: true, run: threadMismatch,
 		Summary: "a program's threads or workers do not match the job's CPUs",
-		Explanation: "Threads, a data loader's workers and the jobs of make, snakemake, parallel and xargs share the CPUs " +
-			"of one task. Ask for them with --cpus-per-task, and give the program $SLURM_CPUS_PER_TASK, which Slurm " +
-			"sets only with that option. It is a note below 1.5 threads or 2 workers for each CPU, " +
-			"and where more than half of the CPUs are used.",
+		Explanation: "Threads, a data loader's workers and the jobs of make, snakemake, parallel and xargs share " +
+			"the CPUs of one task. Ask for them with --cpus-per-task, and give the program $SLURM_CPUS_PER_TASK, " +
+			"which Slurm sets only with that option. It is a note below 1.5 threads or 2 workers for each CPU, and " +
+			"where more than half of the CPUs are used.",
 	}
 }
 

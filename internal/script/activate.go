@@ -20,11 +20,11 @@ func (f *fixer) activate() {
 		return
 	}
 	head := readHeader(f.text)
-	setters := subjectsOf(f.text[:head.end])
+	setters := countGroupsIn(f.text[:head.end])
 	for i := range strays {
 		options, _ := repairOptions(strays[i].options)
 		strays[i].options = closeUpEquals(options)
-		countSubjects(setters, strays[i].options)
+		countGroups(setters, strays[i].options)
 	}
 
 	repeats := 0
@@ -34,7 +34,8 @@ func (f *fixer) activate() {
 		}
 	}
 	f.rewrite(head, slices.DeleteFunc(strays, func(s stray) bool {
-		return s.repeats(setters) || !s.isSound() || repeats > 1 && s.offset > head.end
+		isOfSecondJob := repeats > 1 && s.offset > head.end
+		return s.repeats(setters) || !s.isSound() || isOfSecondJob
 	}))
 }
 
@@ -67,14 +68,14 @@ func (f *fixer) rewrite(head header, strays []stray) {
 }
 
 func (s stray) repeats(setters map[string]int) bool {
-	list, _ := settings(s.options)
-	return slices.ContainsFunc(list, func(set setting) bool { return setters[subject(set.option)] > 1 })
+	list, _ := optionsIn(s.options)
+	return slices.ContainsFunc(list, func(set directiveOption) bool { return setters[groupOf(set.option)] > 1 })
 }
 
 func (s stray) isSound() bool {
-	list, tidy := settings(s.options)
-	return tidy && !s.nested && !slices.ContainsFunc(list, func(set setting) bool {
-		return strings.ContainsAny(set.value, "$`") || set.value == "" && awaitsValue(set.option)
+	list, tidy := optionsIn(s.options)
+	return tidy && !s.nested && !slices.ContainsFunc(list, func(set directiveOption) bool {
+		return strings.ContainsAny(set.value, "$`") || (set.value == "" && awaitsValue(set.option))
 	})
 }
 

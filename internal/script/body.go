@@ -16,6 +16,8 @@ type Body struct {
 	// Unread says why the script's commands are unknown, as a clause: "the script is written for csh".
 	// It is empty for a script in another language, which is searched.
 	Unread string
+	// TooLarge is set where the script is past a limit on its size, in any language.
+	TooLarge bool
 	// UnreadFile says likewise which file that the job runs could not be read.
 	UnreadFile string
 
@@ -48,6 +50,8 @@ type Body struct {
 	Launcher bool
 	// TaskPerCPU is set if a launcher starts as many tasks as the job's CPUs allow, unless the job states a number.
 	TaskPerCPU bool
+	// SrunCountsCPUs is set if an srun may work out its number of tasks from the job's CPUs.
+	SrunCountsCPUs bool
 
 	// These are set by any mention outside comments, in the script or in a file that it starts.
 	CallsSbatch      bool
@@ -90,7 +94,7 @@ func Read(s job.Script, setting Setting) Body {
 	}
 
 	body := Body{Unread: own.unread, UnreadFile: r.files.unread, Cut: own.tree == nil || r.isSpent()}
-	body.texts = r.files.texts
+	body.texts, body.TooLarge = r.files.texts, len(text) > maxScript || r.isSpent()
 	if r.isSpent() {
 		body.Unread = "the script has " + tooManyWords
 	}

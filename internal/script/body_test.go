@@ -193,6 +193,11 @@ func TestSigns(t *testing.T) {
 			[]string{"mpirun -np 2 ./a", "mpiexec -n 1 ./a", "srun a -c 1", "srun -n1 -c1 a", "which mpirun", "mpirun --version", "time a",
 				"echo $SLURM_TASKS_PER_NODE"},
 		},
+		"SrunCountsCPUs": {
+			func(b Body) bool { return b.SrunCountsCPUs },
+			[]string{"srun -c1 a", "srun --cpus-per-t 1 a", "srun $OPTIONS a", "if a\nsrun b"},
+			[]string{"srun a -c 1", "srun -n1 -c1 a", "mpirun a", "a $SLURM_TASKS_PER_NODE"},
+		},
 		"StepWithoutGPU": {
 			func(b Body) bool { return b.StepWithoutGPU },
 			[]string{"srun --gres=none a", "srun --gres \\\n none a", "OPTS='--gres=none'", "export SLURM_GRES=none"},
@@ -221,8 +226,9 @@ func TestUnreadScripts(t *testing.T) {
 	} {
 		got := scanText(text)
 		isUnknown := got.Cut && got.Launcher && len(got.Commands) == 0 && got.GPUProgram.Name == ""
+		isLarge := containsAny(why, "KiB", "words")
 		isSearched := got.HintsAtGPU && got.CallsSbatch && len(got.Ignored) == 1
-		if !strings.Contains(got.Unread, why) || !isUnknown || !isSearched {
+		if !strings.Contains(got.Unread, why) || !isUnknown || !isSearched || got.TooLarge != isLarge {
 			t.Errorf("%.60q: got %+v, want it unread for %q", text, got, why)
 		}
 	}

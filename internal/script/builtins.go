@@ -140,6 +140,6 @@ func (c Command) setsUpEnvironment() bool {
 // isActivation reports whether a sourced file is a profile, or activates an environment or the module command.
 func isActivation(file string) bool {
 	name := baseName(file)
-	return containsAny(file, "/etc/", "/init/") || strings.HasSuffix(name, "rc") ||
+	return containsAny(file, "/etc/", "/init/") || hasAnySuffix(name, "rc", "RC") ||
 		among(name, "activate deactivate conda.sh mamba.sh micromamba.sh .profile .bash_profile .bash_login .zprofile")
 }

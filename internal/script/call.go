@@ -11,8 +11,6 @@ type call struct {
 	open   bool   // variables or a file may give further options
 	script Word   // the file that an interpreter or a launcher runs, if any
 	module string // that of python -m
-
-	hasProfile bool // see program.profiles
 }
 
 // identify looks a command up, through python, java and a subcommand.
@@ -193,5 +191,6 @@ func namesCUDA(args []Word) bool {
 
 // passesWorkOn reports whether an argument suggests that the program only submits jobs or builds.
 func passesWorkOn(arg string) bool {
-	return containsAny(strings.ToLower(arg), "submit", "multirun", "slurm", "sbatch", "launch", "setup.py", "build", "dry")
+	return containsAny(strings.ToLower(arg), "submit", "multirun", "slurm", "sbatch", "launch", "setup.py", "build",
+		"dry")
 }

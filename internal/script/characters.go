@@ -30,7 +30,7 @@ func trimIndent(line string) string {
 }
 
 func isDash(r rune) bool {
-	return r == '-' || '\u2010' <= r && r <= '\u2015' || r == '\u2212' || r == '\ufe63' || r == '\uff0d'
+	return ('\u2010' <= r && r <= '\u2015') || strings.ContainsRune("-\u2212\ufe63\uff0d", r)
 }
 
 // straightQuote returns the quote that a curly one stands for, or 0.

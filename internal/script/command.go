@@ -36,6 +36,7 @@ type Command struct {
 
 	call       call
 	slip       ContainerSlip
+	poolIsIdle bool
 	inner      int          // how many of the next commands are those of its function, file or text
 	ownRunners int          // how many of the last Runners are among its own Words
 	inherited  []Assignment // the watched variables that the script gives it

@@ -2,7 +2,6 @@ package script
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -38,10 +37,12 @@ func splitPrefix(line string) (spelling, string) {
 	for end < len(line) && isLetter(line[end]) {
 		end++
 	}
-	switch name := line[1:end]; {
+	name := line[1:end]
+	isSwitchedOff := name != "SSBATCH" && strings.HasSuffix(name, "SBATCH") // as #XSBATCH is
+	switch {
 	case strings.EqualFold(name, "SBATCH"):
 		return wrongCase, line[end:]
-	case name == "SSBATCH" || !strings.HasSuffix(name, "SBATCH") && oneSlipApart(name, "SBATCH"): // #XSBATCH is on purpose
+	case !isSwitchedOff && oneSlipApart(name, "SBATCH"):
 		return mistyped, line[end:]
 	}
 	return noDirective, ""
@@ -55,7 +56,8 @@ func oneSlipApart(a, b string) bool {
 	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
-	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	isSwap := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	return isSwap || (len(a) <= 1 && len(b) <= 1)
 }
 
 // startsWithOption reports whether the text after a prefix begins like -p or --mem, however it was pasted.
@@ -80,12 +82,13 @@ func directiveWords(rest string) (words []directiveWord, closed bool) {
 	for len(words) < most {
 		at = len(rest) - len(strings.TrimLeft(rest[at:], asciiSpace))
 		start := at
-		for ; at < len(rest) && rest[at] != '#' && (rest[at] > ' ' || !unicode.IsSpace(rune(rest[at]))); at++ {
+		for ; at < len(rest) && strings.IndexByte(asciiSpace+"#", rest[at]) < 0; at++ {
 			switch rest[at] {
 			case '\\':
 				at = min(at+1, len(rest)-1)
 			case '"', '\'':
-				if at = closingQuote(rest, at+1, rest[at:at+1]); at == len(rest) {
+				at = closingQuote(rest, at+1, rest[at:at+1])
+				if at == len(rest) {
 					return append(words, directiveWord{raw: rest[start:], offset: start}), false
 				}
 			}
@@ -98,12 +101,12 @@ func directiveWords(rest string) (words []directiveWord, closed bool) {
 	return words, true
 }
 
-// setting is an option in a directive.
-type setting struct{ option, value string }
+// directiveOption is an option in a directive.
+type directiveOption struct{ option, value string }
 
-// settings pairs a directive's options with their values, judging by shape
+// optionsIn pairs a directive's options with their values, judging by shape
 // alone. It reports whether every word found a place.
-func settings(rest string) (list []setting, tidy bool) {
+func optionsIn(rest string) (list []directiveOption, tidy bool) {
 	words, tidy := directiveWords(rest)
 	for i := 0; i < len(words); i++ {
 		text := strings.Trim(words[i].raw, `"'`)
@@ -111,7 +114,7 @@ func settings(rest string) (list []setting, tidy bool) {
 			tidy = false
 			continue
 		}
-		s := setting{text[:2], text[2:]}
+		s := directiveOption{text[:2], text[2:]}
 		if text[1] == '-' {
 			s.option, s.value, _ = strings.Cut(text, "=")
 		}
@@ -127,10 +130,12 @@ func settings(rest string) (list []setting, tidy bool) {
 
 // awaitsValue reports whether a word is an option that takes the next word as its value.
 func awaitsValue(text string) bool {
-	isBare := strings.HasPrefix(text, "--") && !strings.Contains(text, "=") || len(text) == 2 && text[0] == '-'
-	return isBare && !among(text, "-H -O -Q -W -k -s -v --contiguous --exclusive --get-user-env --hold --ignore-pbs --nice --no-kill "+
-		"--no-requeue --overcommit --oversubscribe --parsable --propagate --quiet --reboot --requeue --spread-job --test-only "+
-		"--use-min-nodes --verbose --wait")
+	const switches = "-H -O -Q -W -k -s -v --contiguous --exclusive --get-user-env --hold --ignore-pbs --nice " +
+		"--no-kill --no-requeue --overcommit --oversubscribe --parsable --propagate --quiet --reboot --requeue " +
+		"--spread-job --test-only --use-min-nodes --verbose --wait"
+	isBareLong := strings.HasPrefix(text, "--") && !strings.Contains(text, "=")
+	isBareShort := len(text) == 2 && text[0] == '-'
+	return (isBareLong || isBareShort) && !among(text, switches)
 }
 
 // optionWantsGPU reports whether an option of sbatch or srun asks for a GPU. next is the word after it.

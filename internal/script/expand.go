@@ -187,12 +187,15 @@ func (r *reader) substitute(part syntax.WordPart) []string {
 	return []string{unknown}
 }
 
-// outputOf knows the commands with which a script finds its own node, or its folder as in $(cd "$(dirname "$0")" && pwd).
+// outputOf knows the commands with which a script finds its own node, or its folder,
+// as in $(cd "$(dirname "$0")" && pwd).
 func outputOf(commands []Command) string {
 	if len(commands) == 0 {
 		return unknown
 	}
-	if first := commands[0]; len(commands) == 1 && first.name() == "hostname" && first.ownRunners == 0 && first.inStep() {
+	first := commands[0]
+	asksOwnName := len(commands) == 1 && first.name() == "hostname" && first.ownRunners == 0
+	if asksOwnName && first.inStep() {
 		return ownHost
 	}
 	for _, c := range commands {

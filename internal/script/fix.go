@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -70,7 +71,8 @@ func (f *fixer) endLines() {
 		}
 		f.text, f.changes = strings.Join(lines, "\n"), append(f.changes, "changed the line ends from CRLF to LF")
 	case endsLinesWithCR(f.text):
-		f.text, f.changes = strings.ReplaceAll(f.text, "\r", "\n"), append(f.changes, "changed the line ends from CR to LF")
+		f.text = strings.ReplaceAll(f.text, "\r", "\n")
+		f.changes = append(f.changes, "changed the line ends from CR to LF")
 	}
 }
 
@@ -82,7 +84,7 @@ func (f *fixer) repairHeader() {
 		text, leading, inner := line.repair()
 		for _, r := range append(leading, inner...) {
 			verb := "replaced "
-			if isZeroWidth(r) || len(leading) > 0 && r == leading[0] {
+			if isZeroWidth(r) || slices.Contains(leading, r) {
 				verb = "removed "
 			}
 			f.note(lines.at(line.offset), verb+describe(r))

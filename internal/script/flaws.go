@@ -42,26 +42,31 @@ func Flaws(text string) []Flaw {
 		return []Flaw{{UTF16, 1, "the script is saved as UTF-16, which sbatch cannot read", "save it as UTF-8", true}}
 	}
 	var flaws []Flaw
+	add := func(kind FlawKind, offset int, message, fix string, fatal bool) {
+		flaws = append(flaws, Flaw{kind, lineOf(text, offset), message, fix, fatal})
+	}
+	const useLF = "save it with Unix line ends (LF)"
 	text, hasMark := strings.CutPrefix(text, byteOrderMark)
 	if hasMark {
-		flaws = append(flaws, Flaw{BOM, 1, "an invisible U+FEFF byte order mark starts the script", "save it as UTF-8 without a BOM", true})
+		add(BOM, 0, "an invisible U+FEFF byte order mark starts the script", "save it as UTF-8 without a BOM", true)
 	}
 	if !strings.HasPrefix(text, "#!") {
 		flaws = append(flaws, shebangFlaw(text))
 	}
 	if at := strings.Index(text, "\r\n"); at >= 0 {
-		flaws = append(flaws, Flaw{LineEnds, lineOf(text, at), "the script has Windows line ends (CRLF)", "save it with Unix line ends (LF)", true})
+		add(LineEnds, at, "the script has Windows line ends (CRLF)", useLF, true)
 	} else if endsLinesWithCR(text) {
-		flaws = append(flaws, Flaw{LineEnds, 1, "the lines end in CR alone, so sbatch sees a single line", "save it with Unix line ends (LF)", false})
+		add(LineEnds, 0, "the lines end in CR alone, so sbatch sees a single line", useLF, false)
 	}
 	if at := strings.IndexByte(text, 0); at >= 0 {
-		flaws = append(flaws, Flaw{NUL, lineOf(text, at), "the script holds a NUL byte (U+0000)", "delete it, or run a binary with --wrap", true})
+		add(NUL, at, "the script holds a NUL byte (U+0000)", "delete it, or run a binary with --wrap", true)
 	}
 	for line := range headerLines(text[:lineEnd(text, min(len(text), maxHeader))]) {
 		if isASCII(line.text) {
 			continue
 		}
-		if flaws = append(flaws, line.flaws(text)...); len(flaws) >= maxFlaws {
+		flaws = append(flaws, line.flaws(text)...)
+		if len(flaws) >= maxFlaws {
 			return flaws[:maxFlaws]
 		}
 	}
@@ -103,7 +108,8 @@ func headerLines(text string) iter.Seq[headerLine] {
 			}
 			line := headerLine{offset: at, text: text[at:lineEnd(text, at)]}
 			line.visible = trimIndent(line.text)
-			if line.visible != "" && line.visible[0] != '#' || !yield(line) {
+			isCommand := line.visible != "" && line.visible[0] != '#'
+			if isCommand || !yield(line) {
 				return
 			}
 			at += len(line.text)
@@ -134,7 +140,8 @@ func (l headerLine) flaws(script string) []Flaw {
 	}
 	number := lineOf(script, l.offset)
 	if leading != nil {
-		return []Flaw{{Invisible, number, "an invisible " + describe(leading[0]) + " makes this line a command, which ends the directives", "delete it", false}}
+		message := "an invisible " + describe(leading[0]) + " makes this line a command, which ends the directives"
+		return []Flaw{{Invisible, number, message, "delete it", false}}
 	}
 	var flaws []Flaw
 	fatal := isRefused(strings.TrimPrefix(l.text, directivePrefix))
@@ -142,9 +149,11 @@ func (l headerLine) flaws(script string) []Flaw {
 		flaw := Flaw{Invisible, number, "the directive holds an invisible " + describe(r), "delete it", fatal}
 		switch {
 		case isDash(r):
-			flaw.Kind, flaw.Message, flaw.Fix = PastedDash, "the directive has a "+describe(r)+" in place of a hyphen", "retype the option with plain hyphens"
+			flaw.Kind, flaw.Fix = PastedDash, "retype the option with plain hyphens"
+			flaw.Message = "the directive has a " + describe(r) + " in place of a hyphen"
 		case straightQuote(r) != 0:
-			flaw.Kind, flaw.Message, flaw.Fix = CurlyQuote, "the directive has a "+describe(r)+", which does not quote", "type straight quotes"
+			flaw.Kind, flaw.Fix = CurlyQuote, "type straight quotes"
+			flaw.Message = "the directive has a " + describe(r) + ", which does not quote"
 		case isOddSpace(r):
 			flaw.Fix = "type a plain space in its place"
 		}
@@ -157,8 +166,8 @@ func (l headerLine) flaws(script string) []Flaw {
 
 // isRefused reports whether pasted characters have made a stray word, an unknown option or a bad number.
 func isRefused(options string) bool {
-	list, tidy := settings(options)
-	return !tidy || slices.ContainsFunc(list, func(s setting) bool {
-		return !isASCII(s.option) || !isASCII(s.value) && among(subject(s.option), "time mem nodes ntasks cpus")
+	list, tidy := optionsIn(options)
+	return !tidy || slices.ContainsFunc(list, func(s directiveOption) bool {
+		return !isASCII(s.option) || (!isASCII(s.value) && among(groupOf(s.option), "time mem nodes ntasks cpus"))
 	})
 }

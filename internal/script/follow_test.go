@@ -83,6 +83,9 @@ func TestAFileThatIsNotReadIsUnknown(t *testing.T) {
 		"python large.py": "too large", "./old.csh": "csh", "bash broken.sh": "cannot parse", "sh deep.sh": "scripts deep",
 		"bash $STEP": "only when the job runs", many: "32 files", heavy: "2 MiB",
 		"./a.out": "", "sh absent.sh": "", "shim": "", "source ~/.bashrc; . $CONDA/bin/activate": "", "cat hung.sh": "",
+		"source $(conda info --base)/etc/profile.d/conda.sh": "", `eval "$(conda shell.bash hook)"`: "",
+		"source activate ml": "", ". $EBROOTGROMACS/bin/GMXRC": "", "source $MODULESHOME/init/bash": "",
+		". $SPACK_ROOT/share/spack/setup-env.sh": "", "source $ONEAPI/setvars.sh": "", `source "$VENV/bin/activate"`: "",
 	} {
 		b := readIn(files, body)
 		if (b.UnreadFile == "") != (want == "") || !strings.Contains(b.UnreadFile, want) || b.CallsSbatch {

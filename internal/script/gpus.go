@@ -108,7 +108,8 @@ func (c Command) asksForGPU() bool {
 		previous := strings.TrimLeft(textAt(args, max(0, i-1)), "-")
 		choosesGPU := among(arg.Text, "gpu GPU cuda CUDA") &&
 			among(previous, "nb pme bonded update sf pk device accelerator backend platform")
-		if choosesGPU || hasAnySuffix(arg.Text, "accelerator=gpu", "device=gpu") || isGPUSwitch(arg.Text, textAt(args, i+1)) {
+		setsKey := hasAnySuffix(arg.Text, "accelerator=gpu", "device=gpu")
+		if choosesGPU || setsKey || isGPUSwitch(arg.Text, textAt(args, i+1)) {
 			return true
 		}
 	}

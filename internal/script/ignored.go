@@ -41,16 +41,18 @@ func findIgnored(text string, remarks []remark) []stray {
 	}
 	head := readHeader(text)
 	// An author who spells one directive right has switched the "# SBATCH" ones off on purpose.
-	knowsHow := head.works || slices.ContainsFunc(remarks, func(r remark) bool { return strings.Contains(r.text, directivePrefix) })
+	isSpeltRight := func(r remark) bool { return strings.Contains(r.text, directivePrefix) }
+	knowsHow := head.works || slices.ContainsFunc(remarks, isSpeltRight)
 	lines := lineCounter{text: text, line: 1}
-	setters := sync.OnceValue(func() map[string]int { return subjectsOf(text[:head.end]) })
+	setters := sync.OnceValue(func() map[string]int { return countGroupsIn(text[:head.end]) })
 	var strays []stray
 	for _, r := range remarks {
 		inHeader := r.offset < head.end
 		if inHeader && strings.HasPrefix(r.text, directivePrefix) {
 			continue
 		}
-		s := stray{remark: r, Ignored: Ignored{Text: strings.TrimRight(r.text, "\r"), Why: Misspelt, CommandLine: head.commandLine}}
+		s := stray{remark: r}
+		s.Ignored = Ignored{Text: strings.TrimRight(r.text, "\r"), Why: Misspelt, CommandLine: head.commandLine}
 		s.spelling, s.options = splitPrefix(strings.TrimLeft(s.Text, " \t"))
 		switch {
 		case !startsWithOption(s.options):
@@ -73,8 +75,10 @@ func findIgnored(text string, remarks []remark) []stray {
 // isNote reports whether an #sbatch line shows how to submit the script, or has given way to a working directive.
 func isNote(options string, setters map[string]int) bool {
 	repaired, _ := repairOptions(options)
-	list, tidy := settings(repaired)
-	return !tidy || slices.ContainsFunc(list, func(s setting) bool { return s.option == "--wrap" || setters[subject(s.option)] > 0 })
+	list, tidy := optionsIn(repaired)
+	return !tidy || slices.ContainsFunc(list, func(s directiveOption) bool {
+		return s.option == "--wrap" || setters[groupOf(s.option)] > 0
+	})
 }
 
 func report(strays []stray) []Ignored {
@@ -84,7 +88,8 @@ func report(strays []stray) []Ignored {
 		if len(list) >= maxIgnored && anyGPU {
 			break
 		}
-		if s.WantsGPU = wantsGPU(s.options); s.WantsGPU || len(list) < maxIgnored {
+		s.WantsGPU = wantsGPU(s.options)
+		if s.WantsGPU || len(list) < maxIgnored {
 			list = append(list, s.Ignored)
 			anyGPU = anyGPU || s.WantsGPU
 		}
@@ -97,6 +102,6 @@ func wantsGPU(options string) bool {
 		return false
 	}
 	repaired, _ := repairOptions(options)
-	list, _ := settings(repaired)
-	return slices.ContainsFunc(list, func(s setting) bool { return optionWantsGPU(s.option, s.value) })
+	list, _ := optionsIn(repaired)
+	return slices.ContainsFunc(list, func(s directiveOption) bool { return optionWantsGPU(s.option, s.value) })
 }

@@ -21,7 +21,7 @@ func (r *reader) noteIndexUse(stmt *syntax.Stmt) {
 		return
 	}
 	use := Use{Place: r.placeOf(stmt), Sure: !r.unsure && !r.mayHaveReturned}
-	if (use.Sure || r.indexUse.Line == 0) && r.needsIndex(stmt) && !isGuarded(r.source.code, ArrayIndex) {
+	if (use.Sure || r.indexUse.Line == 0) && r.needsIndex(stmt) && !r.source.guards(ArrayIndex) {
 		r.indexUse = use
 	}
 }
@@ -31,7 +31,10 @@ func (r *reader) needsIndex(stmt *syntax.Stmt) bool {
 	var assigns []*syntax.Assign
 	switch command := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
-		if among(commandName(command), "echo printf : logger") {
+		// A command in a variable is a template's, which may be meant to work with the index and without.
+		isTemplate := len(command.Args) > 0 && strings.HasPrefix(r.source.typed(command.Args[0]), "$") &&
+			!strings.Contains(r.source.typed(command.Args[0]), "/")
+		if isTemplate || among(commandName(command), "echo printf : logger") {
 			return false
 		}
 		words, assigns = append(words, command.Args...), command.Assigns
@@ -46,7 +49,7 @@ func (r *reader) needsIndex(stmt *syntax.Stmt) bool {
 		}
 	}
 	for _, a := range assigns {
-		if a.Value != nil && a.Name != nil && r.wordNeedsIndex(a.Value) && !isGuarded(r.source.code, a.Name.Value) {
+		if a.Value != nil && a.Name != nil && r.wordNeedsIndex(a.Value) && !r.source.guards(a.Name.Value) {
 			return true
 		}
 	}
@@ -81,14 +84,32 @@ func (r *reader) wordNeedsIndex(word *syntax.Word) (needs bool) {
 	return needs
 }
 
-// isGuarded reports whether the code anywhere asks if a variable is empty or, unless it is the index, gives it a default.
-func isGuarded(code, name string) bool {
-	return anyMention(code, name, func(before, after string) bool {
-		const reach = 40
+// guards reports whether the script anywhere asks if a variable is empty or, unless it is the index
+// itself, gives it a default.
+func (s *source) guards(name string) bool {
+	guarded, known := s.guarded[name]
+	if known {
+		return guarded
+	}
+	guarded = anyMention(s.code, name, func(before, after string) bool {
 		hasDefault := name != ArrayIndex && strings.HasSuffix(before, "${") && hasAnyPrefix(after, ":-", ":=")
-		before = strings.TrimRight(before[max(0, len(before)-reach):], `"${ `)
-		isTest := containsAny(before[strings.LastIndexByte(before, '\n')+1:], "[ ", "test ")
-		asksIfEmpty := hasAnySuffix(before, "-z", "-n", "-v", "[", "x") || hasAnyPrefix(strings.TrimLeft(after, `"} `), "=", "!=")
-		return hasDefault || ((isTest || strings.HasSuffix(before, " [")) && asksIfEmpty)
+		return hasDefault || testsForEmptiness(before, after)
 	})
+	if s.guarded == nil {
+		s.guarded = map[string]bool{}
+	}
+	s.guarded[name] = guarded
+	return guarded
+}
+
+// testsForEmptiness judges the text around a variable's name, as in [ -z "$NAME" ] or [[ $NAME == "" ]].
+func testsForEmptiness(before, after string) bool {
+	const reach = 40
+	before = before[max(0, len(before)-reach):]
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	if !containsAny(line, "[ ", "test ") {
+		return false
+	}
+	return hasAnySuffix(strings.TrimRight(line, `"${ `), "-z", "-n", "-v", "[") ||
+		hasAnyPrefix(strings.TrimLeft(after, `"} `), "=", "!=")
 }

@@ -17,12 +17,14 @@ func (b *Body) findLaunches(shellCode, otherCode string) {
 	b.Requeues = mentions(mentionsRequeue)
 	b.SizesSteps = mentions(setsStepSize)
 	b.TaskPerCPU = mentions(usesTasksPerNode) || mentionsMPILauncher(otherCode) || (b.Cut && b.CallsMPI)
+	b.SrunCountsCPUs = mentionsSrun(otherCode) || (b.Cut && b.CallsSrun)
 	b.Reaches = b.Cut || mentionsSrun(otherCode) || mentionsMPILauncher(otherCode)
 	b.Launcher = mentionsNodeList(shellCode)
 
 	for _, c := range b.Commands {
 		b.CallsSbatch = b.CallsSbatch || c.call.submits
 		b.TaskPerCPU = b.TaskPerCPU || slices.ContainsFunc(c.own(), Runner.countsCPUs)
+		b.SrunCountsCPUs = b.SrunCountsCPUs || slices.ContainsFunc(c.own(), Runner.isSrunThatCountsCPUs)
 		b.Reaches = b.Reaches || c.reachesOtherNodes()
 		listsNodes := c.name() == "scontrol" && strings.HasPrefix(textAt(c.Program, 2), "hostname")
 		b.Launcher = b.Launcher || listsNodes || (c.call.kind == NodeLauncher && c.call.spreadsWith != "")

@@ -23,6 +23,7 @@ type source struct {
 	unread  string       // why a shell script has no tree
 	code    string       // the text without its comments
 	remarks []remark
+	guarded map[string]bool // see guards
 }
 
 // parse reads a text that is written for an interpreter. With none, it is taken to be meant for a shell.

@@ -101,7 +101,10 @@ func (p *pasteRepair) endWord() {
 // inName reports whether the current word is, so far, the name of an option.
 func (p *pasteRepair) inName() bool {
 	current := p.out[p.word:]
-	return len(current) > 0 && current[0] == '-' && (len(current) <= 2 || current[1] == '-' && !slices.Contains(current, '='))
+	if len(current) == 0 || current[0] != '-' {
+		return false
+	}
+	return len(current) <= 2 || (current[1] == '-' && !slices.Contains(current, '='))
 }
 
 func (p *pasteRepair) atValue() bool { return len(p.out) == p.word || p.out[len(p.out)-1] == '=' }
@@ -112,7 +115,7 @@ func (p *pasteRepair) invisible(r rune, size int) {
 	switch {
 	case isZeroWidth(r):
 		// Between the letters of other scripts, and in emoji, joiners are meant.
-		if atEdge && p.inName() || len(p.out) == p.word || p.out[len(p.out)-1] < utf8.RuneSelf {
+		if p.inName() || len(p.out) == p.word || p.out[len(p.out)-1] < utf8.RuneSelf {
 			p.replace(size, "")
 			return
 		}
@@ -130,12 +133,13 @@ func (p *pasteRepair) invisible(r rune, size int) {
 func (p *pasteRepair) dash(r rune, size int) {
 	name := strings.TrimLeftFunc(p.rest, isDash)
 	run := p.rest[:len(p.rest)-len(name)]
+	startsValue := awaitsValue(p.previous) && r != '-' && len(run) == size
 	switch {
 	case isASCII(run):
 		p.keep(len(run))
 	case len(p.out) > p.word && p.inName():
 		p.replace(size, "-")
-	case len(p.out) > p.word || !startsWithOption(p.rest) || awaitsValue(p.previous) && r != '-' && len(run) == size:
+	case len(p.out) > p.word || !startsWithOption(p.rest) || startsValue:
 		p.keep(len(run))
 	case len(name) > 1 && name[0] >= 'a' && isLetter(name[1]):
 		p.replace(len(run), "--") // word processors turn two hyphens into one dash

@@ -9,12 +9,30 @@ const poolOptions = "num-workers n-workers nworkers workers dataloader-num-worke
 // countPool finds how many processes a command keeps busy at once on its own node.
 func (r *Run) countPool(c Command) {
 	switch {
-	case anyText(c.Args(), waitsOnOthers):
+	case c.poolIsIdle:
 	case c.call.pool != "":
 		r.Pool, r.PoolIsLimit = c.call.ownPool(), c.call.poolIsLimit
-	case c.call.runsUsersCode() && !anyText(c.Args(), passesWorkOn):
-		r.Pool = findPoolOption(c.Args())
+	case c.call.runsUsersCode():
+		pool := findPoolOption(c.Args())
+		if pool.Given && !anyText(c.Args(), passesWorkOn) && !anyText(c.Args(), waitsOnOthers) {
+			r.Pool = pool
+		}
 	}
+}
+
+// poolIsIdle reports whether the workers of a command only wait: for a profile's cluster, a server or a disk.
+func (r *reader) poolIsIdle(c Command) bool {
+	if c.call.pool == "" {
+		return false
+	}
+	waits := func(arg string) bool {
+		if f := r.functions.byName[arg]; f != nil {
+			arg = f.home.source.typed(f.declaration)
+			r.words += len(arg) / 32
+		}
+		return waitsOnOthers(arg)
+	}
+	return anyText(c.Args(), waits) || r.hasProfile(c)
 }
 
 // waitsOnOthers reports whether an argument names a program or a server that leaves the workers nothing to compute.
@@ -29,7 +47,7 @@ func waitsOnOthers(arg string) bool {
 
 // ownPool reads the option of a program that the table knows to run others.
 func (c call) ownPool() Count {
-	mayRunElsewhere := c.hasProfile || c.has(c.poolElsewhere) || mayHideOptions(c.args)
+	mayRunElsewhere := c.has(c.poolElsewhere) || mayHideOptions(c.args)
 	if c.poolElsewhere != "" && mayRunElsewhere {
 		return Count{}
 	}

@@ -54,7 +54,7 @@ type program struct {
 	sharesArguments bool
 
 	gpu              Need
-	gpuWith, cpuWith string // a subcommand, an option, or option=start of its value, that settles the need; cpuWith wins
+	gpuWith, cpuWith string // a subcommand, option or option=value that settles the need; cpuWith wins
 	devices          string // names GPUs by number
 
 	threads string

@@ -64,7 +64,8 @@ func (o *overrides) note(c Command) {
 	for _, name := range names {
 		isSlurmCount := strings.HasPrefix(name, "SLURM_") &&
 			containsAny(name, "TASKS", "NPROCS", "NODES", "GPU", "TRES", "JOB_NAME", "JOB_ID", "JOBID", "OVERCOMMIT")
-		isDriverSwitch := hasAnyPrefix(name, "APPTAINER_", "SINGULARITY_") && hasAnySuffix(name, "_NV", "_ROCM", "_NVCCLI")
+		isDriverSwitch := hasAnyPrefix(name, "APPTAINER_", "SINGULARITY_") &&
+			hasAnySuffix(name, "_NV", "_ROCM", "_NVCCLI")
 		o.counts = o.counts || isSlurmCount || strings.HasPrefix(name, "PET_")
 		o.passesGPUs = o.passesGPUs || isDriverSwitch
 	}
@@ -244,7 +245,8 @@ func (r *Run) findDevices(c Command) {
 	r.ByLocalID = r.ByLocalID || value == localID
 	if r.Devices.Text == "" || r.Devices.Relative {
 		r.Devices = Devices{
-			Place: visible.Place, Text: visible.Name + "=" + value, Numbers: numbers(value), Replaced: value == r.Step.devices,
+			Place: visible.Place, Text: visible.Name + "=" + value, Numbers: numbers(value),
+			Replaced: value == r.Step.devices,
 		}
 	}
 	if hidesGPUs(value) {

@@ -109,13 +109,17 @@ func (r Runner) assignments() []Assignment {
 			name, value, _ := strings.Cut(option.Text, "=")
 			option.Text = value
 			add(name, option)
-		} else if containsAny(option.Text, "_NUM_THREADS", "_VISIBLE_DEVICES", "WORLD_SIZE", "MASTER_ADDR", "--cleanenv") {
+		} else if maySetWatchedVariable(option.Text) {
 			for name := range strings.FieldsSeq("OMP_NUM_THREADS CUDA_VISIBLE_DEVICES " + peerVariables) {
 				add(name, Word{Text: unknown})
 			}
 		}
 	}
 	return list
+}
+
+func maySetWatchedVariable(option string) bool {
+	return containsAny(option, "_NUM_THREADS", "_VISIBLE_DEVICES", "WORLD_SIZE", "MASTER_ADDR", "--cleanenv")
 }
 
 // own returns the runners that stand in the command itself.

@@ -5,7 +5,8 @@ import "strings"
 // findShebang finds a #! line anywhere in the header.
 func findShebang(text string) (headerLine, bool) {
 	for line := range headerLines(text) {
-		if path, ok := strings.CutPrefix(line.visible, "#!"); ok && strings.HasPrefix(strings.TrimLeft(path, " "), "/") {
+		path, ok := strings.CutPrefix(line.visible, "#!")
+		if ok && strings.HasPrefix(strings.TrimLeft(path, " "), "/") {
 			return line, true
 		}
 	}
@@ -17,8 +18,11 @@ func (f *fixer) respellShebang() {
 	line := f.text[:lineEnd(f.text, 0)]
 	path := strings.TrimLeft(line, "#! ")
 	program, _, _ := strings.Cut(path, " ")
-	if path == line || strings.HasPrefix(strings.TrimLeft(line, " "), "#!") || !strings.ContainsAny(line[:len(line)-len(path)], "#!") ||
-		!hasAnyPrefix(program, "/bin/", "/usr/bin/") || !isShell(baseName(program)) && baseName(program) != "env" {
+	isMisspelt := strings.ContainsAny(line[:len(line)-len(path)], "#!") &&
+		!strings.HasPrefix(strings.TrimLeft(line, " "), "#!")
+	namesShell := hasAnyPrefix(program, "/bin/", "/usr/bin/") &&
+		(isShell(baseName(program)) || baseName(program) == "env")
+	if !isMisspelt || !namesShell {
 		return
 	}
 	if _, found := findShebang(f.text); !found {
@@ -47,15 +51,19 @@ func (f *fixer) placeShebang() {
 
 // isPlainlyShell reports whether some line is typical of sh, and none of csh, Python, Perl or R.
 func isPlainlyShell(text string) bool {
+	const usualCommands = "module export source srun mpirun mpiexec cd echo conda python python3 Rscript torchrun " +
+		"apptainer singularity"
 	typical := false
 	for line := range strings.Lines(text) {
 		line = strings.TrimLeft(line, " \t")
-		if hasAnyPrefix(line, "import ", "from ", "def ", "print(", "library(", "use ", "using ", "setenv ", "foreach ", "endif", "#!") ||
-			strings.HasPrefix(line, "set ") && strings.Contains(line, "=") {
+		isOtherLanguage := hasAnyPrefix(line, "import ", "from ", "def ", "print(", "library(", "use ", "using ", "#!")
+		isCsh := hasAnyPrefix(line, "setenv ", "foreach ", "endif") ||
+			(strings.HasPrefix(line, "set ") && strings.Contains(line, "="))
+		if isOtherLanguage || isCsh {
 			return false
 		}
 		first, rest, _ := strings.Cut(line, " ")
-		if among(first, "module export source srun mpirun mpiexec cd echo conda python python3 Rscript torchrun apptainer singularity") {
+		if among(first, usualCommands) {
 			typical = typical || !hasAnyPrefix(rest, "=", "<-")
 		}
 	}

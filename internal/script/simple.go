@@ -55,7 +55,7 @@ func (r *reader) simple(typed *syntax.CallExpr, c Command) {
 	if !c.IsFunction {
 		r.unwrap(&c)
 		c.call = identify(c.Program)
-		c.call.hasProfile, c.slip = r.hasProfile(c), r.slipIn(c)
+		c.poolIsIdle, c.slip = r.poolIsIdle(c), r.slipIn(c)
 		c.inherited = r.inheritedBy(c)
 	}
 	if c.isQuestion() {

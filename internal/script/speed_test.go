@@ -64,3 +64,20 @@ func BenchmarkGrowth(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkFollowing reports the time for each called script, which stays level as the job calls more.
+func BenchmarkFollowing(b *testing.B) {
+	for _, count := range []int{3, 30} {
+		files, body := folder{}, ""
+		for i := range count {
+			files[fmt.Sprint(i, ".sh")] = strings.Repeat("python step.py --seed 7 | tee -a \"$HOME/log\"\n", 40)
+			body += fmt.Sprintf("bash %d.sh\n", i)
+		}
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			for b.Loop() {
+				readIn(files, body)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/script")
+		})
+	}
+}

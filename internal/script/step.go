@@ -79,3 +79,11 @@ func (r Runner) countsCPUs() bool {
 	}
 	return r.row.startsTasks && !has("-n", "--np", "--n=", "-N", "-ppn")
 }
+
+func (r Runner) isSrunThatCountsCPUs() bool {
+	if r.Name != "srun" {
+		return false
+	}
+	step := stepOf(r)
+	return !step.Tasks.Given && (step.CPUs.Given || mayHideOptions(r.Options))
+}

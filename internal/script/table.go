@@ -41,18 +41,20 @@ var programs = [...]program{
 	// Wrappers.
 	{names: "srun", role: wrapper, startsTasks: true, chdir: "-D --chdir",
 		tasks: "--ntasks -n", tasksPerNode: "--ntasks-per-node --tasks-per-node",
-		flags: "-l -u -v -vv -K -k -O -Q -s -X -E -I -H -Z --label --unbuffered --verbose --quiet --exclusive --exact " +
-			"--overlap --overcommit --oversubscribe --pty --kill-on-bad-exit --no-kill --preserve-env --whole " +
-			"--multi-prog --bcast --compress --send-libs --immediate --hold --nice --no-allocate --propagate --reboot " +
-			"--resv-ports --x11 --disable-status --quit-on-interrupt --test-only --use-min-nodes --external-launcher " +
-			"--wait-for-children --async --spread-job --contiguous --container-writable --container-remap-root " +
-			"--no-container-remap-root --container-mount-home --no-container-mount-home"},
+		flags: "-l -u -v -vv -K -k -O -Q -s -X -E -I -H -Z --label --unbuffered --verbose --quiet --exclusive " +
+			"--exact --overlap --overcommit --oversubscribe --pty --kill-on-bad-exit --no-kill --preserve-env " +
+			"--whole --multi-prog --bcast --compress --send-libs --immediate --hold --nice --no-allocate " +
+			"--propagate --reboot --resv-ports --x11 --disable-status --quit-on-interrupt --test-only " +
+			"--use-min-nodes --external-launcher --wait-for-children --async --spread-job --contiguous " +
+			"--container-writable --container-remap-root --no-container-remap-root --container-mount-home " +
+			"--no-container-mount-home"},
 	{names: "mpirun mpiexec mpiexec.hydra orterun", role: wrapper, startsTasks: true, chdir: "-wdir --wdir -wd --wd",
 		tasks: "-np -n --np --n -c", tasksPerNode: "-ppn --ppn -N -npernode --npernode -perhost",
 		flags: mpirunFlags, pairs: mpirunPairs, longDash: true},
 	{names: "mpiexec_mpt ibrun aprun", role: wrapper, startsTasks: true,
 		flags: mpirunFlags, pairs: mpirunPairs, longDash: true},
-	{names: "env", role: wrapper, flags: "- -i -v -0 --ignore-environment --debug", takesVariables: true, chdir: "-C --chdir"},
+	{names: "env", role: wrapper, flags: "- -i -v -0 --ignore-environment --debug", takesVariables: true,
+		chdir: "-C --chdir"},
 	{names: "time", role: wrapper, flags: "-p -v -a --verbose --portability --append"},
 	{names: "exec nohup setsid command stdbuf nice unbuffer", role: wrapper, flags: "-c -l -p -f -w -v -V"},
 	{names: "timeout", role: wrapper, flags: "-v --verbose --foreground --preserve-status", operands: 1},
@@ -90,9 +92,9 @@ var programs = [...]program{
 	{names: "ray", spreads: true, clients: "stop"},
 	{names: "parallel", spreadsWith: "-S", pool: "-j --jobs -P --max-procs", startsScript: true,
 		poolElsewhere: "-S --sshlogin --sshloginfile --slf --dry-run",
-		flags: "-0 -k -m -q -r -t -u -v -X --bar --eta --progress --keep-order --null --pipe --pipepart --quote --tag " +
-			"--link --xapply --plus --resume --resume-failed --shuf --ungroup --line-buffer --lb --verbose --dry-run " +
-			"--will-cite --no-notice --gnu --xargs --no-run-if-empty"},
+		flags: "-0 -k -m -q -r -t -u -v -X --bar --eta --progress --keep-order --null --pipe --pipepart --quote " +
+			"--tag --link --xapply --plus --resume --resume-failed --shuf --ungroup --line-buffer --lb --verbose " +
+			"--dry-run --will-cite --no-notice --gnu --xargs --no-run-if-empty"},
 	{names: "xargs", pool: "-P --max-procs", startsScript: true,
 		flags: "-0 -e -i -l -o -p -r -t -x -I{} -I% -0r -r0 --null --replace --no-run-if-empty --verbose --exit"},
 
@@ -138,7 +140,8 @@ var programs = [...]program{
 	{names: "text-generation-launcher", kind: NodeLauncher, gpu: likely, workers: "--num-shard"},
 	{names: lightning, kind: TaskPerGPU, last: true, sharesArguments: true,
 		cpuWith: "--trainer.accelerator=cpu trainer.accelerator=cpu",
-		gpuWith: "--trainer.accelerator=gpu trainer.accelerator=gpu --trainer.accelerator=cuda trainer.accelerator=cuda",
+		gpuWith: "--trainer.accelerator=gpu trainer.accelerator=gpu " +
+			"--trainer.accelerator=cuda trainer.accelerator=cuda",
 		workers: "--trainer.devices trainer.devices", nodes: "--trainer.num-nodes trainer.num-nodes",
 		alone:    "--trainer.devices=$SLURM_GPUS_ON_NODE",
 		together: "--trainer.devices=$SLURM_GPUS_ON_NODE --trainer.num_nodes=$SLURM_JOB_NUM_NODES"},
@@ -151,7 +154,8 @@ var programs = [...]program{
 		nodes: "--nnodes", alone: "--tp-size=$SLURM_GPUS_ON_NODE"},
 
 	// Chemistry.
-	{names: "gmx gmx_d", verbs: "mdrun", kind: Hybrid, threads: "-nt -ntomp", gpuWith: gromacsOnGPU, cpuWith: "-nb=cpu"},
+	{names: "gmx gmx_d", verbs: "mdrun", kind: Hybrid, threads: "-nt -ntomp", gpuWith: gromacsOnGPU,
+		cpuWith: "-nb=cpu"},
 	{names: "gmx_mpi gmx_mpi_d", verbs: "mdrun", kind: Hybrid, threads: "-ntomp",
 		gpuWith: gromacsOnGPU, cpuWith: "-nb=cpu"},
 	{names: "namd2 namd3", kind: Hybrid, threads: "+p#", gpuWith: "+devices"},
@@ -175,8 +179,8 @@ var programs = [...]program{
 		"pmemd.hip_DPFP.MPI sander.quick.cuda sander.quick.cuda.MPI", gpu: NeedsGPU},
 	{names: "trtexec trtllm-build gpu_burn deepspeed.launcher.launch", gpu: NeedsGPU},
 	// A program like sudo has the same name.
-	{names: "pbrun",
-		gpu: NeedsGPU, verbs: "fq2bam fq2bam_meth haplotypecaller deepvariant deepsomatic germline deepvariant_germline"},
+	{names: "pbrun", gpu: NeedsGPU,
+		verbs: "fq2bam fq2bam_meth haplotypecaller deepvariant deepsomatic germline deepvariant_germline"},
 	// They also read saved reports.
 	{names: "nvprof ncu compute-sanitizer cuda-memcheck", gpu: likely},
 	// It may be only the proxy of servers elsewhere.
@@ -192,7 +196,8 @@ var programs = [...]program{
 		gpuWith: "--json-path --input-dir",
 		cpuWith: "--norun-inference --run-inference=false --run-inference=0 --jax-backend=cpu"},
 	{names: "dorado",
-		gpuWith: "basecaller duplex -x=cuda --device=cuda", cpuWith: "-x=cpu --device=cpu demux trim aligner summary"},
+		gpuWith: "basecaller duplex -x=cuda --device=cuda",
+		cpuWith: "-x=cpu --device=cpu demux trim aligner summary download"},
 	{names: "guppy_basecaller", gpuWith: "-x=cuda --device=cuda -x=auto --device=auto"},
 	{names: "colabfold_batch", gpuWith: "--use-gpu-relax", cpuWith: "--msa-only"},
 	{names: "cellbender", gpuWith: "--cuda"},

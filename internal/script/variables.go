@@ -174,7 +174,8 @@ func (v *variables) doubt(mark int) (wasKnown bool) {
 
 // forChild returns what a child shell inherits.
 func (v *variables) forChild() *variables {
-	child := &variables{byName: map[string]variable{}, env: v.env, toolsChanged: v.toolsChanged, anyChanged: v.anyChanged}
+	child := &variables{byName: map[string]variable{}, env: v.env}
+	child.toolsChanged, child.anyChanged = v.toolsChanged, v.anyChanged
 	for name, value := range v.byName {
 		if value.exported && value.elements == nil {
 			child.byName[name] = value
