@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/why/lookup"
 	"gsub/completions"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
@@ -140,6 +141,11 @@ func tabSources(process *app.Process) *completions.Sources {
 		},
 		Release: func() job.Version { return askBriefly("release", app.PluginsLifetime, deadline, slurm.Release) },
 		Jobs:    func() []cluster.OwnJob { return askBriefly("own-jobs", jobsLifetime, deadline, slurm.OwnJobs) },
+		EndedJobs: func() []completions.EndedJob {
+			return askBriefly("ended-jobs", jobsLifetime, deadline, func(ctx context.Context) ([]completions.EndedJob, error) {
+				return lookup.Ended(ctx, w)
+			})
+		},
 		Reservations: func() []cluster.Reservation {
 			return askBriefly("reservations", app.DefaultLifetime, deadline, slurm.Reservations)
 		},

@@ -31,8 +31,8 @@ func run(process *app.Process, argv []string) int {
 
 // verbs is kept apart from the cobra commands, which a submission has no time to build.
 func verbs() []string {
-	return []string{"check", "free", "why", "usage", "explain", "new", "site", "doctor", "completion", "help", "version",
-		"__complete", "__completeNoDesc"}
+	return []string{"check", "free", "jobs", "why", "retry", "usage", "explain", "new", "site", "doctor",
+		"completion", "help", "version", "__complete", "__completeNoDesc"}
 }
 
 // verbArguments decides before cobra sees anything, which would take "--exclusive job.sh check" for a verb.

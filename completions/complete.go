@@ -49,6 +49,7 @@ type Sources struct {
 	Release      func() job.Version
 	Cluster      func() *cluster.Snapshot
 	Jobs         func() []cluster.OwnJob
+	EndedJobs    func() []EndedJob // the newest first
 	Reservations func() []cluster.Reservation
 	Licenses     func() []cluster.License
 

@@ -55,7 +55,9 @@ func verbTree() *cobra.Command {
 	check.Flags().Bool("json", false, "")
 	check.Flags().String("snapshot", "", "a `FILE`")
 	admin.AddCommand(&cobra.Command{Use: "init"}, &cobra.Command{Use: "check [FILE]"})
-	root.AddCommand(check, admin, &cobra.Command{Use: "why JOBID"}, &cobra.Command{Use: "usage"},
+	retry := &cobra.Command{Use: "retry JOB [sbatch options]"}
+	retry.Flags().Bool("dry-run", false, "")
+	root.AddCommand(check, admin, retry, &cobra.Command{Use: "why JOBID"}, &cobra.Command{Use: "usage"},
 		&cobra.Command{Use: "explain [ID]"}, &cobra.Command{Use: "help"})
 	return root
 }
@@ -75,6 +77,9 @@ func sources(t testing.TB, s *cluster.Snapshot) *Sources {
 	return &Sources{Dir: dir, Home: dir, Env: []string{"DATA=secret"}, Rules: &site.Rules{}, Verbs: verbTree,
 		Release: func() job.Version { return job.Slurm2411 },
 		Cluster: func() *cluster.Snapshot { return s },
+		EndedJobs: func() []EndedJob {
+			return []EndedJob{{"12", "part", true}, {"9", "plot", false}, {"8", "sweep", true}}
+		},
 		Jobs: func() []cluster.OwnJob {
 			return []cluster.OwnJob{{ID: 12, Name: "a\tb\x1b"}, {ID: 11, Name: "next", Pending: true}}
 		},
@@ -133,7 +138,7 @@ func TestCandidates(t *testing.T) {
 	for _, test := range [][2]string{
 		{"-p ", "all cpu gpu leftover bio"},
 		{"-G1 -p ", "all gpu"},
-		{"usage 12 ", "11"},
+		{"usage 12 ", "11 9 8"},
 		{"-G1 -t 1-0 -p ", "all gpu"},
 		{"-t 3-0 -p ", "all cpu"},
 		{"-c33 -p ", "all gpu"},
@@ -197,7 +202,7 @@ func TestCandidates(t *testing.T) {
 		{"--gs", "--gsub --gsub-borrow --gsub-off --gsub-skip="},
 		{"--pow", ""},
 
-		{"", "check explain help site usage why gpu-job sub/"},
+		{"", "check explain help retry site usage why gpu-job sub/"},
 		{"--exclusive ", "gpu-job sub/"},
 		{"-H sub/", "sub/x.sh"},
 		{"-H gpu.", "<files>"},
@@ -212,8 +217,13 @@ func TestCandidates(t *testing.T) {
 		{"site ", "check init"},
 		{"site check ", "<files>"},
 		{"help site i", "init"},
-		{"why ", "11 12"},
-		{"why 11 ", ""},
+		{"why ", "11 12 9 8"},
+		{"retry ", "8 12 11 9"},
+		{"retry 8 --dry", "--dry-run"},
+		{"retry 8 --mem-per-c", "--mem-per-cpu"},
+		{"why sw", "sweep"},
+		{"usage la", "last"},
+		{"why 11 ", "12 9 8"},
 		{"explain fil", "fill"},
 	} {
 		if got := summary(tab(src, test[0])); got != test[1] {

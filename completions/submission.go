@@ -141,7 +141,7 @@ func (src *Sources) values(name, typed string, args []string) Answer {
 	case "chdir", "container":
 		return Answer{Paths: Folders}
 	case "jobid":
-		return src.jobs(typed, nil, false)
+		return abridge(src.queuedJobs(typed, nil), "jobs")
 	case "dependency":
 		return src.dependencies(typed)
 	case "licenses":

@@ -25,6 +25,11 @@ func (src *Sources) verb(line Line) Answer {
 			return Answer{Paths: Files}
 		}
 		return Answer{}
+	case command.Name() == "retry" && len(args) == 0 && !strings.HasPrefix(line.Word, "-"):
+		return src.anyJobs(line.Word, nil, failedFirst)
+	case command.Name() == "retry":
+		line.Before = args[min(1, len(args)):]
+		return src.submission(line, flags(command), true)
 	case takesOptions:
 		line.Before = args
 		return src.submission(line, flags(command), strings.Contains(command.Use, "script"))
@@ -36,7 +41,9 @@ func (src *Sources) verb(line Line) Answer {
 		topic, _ := descend(root, args)
 		return Answer{Candidates: subcommands(topic)}
 	case command.Name() == "usage":
-		return src.jobs(line.Word, args, false)
+		return src.anyJobs(line.Word, args, newestFirst)
+	case command.Name() == "why":
+		return src.anyJobs(line.Word, args, waitingFirst)
 	case len(args) > 0:
 		return Answer{}
 	default:
@@ -47,8 +54,6 @@ func (src *Sources) verb(line Line) Answer {
 // operand completes the first word after a verb that is not a flag.
 func (src *Sources) operand(command *cobra.Command, typed string) Answer {
 	switch use := command.Use; {
-	case command.Name() == "why":
-		return src.jobs(typed, nil, true)
 	case command.Name() == "explain":
 		return Answer{Candidates: src.findings()}
 	case strings.Contains(use, "[script"):

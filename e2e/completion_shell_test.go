@@ -162,8 +162,8 @@ func TestCompletionInShells(t *testing.T) {
 			dir, bin := t.TempDir(), t.TempDir()
 			completionWrite(t, filepath.Join(dir, "train it.sh"), "#!/bin/sh\n#SBATCH -G1\n")
 			completionWrite(t, filepath.Join(dir, "training.txt"), "data")
-			completionWrite(t, filepath.Join(dir, "jobs", "run"), "#!/bin/sh\n")
-			completionWrite(t, filepath.Join(dir, "jobs.txt"), "")
+			completionWrite(t, filepath.Join(dir, "tasks", "run"), "#!/bin/sh\n")
+			completionWrite(t, filepath.Join(dir, "tasks.txt"), "")
 			completionWrite(t, filepath.Join(bin, "sbatch"), "#!/bin/sh\ntouch evaluated\n")
 			if err := os.Symlink(labtest.Gsub(t), filepath.Join(bin, "gsub")); err != nil {
 				t.Fatal(err)
@@ -191,13 +191,13 @@ func TestCompletionInShells(t *testing.T) {
 				{"gsub -C  -pcpu" + strings.Repeat(left, 6) + "\t", "gsub|-C|intel|-pcpu|"},
 				{"gsub -p all,  'train it.sh'" + strings.Repeat(left, 15) + "\t", "gsub|-p|all,gpu|train it.sh|"},
 				{"gsub -c1 tr\tX", "gsub|-c1|train it.sh|X|"},
-				{"gsub jo\tr\tX", "gsub|jobs/run|X|"},
-				{"gsub jobs/run traini\tX", "gsub|jobs/run|training.txt|X|"},
-				{"gsub ~/jobs/r\tX", "gsub|" + dir + "/jobs/run|X|"},
+				{"gsub ta\tr\tX", "gsub|tasks/run|X|"},
+				{"gsub tasks/run traini\tX", "gsub|tasks/run|training.txt|X|"},
+				{"gsub ~/tasks/r\tX", "gsub|" + dir + "/tasks/run|X|"},
 				{"gsub --input=traini\tX", "gsub|--input=training.txt|X|"},
-				{"gsub --chdir=jo\tX", "gsub|--chdir=jobs/X|"},
+				{"gsub --chdir=ta\tX", "gsub|--chdir=tasks/X|"},
 				{"gsub sit\tau\t--sn\tX", "gsub|site|audit|--snapshot|X|"},
-				{"gsub --exclusive jobs/run check --js\t", "gsub|--exclusive|jobs/run|check|--js|"},
+				{"gsub --exclusive tasks/run check --js\t", "gsub|--exclusive|tasks/run|check|--js|"},
 				{"gsub -J '$(touch evaluated)' -p g\tX", "gsub|-J|$(touch evaluated)|-p|gpu|X|"},
 				{"sbatch --gres=gpu:v\t1", "sbatch|--gres=gpu:v100:1|"},
 				{"sbatch --gsub-o\t", "sbatch|--gsub-o|"},

@@ -42,6 +42,7 @@ func rewrite(t *testing.T, path, text string) {
 // steady hides what differs from run to run: a job's owner, the time that it has left, and whether backfill has made its estimate.
 func steady(output string) string {
 	output = regexp.MustCompile(`(?m)^  Slurm's estimate .*\n`).ReplaceAllString(output, "")
+	output = regexp.MustCompile(`after \d+ seconds?|0:0\d:\d\d +\S+ +\S+ +\S+`).ReplaceAllString(output, "")
 	output = regexp.MustCompile(`USER +`).ReplaceAllString(output, "USER ")
 	return regexp.MustCompile(`(?m)^(  \d+ +)\S+ +(.* )\d+:\d\d(  \S+)$`).ReplaceAllString(output, "$1$2$3")
 }
@@ -49,13 +50,15 @@ func steady(output string) string {
 // example runs one command of a console block. One that only looks is run until the scheduler has caught up.
 func (r rig) example(t *testing.T, command, want string) string {
 	t.Helper()
-	looks := strings.HasPrefix(command, "gsub free") || strings.HasPrefix(command, "gsub why")
+	looks := strings.HasPrefix(command, "gsub free") || strings.HasPrefix(command, "gsub why") ||
+		strings.HasPrefix(command, "gsub jobs")
 	tries := 60
 	if *update {
 		tries = 4
 	}
 	for ; ; tries-- {
 		got := r.shell(t, "exec 2>&1; "+command, "GSUB_VERBOSE=1").Stdout
+		got = strings.ReplaceAll(got, r.Owner().Home, "/home/ann")
 		if !looks || tries == 0 || steady(got) == steady(want) {
 			return got
 		}
@@ -71,7 +74,11 @@ func TestDocsExamples(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			r := startRig(t, "mixed")
+			layout := "mixed"
+			if strings.Contains(text, "$ gsub retry") {
+				layout = "usage" // the same, with accounting
+			}
+			r := startRig(t, layout)
 			r.gsub = filepath.Join(r.Dir, "bin", "gsub")
 			if err := errors.Join(os.Symlink(labtest.Gsub(t), r.gsub), os.CopyFS(filepath.Join(r.Owner().Home, "examples"), os.DirFS("../examples"))); err != nil {
 				t.Fatal(err)

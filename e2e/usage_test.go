@@ -31,8 +31,11 @@ func (r rig) startUsageCases(t *testing.T) func() {
 		r.script(t, "-J sweep2 -w a1 -c8 --mem=16G -t 8:00:00", "true"+work),
 		r.script(t, "-J wide -p gpu -w a[1-2] -N2 --mem=256 -t 10", "true"+work),
 		r.script(t, "-J busy -w a1 -G1 -c2 --mem=256 -t 10", lab.UseGPUs(80, 1<<30)+work),
-		r.script(t, "-J idle -w a2 -G2 -c4 --mem=256 -t 10", "true"+work),
+		r.Run(t, "sbatch", strings.Fields("-J idle -w a2 -G2 -c4 --mem=256 -t 10 "+r.write(t, "idle.sh", "#!/bin/sh\ntrue"+work))...).JobID(t),
 		r.script(t, "-J blind -w v1 -G1 -c2 --mem=256 -t 10", "true"+work),
+		r.script(t, "-J wide -p gpu -w a[1-2] -N2 --mem=256 -t 10", "true"+work),
+		r.script(t, "-J once -w a1 --mem=64G -t 1-0", "true"+work),
+		r.script(t, "-J crash -w a1 --mem=64G -t 1-0 -a 1-2", printTraceback+work),
 	}
 	running := r.script(t, "-J live -w a2 -t 10", hog+"; echo up; sleep 600")
 	return func() { r.checkUsage(t, ids, running, lost) }
@@ -54,6 +57,11 @@ func (r rig) checkUsage(t *testing.T, ids []string, running, lost string) {
 	if g := groups["wide"]; !strings.Contains(strings.Join(g.Notes, " "), "ran on 1 of 2 nodes") || !slices.Equal(g.Next, []string{"--nodes=1"}) {
 		t.Errorf("%+v", g)
 	}
+	for _, name := range []string{"once", "crash"} {
+		if g := groups[name]; len(g.Next) > 0 || !strings.Contains(strings.Join(g.Notes, " "), "no smaller request") {
+			t.Errorf("%s: %+v", name, g)
+		}
+	}
 	// No job has shown that the V100 nodes measure, and before 23.02 no node does.
 	want := map[string]int{"busy": 80, "idle": 0}
 	if labtest.Version() == job.Slurm2205 {
@@ -74,7 +82,8 @@ func (r rig) checkUsage(t *testing.T, ids []string, running, lost string) {
 	r.started(t, running)
 	labtest.WaitFor(t, "a sample of the running job", func() bool {
 		live := answerOf[endedAnswer](t, r, "why", running).Running
-		return live != nil && live.SecondsLeft > 0 && live.SecondsLeft < 600 && live.Used.Memory != nil && *live.Used.Memory >= 29
+		return live != nil && live.SecondsLeft > 0 && live.SecondsLeft < 600 && live.Used.Memory != nil && *live.Used.Memory >= 29 &&
+			slices.Equal(live.LogLines, []string{"up"})
 	})
 	for args, want := range map[string]string{"usage --since soon": `"soon" is not a time`, "usage 999": "no job 999", "why 999": "no job 999", "usage x": "not a job id",
 		"why 0": "not a job id", "why 5_": "not a job id"} {

@@ -19,8 +19,13 @@ type endedAnswer struct {
 	LogNote                             string   `json:"log_note"`
 	LogLines                            []string `json:"log_lines"`
 	Notes, Next                         []string
-	Tasks                               []struct{ Cause, Array string }
-	Restarts                            struct {
+	Tasks                               []struct {
+		Cause, Array string
+		Next         []string
+	}
+	Command   string
+	Diagnosis struct{ ID, Line, Cure string }
+	Restarts  struct {
 		Count  int
 		Lost   *int `json:"lost_seconds"`
 		Causes map[string]int
@@ -28,6 +33,7 @@ type endedAnswer struct {
 	Running *struct {
 		SecondsLeft int `json:"seconds_left"`
 		Used        usedAnswer
+		LogLines    []string `json:"log_lines"`
 	}
 }
 
@@ -71,6 +77,8 @@ func (r rig) awaitForgotten(t *testing.T, id string) {
 
 const speakAndSleep = "echo up; exec sleep 600"
 
+const printTraceback = `printf 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 1\n'`
+
 // hog holds about 60M in the shell.
 const hog = `x=$(head -c 30000000 /dev/zero | tr '\0' x)`
 
@@ -91,6 +99,7 @@ func TestEndedJobs(t *testing.T) {
 		options, body    string
 		once             func(id string) // it has started
 		cause, say, next string
+		never            string // is said
 		id               string
 	}{
 		{options: "-p cpu -w cpu1", body: "echo done", cause: "completed", say: "it completed"},
@@ -98,6 +107,10 @@ func TestEndedJobs(t *testing.T) {
 		{options: "-p cpu -w cpu1 -e %u-%j.err", body: "echo fine; nosuchprogram", cause: "failed", say: "nosuchprogram: command not found"},
 		{options: "-p cpu -w cpu1", body: "ulimit -c 0; kill -SEGV $$", cause: "signal", say: "SIGSEGV"},
 		{options: "-p cpu -w cpu1", body: "srun sh -c 'exit 4'; true", cause: "step-failed", say: "step 0 (sh) failed with exit code 4"},
+		{options: "-p cpu -w cpu1 -n2", body: "srun --kill-on-bad-exit=1 sh -c '[ $SLURM_PROCID = 0 ] && exit 3; exec sleep 600'", cause: "failed", say: "step 0", never: "wait"},
+		{options: "-p cpu -w cpu1", body: printTraceback + "; echo done", cause: "error-in-log", say: "KeyError"},
+		{options: "-p cpu -w cpu1 -J größe_训练 -o %x.log", body: "echo found; exit 1", cause: "failed", say: "found"},
+		{options: "-p cpu -w cpu1 -o run-%r-%S.log", body: "echo found; exit 1", cause: "failed", say: "found"},
 		{options: "-p cpu -w cpu1 --mem=12G", body: lab.OutOfMemory, cause: "out-of-memory", say: "had 12G", next: "--mem=24G"},
 		{options: "-p cpu -w cpu1 -c2 --mem-per-cpu=1G", body: "srun sh -c '" + lab.OutOfMemory + "'; true", cause: "out-of-memory", say: "step 0", next: "--mem-per-cpu=2G"},
 		{options: "-p cpu -w cpu2 --mem=100G", body: lab.OutOfMemory, cause: "out-of-memory", say: "the most memory", next: "--mem=125G"},
@@ -147,6 +160,9 @@ func TestEndedJobs(t *testing.T) {
 		if got.Cause != c.cause || !strings.Contains(said, c.say) || !strings.HasPrefix(next, c.next) || c.next == "" && next != "" || got.Unknown != "" {
 			t.Errorf("%s: %s\ngot %+v\nwant %s, %q, %q", c.options, c.body, got, c.cause, c.say, c.next)
 		}
+		if c.never != "" && strings.Contains(said, c.never) {
+			t.Errorf("%s: %s", c.body, said)
+		}
 	}
 	if out := r.Run(t, r.gsub, "why", cases[1].id).Stdout; strings.Contains(out, "\x1b") || !strings.Contains(out, fmt.Sprintf("/a-%04s.log\n", cases[1].id)) {
 		t.Errorf("%q", out)
@@ -154,7 +170,8 @@ func TestEndedJobs(t *testing.T) {
 
 	r.Accounted(t, array, "State")
 	got := answerOf[endedAnswer](t, r, "why", array)
-	if fmt.Sprint(got.Cause, got.Next, got.Tasks) != "out-of-memory[--array=2-4,7%9 --mem=2G] [{out-of-memory 2-4} {failed 7} {completed 1,5-6,8-9}]" {
+	if fmt.Sprint(got.Cause, got.Next, got.Tasks) != "out-of-memory[--array=2-4,7%9] "+
+		"[{out-of-memory 2-4 [--mem=2G]} {failed 7 []} {completed 1,5-6,8-9 []}]" {
 		t.Errorf("the array: %+v", got)
 	}
 	if got := answerOf[endedAnswer](t, r, "why", array+"_7"); got.Cause != "failed" || !strings.HasSuffix(got.Log, "slurm-"+array+"_7.out") {
@@ -208,5 +225,58 @@ func TestEndedJobsWithNoAccounting(t *testing.T) {
 	}
 	if result := r.Run(t, r.gsub, "usage"); result.Code != 2 || !strings.Contains(result.Stderr, "AccountingStorageType") {
 		t.Errorf("%+v", result)
+	}
+}
+
+// These need a cluster without OverMemoryKill, whose ids wrap.
+func TestEndingsThatMislead(t *testing.T) {
+	t.Parallel()
+	r := rigOf(t, lab.Config{Layout: "usage", SharedDatabase: true,
+		Extra: []string{lab.FastScheduler, "MaxJobId=14", "MinJobAge=2", "KillWait=1"}})
+	old := r.RunWith(t, labtest.Options{Ordinary: true}, "sbatch", "-J", "old", "-a", "1-8", "--wrap", "false").JobID(t)
+
+	// Each fork counts the 60M again, so that the step's peak is past its limit.
+	const forks = hog + "; for i in 1 2 3 4 5 6; do { sleep 600; true; } & done; echo up; wait"
+	r.write(t, "forks.sh", "#!/bin/bash\n"+forks+"\n")
+	forked := r.script(t, "--mem=150M", "srun ./forks.sh")
+	r.started(t, forked)
+	labtest.WaitFor(t, "a sample of the forks", func() bool {
+		live := answerOf[endedAnswer](t, r, "why", forked).Running
+		return live != nil && live.Used.Memory != nil && *live.Used.Memory > 150
+	})
+	r.MustRun(t, "scancel", forked+".0")
+	r.Accounted(t, forked, "State")
+	if got := answerOf[endedAnswer](t, r, "why", forked); got.Cause != "failed" || len(got.Next) > 0 {
+		t.Errorf("a step that was cancelled: %+v", got)
+	}
+
+	r.awaitForgotten(t, old)
+	var again string
+	for range 14 {
+		if again = r.script(t, "-J new", "true"); again == "4" {
+			break
+		}
+	}
+	labtest.WaitFor(t, "the new job 4 to be accounted", func() bool {
+		return strings.Contains(r.MustRun(t, "sacct", "-nXDj4", "-o", "JobName,State", "-P"), "new|COMPLETED")
+	})
+	r.awaitForgotten(t, again)
+	if got := answerOf[endedAnswer](t, r, "why", "4"); got.Cause != "completed" || len(got.Tasks) > 0 {
+		t.Errorf("an id that was used again: %+v", got)
+	}
+	if got := answerOf[usageAnswer](t, r, "usage", "4").Groups; len(got) != 1 || !slices.Equal(got[0].JobIDs, []string{"4"}) {
+		t.Errorf("its usage: %+v", got)
+	}
+
+	pid, err := strconv.Atoi(strings.TrimSpace(r.MustRun(t, "cat", filepath.Join(r.Dir, "slurmdbd.pid"))))
+	if err != nil || syscall.Kill(pid, syscall.SIGSTOP) != nil {
+		t.Fatal("cannot freeze the cluster's slurmdbd", err)
+	}
+	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
+	frozen := r.shell(t, `$GSUB usage 2>usage & $GSUB retry 4 2>retry & $GSUB jobs >jobs; wait`)
+	for name, want := range map[string]string{"usage": "waiting for accounting", "retry": "gave up after", "jobs": "gave up after"} {
+		if said := strings.Join(strings.Fields(r.read(t, name)), " "); !strings.Contains(said, want) || !strings.Contains(said, "does not answer") {
+			t.Errorf("%s with slurmdbd frozen: %s, %+v", name, said, frozen)
+		}
 	}
 }

@@ -31,7 +31,7 @@ type waitingAnswer struct {
 func TestWhyFoldsTheQueueAndFollowsDependencies(t *testing.T) {
 	t.Parallel()
 	r := startRig(t, "mixed")
-	sweep := r.script(t, "-J sweep -p gpu -a 1-4", "exit $((SLURM_ARRAY_TASK_ID == 3))")
+	sweep := r.script(t, "-J sweep -p gpu -a 1-4", "test $SLURM_ARRAY_TASK_ID != 3 -o -e mended")
 	merge := r.script(t, "-J merge -d afterok:"+sweep, "true")
 	plot := r.script(t, "-J plot -d afterany:"+merge, "true")
 	const name = "a\nJobId=7 JobName=b\n99|x|gpu"
@@ -63,6 +63,12 @@ func TestWhyFoldsTheQueueAndFollowsDependencies(t *testing.T) {
 	if d := got.Dependency; got.CanStart != "no" || len(d.Chain) != 2 || d.Chain[0].JobID != merge || !slices.Equal(d.Failed.Next, []string{"--array=3"}) {
 		t.Fatalf("%+v", got)
 	}
+	for _, remedy := range got.Remedies {
+		if strings.Contains(remedy.Command, "Dependency=") {
+			t.Errorf("the merge would run on a part of its input: %s", remedy.Command)
+		}
+	}
+	r.write(t, "mended", "")
 	r.applyRemedy(t, got.Remedies[0].Command)
 	r.WaitState(t, plot, "COMPLETED")
 	for _, remedy := range all[2].Remedies {

@@ -34,7 +34,7 @@ func (r rig) why(t *testing.T, opts labtest.Options, id string) (answer whyAnswe
 func (r rig) applyRemedy(t *testing.T, command string) {
 	t.Helper()
 	labtest.WaitFor(t, command, func() bool {
-		result := r.Run(t, "sh", "-c", command)
+		result := r.Run(t, "sh", "-c", `gsub() { "$0" "$@"; }; `+command, r.gsub)
 		if result.Code != 0 && !strings.Contains(result.Stderr, "Resource temporarily unavailable") {
 			t.Fatalf("%s: %+v", command, result)
 		}
@@ -91,5 +91,37 @@ func TestWhyNamesWhoStrandsTheGPUs(t *testing.T) {
 	}
 	if result := r.Run(t, r.gsub, "why", "9999"); result.Code != 2 || !strings.Contains(result.Stderr, "no job 9999") {
 		t.Errorf("%+v", result)
+	}
+}
+
+func TestWhatWouldStartSooner(t *testing.T) {
+	t.Parallel()
+	r := startRig(t, "mixed")
+	r.sleeper(t, "sbatch", "-p cpu -N3")
+	r.sleeper(t, "sbatch", "-p gpu -N2 --gres=gpu:a100:4")
+	r.sleeper(t, "sbatch", "-p gpu -N2 --gres=gpu:v100:1")
+	r.awaitRunning(t, 3)
+	for options, kind := range map[string]string{
+		"-p cpu --exclusive": "not-exclusive", "--gres=gpu:a100:1": "gpu-type", "--gres=gpu:v100:4": "fewer-gpus",
+	} {
+		type sooner struct {
+			Sooner []struct{ Kind, Text, Command string }
+		}
+		args := append(strings.Fields(options), "-J", kind, "--wrap", "exec sleep 600")
+		var checked sooner
+		result := r.Run(t, r.gsub, append([]string{"check", "--json"}, args...)...)
+		if err := json.Unmarshal([]byte(result.Stdout), &checked); err != nil || len(checked.Sooner) != 1 || checked.Sooner[0].Kind != kind {
+			t.Errorf("check %s: %+v, %v", options, checked, err)
+		}
+		id := r.Run(t, r.gsub, args...).JobID(t)
+		r.why(t, labtest.Options{}, id)
+		got := answerOf[sooner](t, r, "why", id).Sooner
+		if len(got) != 1 || got[0].Kind != kind || got[0].Command == "" {
+			t.Fatalf("why %s: %+v", options, got)
+		}
+		r.applyRemedy(t, got[0].Command)
+		labtest.WaitFor(t, "a start after "+got[0].Command, func() bool { return len(r.queue(t, "%i", "-t", "R", "-n", kind)) == 1 })
+		r.MustRun(t, "scancel", "-n", kind)
+		labtest.WaitFor(t, "its end", func() bool { return len(r.queue(t, "%i", "-n", kind)) == 0 })
 	}
 }

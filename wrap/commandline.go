@@ -105,6 +105,9 @@ func (c CommandLine) Informational() bool {
 // Script returns the word that names the script, if there is one and it can be told.
 func (c CommandLine) Script() (string, bool) { return c.script, c.hasScript && !c.lost }
 
+// Operands returns the script, or the program to run, with its arguments.
+func (c CommandLine) Operands() []string { return c.operands }
+
 // With returns Args with the additions after the user's options, so that they win.
 // They go before a last option that lacks its value, lest it take one of them.
 func (c CommandLine) With(added []job.Option) []string {

@@ -28,16 +28,18 @@ type Offer struct {
 // where the job can run nowhere else, it takes a special or preemptible partition, or another of the user's QOS.
 func Best(in advise.Input) Offer {
 	best := offerWith(in)
-	if best.demerits() == 0 || !best.Compared || in.Request.Has("reservation") {
+	if best.penalty() == 0 || !best.Compared || in.Request.Has("reservation") {
 		return best
 	}
 	homes := best.homes()
 	for _, qos := range best.otherQOS() {
 		for _, home := range homes {
-			if next := offerWith(in, slices.Concat(home, qos)...); next.demerits() < best.demerits() {
-				if best = next; best.demerits() == 0 {
-					return best
-				}
+			next := offerWith(in, slices.Concat(home, qos)...)
+			if next.penalty() == 0 {
+				return next
+			}
+			if next.penalty() < best.penalty() {
+				best = next
 			}
 		}
 	}
@@ -55,7 +57,8 @@ func offerWith(in advise.Input, stated ...advise.Change) Offer {
 	refusing := slices.IndexFunc(plain, fit.Fit.RefusesList)
 	explained := slices.ContainsFunc(o.Findings, func(f check.Finding) bool { return f.Level == site.Error })
 	if !explained && (refusing >= 0 || !fit.AnyOK(plain)) {
-		finding := check.Finding{ID: "never-fits", Level: site.Error, Message: "the job names no partition that this cluster has"}
+		finding := check.Finding{ID: "never-fits", Level: site.Error}
+		finding.Message = "the job names no partition that this cluster has"
 		if len(plain) > 0 {
 			finding.Message = plain[max(0, refusing)].Obstacle.Text
 		}
@@ -64,8 +67,8 @@ func offerWith(in advise.Input, stated ...advise.Change) Offer {
 	return o
 }
 
-// demerits ranks offers: one that cannot run is worse than one that is denied, and that than one on the wrong nodes.
-func (o Offer) demerits() (total int) {
+// penalty ranks offers: one that cannot run is worse than one that is denied, and that than one on the wrong nodes.
+func (o Offer) penalty() (total int) {
 	for _, f := range o.Findings {
 		switch {
 		case f.Level == site.Error:
@@ -90,17 +93,24 @@ func (o Offer) homes() [][]advise.Change {
 			homes = append(homes, []advise.Change{change})
 		}
 	}
-	p, s, isDown := view.New(o.in.Request, o.in.Cluster, o.in.Rules), o.in.Cluster, func(f fit.Fit) bool { return !f.Up() }
-	fits := slices.DeleteFunc(fit.Everywhere(s, r), func(f fit.Fit) bool {
+	p := view.New(r, o.in.Cluster, o.in.Rules)
+	fits := slices.DeleteFunc(fit.Everywhere(o.in.Cluster, r), func(f fit.Fit) bool {
 		doubtful := f.Access == job.Unknown && (p.Layout.IsPrivate(f.Partition) || len(f.Partition.AllowQOS) > 0)
 		hopeless := !f.OK() && f.Obstacle.Limit > fit.LimitQOS // no QOS changes the nodes
-		return doubtful || hopeless || p.Rules.Partitions[f.Partition.Name].Manual || r.WantsGPU() && p.Layout.IsLeftover(f.Partition)
+		notForGPUs := r.WantsGPU() && p.Layout.IsLeftover(f.Partition)
+		return doubtful || hopeless || notForGPUs || p.Rules.Partitions[f.Partition.Name].Manual
 	})
 	slices.SortStableFunc(fits, func(a, b fit.Fit) int { return cmp.Or(p.Rank(a)-p.Rank(b), b.Nodes()-a.Nodes()) })
-	for _, f := range slices.Concat(slices.DeleteFunc(slices.Clone(fits), isDown), slices.DeleteFunc(fits, fit.Fit.Up)) {
-		homes = append(homes, []advise.Change{{ID: advise.RouteID, Option: view.Option("partition", f.Partition.Name), Reason: o.whyNamed(f.Partition)}})
+	up := slices.DeleteFunc(slices.Clone(fits), func(f fit.Fit) bool { return !f.Up() })
+	down := slices.DeleteFunc(fits, fit.Fit.Up)
+	for _, f := range slices.Concat(up, down) {
+		homes = append(homes, stating("partition", f.Partition.Name, o.whyNamed(f.Partition)))
 	}
 	return homes
+}
+
+func stating(name, value, reason string) []advise.Change {
+	return []advise.Change{{ID: advise.RouteID, Option: view.Option(name, value), Reason: reason}}
 }
 
 func (o Offer) whyNamed(to *cluster.Partition) string {
@@ -126,12 +136,13 @@ func (o Offer) otherQOS() [][]advise.Change {
 	var names []string
 	for _, a := range s.User.Associations {
 		if !r.Has("qos") && a.Account == fit.Account(s, r) {
-			names = append(names, slices.DeleteFunc(slices.Clone(a.QOS), func(name string) bool { return name == a.QOSIfUnstated() })...)
+			isDefault := func(name string) bool { return name == a.QOSIfUnstated() }
+			names = append(names, slices.DeleteFunc(slices.Clone(a.QOS), isDefault)...)
 		}
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		ways = append(ways, []advise.Change{{ID: advise.RouteID, Option: view.Option("qos", name), Reason: "your default QOS does not admit this job"}})
+		ways = append(ways, stating("qos", name, "your default QOS does not admit this job"))
 	}
 	return ways
 }
@@ -158,7 +169,13 @@ func (o Offer) FairShare() (cpusPerTask int, memory job.MiB) {
 			}
 		}
 	}
-	return max(1, cpusPerTask%fit.Unbounded), memory % fit.Unbounded
+	if cpusPerTask == fit.Unbounded {
+		cpusPerTask = 1
+	}
+	if memory == fit.Unbounded {
+		memory = 0
+	}
+	return max(1, cpusPerTask), memory
 }
 
 // FreeGPUs counts, on the nodes that the job may get, the GPUs of the type that it asks for.

@@ -57,3 +57,27 @@ func TestWhatAnOfferProposes(t *testing.T) {
 		{"NodeName=g1 Gres=gpu:a100:2,gpu:t4:2", "-G t4:1", "..., 2 of 2 GPUs free"},
 	})
 }
+
+func TestWhatWouldStartSooner(t *testing.T) {
+	const twoTypes = "NodeName=g1 Gres=gpu:a100:4 GresUsed=4; NodeName=g2 Gres=gpu:t4:4; "
+	advisetest.Table{}.Shows(t, func(in advise.Input) (text string) {
+		for _, alternative := range offer.Sooner(in, false) {
+			text += fmt.Sprint(alternative.Kind, alternative.Options, ";")
+		}
+		return text
+	}, []advisetest.Row{
+		{twoTypes, "--gres=gpu:a100:2", "gpu-type[--gres=gpu:t4:2];"},
+		{twoTypes, "-G a100:1", "gpu-type[--gpus=t4:1];"},
+		{twoTypes, "-G t4:1", ""},
+		{twoTypes, "-G a100:1 --hold", ""},
+		{twoTypes + "NodeName=g2 GresUsed=4", "-G a100:1", ""},
+		{twoTypes + "NodeName=g1 GresUsed=1", "--gres=gpu:a100:4", "gpu-type[--gres=gpu:t4:4];fewer-gpus[--gres=gpu:a100:3];"},
+		{twoTypes + "PartitionName=gpu Nodes=g1; PartitionName=all Nodes=c[1-2]; PartitionName=small Nodes=g2", "-p gpu -G a100:1",
+			"gpu-type[--gpus=t4:1 --partition=small];"},
+		{"NodeName=g[1-2] GresUsed=3", "--gres=gpu:2", "fewer-gpus[--gres=gpu:1];"},
+		{"NodeName=g[1-2] GresUsed=3", "--gres=gpu:9", ""}, // it can never start, which is another matter
+		{"NodeName=c[1-2] CPUAlloc=1", "-p cpu --exclusive", "not-exclusive[];"},
+		{"NodeName=c[1-2] CPUAlloc=16", "-p cpu --exclusive", ""},
+		{"NodeName=c[1-2] CPUAlloc=1; PartitionName=cpu OverSubscribe=EXCLUSIVE", "-p cpu --exclusive", ""},
+	})
+}

@@ -11,13 +11,15 @@ import (
 	"gsub/internal/job"
 )
 
-// unrouted returns the request as it would be without gsub, if routing that one gives the job's own partitions and exclusions.
+// unrouted returns the request as it would be without gsub, if routing that one gives the job's own partitions and
+// exclusions. Otherwise it returns nil.
 func unrouted(v *check.Job) *job.Request {
 	sorted := func(fits []fit.Fit) []string { return slices.Sorted(slices.Values(fit.Names(fits))) }
 	for _, added := range [][]string{{"partition"}, {"exclude"}, {"partition", "exclude"}} {
 		plain := v.Final.Without(added...)
 		plan := advise.Decide(advise.Input{Request: plain, Cluster: v.Cluster, Rules: v.Rules, Brief: true})
-		if len(plan.Added) > 0 && slices.Equal(sorted(plan.Fits), sorted(v.Fits)) && plan.Final.Has("exclude") == v.Final.Has("exclude") {
+		samePlace := slices.Equal(sorted(plan.Fits), sorted(v.Fits)) && plan.Final.Has("exclude") == v.Final.Has("exclude")
+		if len(plan.Added) > 0 && samePlace {
 			return plain
 		}
 	}
@@ -34,32 +36,49 @@ func (d *Diagnosis) explainRouting(v *check.Job, j *cluster.Job) {
 	if !slices.ContainsFunc(fits, v.StartsNow) {
 		return
 	}
-	if d.Withheld, d.WithheldNodes = check.Withheld(v, fits); d.Withheld == 0 {
+	d.Withheld, d.WithheldNodes = check.Withheld(v, fits)
+	if d.Withheld == 0 {
 		return
 	}
-	if lender, lowered := check.Opening(v); lender != nil {
-		var settings, words []string
-		for _, o := range lowered {
-			settings, words = append(settings, settingsFor(v.Final, o)...), append(words, o.String())
-		}
-		settings = append(settings, "Partition="+strings.Join(append([]string{lender.Name}, v.Final.Partitions...), ","))
-		if v.Final.Has("exclude") {
-			settings = append(settings, "ExcNodeList=")
-		}
-		d.Remedies = append(d.Remedies, Remedy{update(j, settings...),
-			"if " + strings.Join(words, " and ") + " will do, it may use the spare cores that " + lender.Name + " lends"})
-	}
-	for _, f := range advise.Decide(advise.Input{Request: plain, Cluster: v.Cluster, Rules: v.Rules, Brief: true, Borrow: true}).Fits {
-		if to := f.Partition; v.Layout.IsBorrowable(to) && v.StartsNow(f) {
-			d.Remedies = append(d.Remedies, Remedy{update(j, "Requeue=1",
-				"Partition="+strings.Join(append([]string{to.Name}, v.Final.Partitions...), ",")),
-				"it may borrow them in " + to.Name + ", where a GPU job restarts it; next time use --gsub-borrow, which also keeps its earlier log"})
-			break
-		}
-	}
+	d.Remedies = slices.Concat(d.Remedies, useSpareCores(v, j, plain), borrow(v, j, plain))
 	settings := []string{"Partition=" + strings.Join(fit.Names(fits), ",")}
 	if v.Final.Has("exclude") && !plain.Has("exclude") {
 		settings = append(settings, "ExcNodeList=")
 	}
 	d.Unroute = update(j, settings...)
+}
+
+// useSpareCores finds the time and memory with which a leftover partition would take the job.
+func useSpareCores(v *check.Job, j *cluster.Job, plain *job.Request) []Remedy {
+	// What the move may cost is judged against the job as it was submitted, not as routing narrowed it.
+	asSubmitted := *v
+	asSubmitted.Router = advise.AsItStands(plain, v.Cluster, v.Rules).Router
+	lender, lowered := check.Opening(&asSubmitted)
+	if lender == nil {
+		return nil
+	}
+	var settings, words []string
+	for _, option := range lowered {
+		settings = append(settings, settingsFor(v.Final, option)...)
+		words = append(words, option.String())
+	}
+	settings = append(settings, alsoIn(lender, v.Final))
+	if v.Final.Has("exclude") {
+		settings = append(settings, "ExcNodeList=")
+	}
+	effect := "if " + strings.Join(words, " and ") + " will do, it may use the spare cores of GPU nodes, in " + lender.Name
+	return []Remedy{{update(j, settings...), effect}}
+}
+
+// borrow finds a partition in which the job could run now, and would give way to GPU jobs.
+func borrow(v *check.Job, j *cluster.Job, plain *job.Request) []Remedy {
+	plan := advise.Decide(advise.Input{Request: plain, Cluster: v.Cluster, Rules: v.Rules, Brief: true, Borrow: true})
+	for _, f := range plan.Fits {
+		if v.Layout.IsBorrowable(f.Partition) && v.StartsNow(f) {
+			effect := "it may borrow them in " + f.Partition.Name + ", where a GPU job restarts it; " +
+				"next time use --gsub-borrow, which also keeps its earlier log"
+			return []Remedy{{update(j, "Requeue=1", alsoIn(f.Partition, v.Final)), effect}}
+		}
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"gsub/advise/advisetest"
 	"gsub/advise/pending"
 	"gsub/internal/cluster"
+	"gsub/internal/job"
 )
 
 // waitsFor diagnoses a row's request as the user's job 7, which waits for a reason.
@@ -113,7 +114,7 @@ func TestSlurmsReasonsInPlainWords(t *testing.T) {
 		{"JobHeldUser", 0, "its owner has put it on hold", "scontrol release 7"},
 		{"JobHeldAdmin", 0, "an administrator...", ""},
 		{"launch_failed_requeued_held", 0, "it failed to start...", "scontrol release 7"},
-		{"DependencyNeverSatisfied", 0, "...can no longer happen...", "Dependency="},
+		{"DependencyNeverSatisfied", 0, "...can no longer happen...", "scancel 7"},
 		{"ReqNodeNotAvail,_UnavailableNodes:c1", 0, "nodes that it needs are down...", ""},
 		{"Nodes_required_for_job_are_DOWN", 0, "the nodes that it needs are busy...", ""},
 		{"QOSMinGRES", 0, "it asks for less than its QOS demands of GPUs...", ""},
@@ -125,6 +126,31 @@ func TestSlurmsReasonsInPlainWords(t *testing.T) {
 			Options: advisetest.Table{}.Input(t, advisetest.Row{Args: "-p cpu"}).Request.InOrder()}
 		if d := pending.Explain(s, nil, &j); !advisetest.Matches(d.Meaning, c.meaning) || commandsOf(d) != c.cures {
 			t.Errorf("%s: %q with [%s], want %q with [%s]", c.reason, d.Meaning, commandsOf(d), c.meaning, c.cures)
+		}
+	}
+}
+
+func TestWhatIsChangedInTheQueueToStartSooner(t *testing.T) {
+	const twoTypes = "NodeName=g1 CPUs=64 Gres=gpu:a100:4 GresUsed=4; NodeName=g2 Gres=gpu:t4:4"
+	for _, c := range []struct {
+		slurm            job.Version
+		conf, args, want string
+	}{
+		{job.Slurm2411, twoTypes, "-p gpu --gres=gpu:a100:2", "Gres=gpu:t4:2"},
+		{job.Slurm2205, twoTypes, "-p gpu --gres=gpu:a100:2", ""},
+		{job.Slurm2411, twoTypes, "-p gpu -G a100:2 --cpus-per-gpu=32", ""},
+		{job.Slurm2605, twoTypes, "-p gpu -N1 -G a100:2 --cpus-per-gpu=32", "TresPerJob=gres:gpu:t4:2 CpusPerTres=gres:gpu:16"},
+		{job.Slurm2205, "NodeName=c[1-2] CPUAlloc=1", "-p cpu --exclusive", "OverSubscribe=YES"},
+		{job.Slurm2205, "NodeName=c[1-2] CPUAlloc=1; PartitionName=cpu OverSubscribe=YES:2", "-p cpu --exclusive", ""},
+	} {
+		in := advisetest.Table{Conf: c.conf}.Input(t, advisetest.Row{Args: c.args})
+		in.Cluster.Slurm = c.slurm
+		d := waitsFor("Resources", in)
+		if len(d.Sooner) != 1 || strings.TrimPrefix(d.Sooner[0].Command, "scontrol update JobId=7 ") != c.want {
+			t.Errorf("%+v: got %+v", c, d.Sooner)
+		}
+		if strings.Contains(c.args, "exclusive") != strings.Contains(d.Meaning, "--exclusive") {
+			t.Errorf("%s: %s", c.args, d.Meaning)
 		}
 	}
 }

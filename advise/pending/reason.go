@@ -1,6 +1,7 @@
 package pending
 
 import (
+	"slices"
 	"strings"
 
 	"gsub/internal/cluster"
@@ -15,13 +16,14 @@ func reasonCode(reason string) string {
 
 func waitsForNodes(reason string) bool {
 	code := reasonCode(reason)
-	return code == "Resources" || code == "Priority" || code == "None" || code == "ReqNodeNotAvail" || strings.HasPrefix(code, "Nodes_required")
+	return slices.Contains([]string{"Resources", "Priority", "None", "ReqNodeNotAvail"}, code) ||
+		strings.HasPrefix(code, "Nodes_required")
 }
 
 // isVerdict reports whether the reason is about the job itself, so that waiting does not cure it.
 func isVerdict(reason string) bool {
-	for _, sign := range []string{"PerJob", "PerNode", "QOSMin", "NotAllowed", "Invalid", "BadConstraints", "PartitionConfig",
-		"PartitionTimeLimit", "PartitionNodeLimit", "MaxMemPerLimit", "DeadLine"} {
+	for _, sign := range []string{"PerJob", "PerNode", "QOSMin", "NotAllowed", "Invalid", "BadConstraints",
+		"PartitionConfig", "PartitionTimeLimit", "PartitionNodeLimit", "MaxMemPerLimit", "DeadLine"} {
 		if strings.Contains(reason, sign) {
 			return true
 		}
@@ -87,9 +89,9 @@ func limitMeaning(code string) string {
 		return ""
 	}
 	owner := first("QOS", "its QOS", "Assoc", "its account", "PerAccount", "its QOS")
-	what := first("Minutes", "the time that resources are used for", "Wall", "time", "TimeLimit", "time", "GRES", "GPUs or other generic resources",
-		"Cpu", "CPUs", "CPU", "CPUs", "Mem", "memory", "Node", "nodes", "Billing", "billed resources", "License", "licenses", "Jobs", "jobs",
-		"JobLimit", "jobs", "", "resources")
+	what := first("Minutes", "the time that resources are used for", "Wall", "time", "TimeLimit", "time",
+		"GRES", "GPUs or other generic resources", "Cpu", "CPUs", "CPU", "CPUs", "Mem", "memory", "Node", "nodes",
+		"Billing", "billed resources", "License", "licenses", "Jobs", "jobs", "JobLimit", "jobs", "", "resources")
 	switch {
 	case owner == "":
 		return "gsub does not know this reason; see JOB REASON CODES in 'man squeue'"
@@ -98,7 +100,8 @@ func limitMeaning(code string) string {
 	case isVerdict(code):
 		return "it asks for more than " + owner + " allows one job of " + what
 	default:
-		return "it would pass a limit of " + owner + " on " + what + ", which other jobs share; it waits until enough of that is free"
+		return "it would pass a limit of " + owner + " on " + what +
+			", which other jobs share; it waits until enough of that is free"
 	}
 }
 
@@ -107,7 +110,7 @@ func remediesForReason(j *cluster.Job) []Remedy {
 	case code == "JobHeldUser", code == "JobHoldMaxRequeue", strings.HasSuffix(code, "_held"):
 		return []Remedy{{"scontrol release " + phrase.ShellWord(j.ID), "it joins the queue"}}
 	case code == "DependencyNeverSatisfied":
-		return []Remedy{{update(j, "Dependency="), "it no longer waits for the other job; or cancel it"}}
+		return []Remedy{{"scancel " + phrase.ShellWord(j.ID), "it leaves the queue, where it would stay for ever"}}
 	case code == "BeginTime":
 		return []Remedy{{update(j, "StartTime=now"), "it may start at once"}}
 	case code == "Priority" && j.Nice > 0:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/advise"
 	"gsub/advise/check"
 	"gsub/advise/view"
 	"gsub/internal/cluster"
@@ -50,10 +51,16 @@ func settingsFor(r *job.Request, o job.Option) []string {
 }
 
 // smaller finds the least cut, to no less than a fraction of an option, with which the job passes.
-func smaller(v *check.Job, j *cluster.Job, limit fit.Limit, divisor int, effect string, passes func(*job.Request) bool) []Remedy {
-	for _, k := range view.Reducibles(v.Final, limit) {
-		if lowered, _, ok := k.Reduce(v.Final, fit.CeilDiv(k.Value, divisor), passes); ok && settingsFor(v.Final, lowered) != nil {
-			return []Remedy{{update(j, settingsFor(v.Final, lowered)...), fmt.Sprintf("with %s %s", lowered, effect)}}
+func smaller(
+	v *check.Job, j *cluster.Job, limit fit.Limit, divisor int, effect string, passes func(*job.Request) bool,
+) []Remedy {
+	for _, option := range view.Reducibles(v.Final, limit) {
+		lowered, _, found := option.Reduce(v.Final, fit.CeilDiv(option.Value, divisor), passes)
+		if !found {
+			continue
+		}
+		if settings := settingsFor(v.Final, lowered); settings != nil {
+			return []Remedy{{update(j, settings...), fmt.Sprintf("with %s %s", lowered, effect)}}
 		}
 	}
 	return nil
@@ -69,21 +76,35 @@ func cures(v *check.Job, j *cluster.Job, f fit.Fit) []Remedy {
 	return remedies
 }
 
-// shortcuts lists the changes with which a job that can start would fit what is free now.
-func shortcuts(v *check.Job, j *cluster.Job, fitsNow bool) []Remedy {
-	var remedies []Remedy
+// alsoIn is the setting that adds a partition to the job's own.
+func alsoIn(partition *cluster.Partition, r *job.Request) string {
+	return "Partition=" + strings.Join(append([]string{partition.Name}, r.Partitions...), ",")
+}
+
+// otherPartition finds one that has room for the job now, and in which it would waste no GPU.
+func otherPartition(v *check.Job, j *cluster.Job) []Remedy {
+	// Had the job named no partition, routing might have sent it to more kinds of node.
+	unplaced := advise.AsItStands(v.Final.Without("partition"), v.Cluster, v.Rules)
 	for _, f := range check.OtherHomes(v, v.StartsNow) {
-		role := v.Layout.Role(f.Partition)
-		wastesGPUs := role == layout.Mixed || role == layout.GPU && !v.Final.WantsGPU()
-		if name := f.Partition.Name; !slices.Contains(v.Final.Partitions, name) && v.Layout.IsOrdinary(f.Partition) && v.Router.Takes(f) && !wastesGPUs {
-			remedies = append(remedies, Remedy{update(j, "Partition="+strings.Join(append([]string{name}, v.Final.Partitions...), ",")),
-				"it also fits " + name + ", where there is room for it now"})
-			break
+		role, name := v.Layout.Role(f.Partition), f.Partition.Name
+		wastesGPUs := role == layout.Mixed || (role == layout.GPU && !v.Final.WantsGPU())
+		if wastesGPUs || slices.Contains(v.Final.Partitions, name) || !v.Layout.IsOrdinary(f.Partition) {
+			continue
+		}
+		remedy := Remedy{update(j, alsoIn(f.Partition, v.Final)), "it also fits " + name + ", where there is room for it now"}
+		if v.Router.Takes(f) {
+			return []Remedy{remedy}
+		}
+		if unplaced.Router.Takes(f) {
+			remedy.Effect += "; its nodes may be of another kind"
+			return []Remedy{remedy}
 		}
 	}
-	if !fitsNow {
-		remedies = append(remedies, smaller(v, j, fit.LimitCPUs, 2, "it fits a node that is free now",
-			func(r *job.Request) bool { return slices.ContainsFunc(fit.Each(v.Cluster, r), v.StartsNow) })...)
-	}
-	return remedies
+	return nil
+}
+
+// smallerJob finds a cut in CPUs or memory, of a half at most, with which the job fits what is free now.
+func smallerJob(v *check.Job, j *cluster.Job) []Remedy {
+	fitsNow := func(r *job.Request) bool { return slices.ContainsFunc(fit.Each(v.Cluster, r), v.StartsNow) }
+	return smaller(v, j, fit.LimitCPUs, 2, "it fits a node that is free now", fitsNow)
 }

@@ -21,6 +21,7 @@ var floors = []struct {
 	{"gsub/internal/lab", scaffolding},
 	{"gsub/internal/cluster/clustertest", scaffolding},
 	{"gsub/advise/advisetest", scaffolding},
+	{"gsub/cmd/internal/why/past/pasttest", scaffolding},
 	{"gsub/cmd/internal", 4},
 	{"gsub/cmd", 5},
 	{"gsub/completions", 4},

@@ -21,9 +21,11 @@ func reports() []report {
 	return []report{
 		{"check --json", "review.checkReport"},
 		{"free --json", "free.Report"},
+		{"jobs --json", "jobs.Report"},
 		{"why JOB --json", "why.JobReport"},
+		{"why JOB JOB --json", "why.Reports"},
 		{"why --json", "why.QueueReport"},
-		{"usage --json", "why.UsageReport"},
+		{"usage --json", "usage.Report"},
 		{"doctor --json", "doctor.Report"},
 		{"site report --json", "report.Report"},
 	}

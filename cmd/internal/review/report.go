@@ -22,6 +22,7 @@ type checkReport struct {
 	Unknown   string                  `json:"unknown,omitempty"`
 	Options   map[string]optionReport `json:"options"`
 	Findings  []findingReport         `json:"findings"`
+	Sooner    []soonerReport          `json:"sooner,omitempty"`
 }
 
 type changeReport struct {
@@ -72,6 +73,7 @@ func (r review) report() checkReport {
 	for _, f := range r.Plan.Findings {
 		report.Findings = append(report.Findings, findingReport{f.ID, f.Level, f.Origin.String(), f.Message, f.Fix, f.Link})
 	}
+	report.Sooner = r.sooner()
 	return report
 }
 
@@ -100,6 +102,7 @@ func printReview(s ui.Screen, r review) {
 		s.Line("")
 		s.Finding("", finding, r.Parsed.Request.Script)
 	}
+	printSooner(s, r.sooner())
 	s.Line("")
 	words := []string{r.Grammar.Command.String()}
 	for _, arg := range r.argv() {
