@@ -50,6 +50,7 @@ docs:
 	go run ./tools/picture >docs/session.svg.new && mv docs/session.svg.new docs/session.svg
 	go run ./tools/reference
 	go test ./internal/script -count=1 -run TestThePage -update
+	go test ./advise/hold -count=1 -update
 	go test ./e2e -count=1 -run TestDocs -update
 
 # Measures gsub's speed beside plain sbatch.

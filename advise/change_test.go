@@ -127,45 +127,45 @@ func TestRoutingGPUJobs(t *testing.T) {
 func TestFilling(t *testing.T) {
 	newer := func(s *cluster.Snapshot) { s.Slurm = job.Slurm2411 }
 	var cases []changeCase
-	for args, cpus := range map[string]string{
-		"-G1": "4", "-G a100:1": "8", "-G2": "4", "-G4 -N1": "4", "-G8 -N2": "4", "--gres=gpu:2 -N2": "4", "-G1 -C nvlink": "8",
-		"-G1 -n3": "4", "--gpus-per-task=1 -n2": "",
-		"-G1 --mem-per-cpu=20G": "2", "-G1 --mem=100G": "4", "-G1 -x v[1-2]": "8",
-		"-G1 -c1": "", "-G1 --mincpus=2": "", "-G1 -O": "", "-G1 -B 1:2": "", "-G1 -n5": "", "-G3": "", "-G6": "",
-		"--gpus-per-task=1 -n5": "", "-G1 --ntasks-per-gpu=2": "", "--gres=gpu:2 --mem-per-cpu=100G": "", "-G1 --gsub-skip=fill": "",
-		"--gres=gpu:0": "", "-G1 -w a1": "",
+	const four, eight = "--cpus-per-gpu=4 --ntasks=1", "--cpus-per-gpu=8 --ntasks=1"
+	for args, want := range map[string]string{
+		"-G1": four, "-G1 --mem=100G": four, "-G a100:1": eight, "-G1 -C nvlink": eight, "-G1 -x v[1-2]": eight,
+		"-G1 --mem-per-cpu=20G": "--cpus-per-gpu=2 --ntasks=1", "-G1 -n3": "--cpus-per-gpu=4",
+		"-G2": "--cpus-per-task=8", "-G3": "--cpus-per-task=12", "-G6": "--cpus-per-task=4",
+		"-G4 -N1": "--cpus-per-task=16", "-G8 -N2": "--cpus-per-task=16", "--gres=gpu:2 -N2": "--cpus-per-task=8",
+		"-G1 -c1": "", "-G1 --mincpus=2": "", "-G1 -O": "", "-G1 -B 1:2": "", "-G1 -n5": "", "-G3 -n3": "", "-G6 -n6": "",
+		"--gpus-per-task=1 -n2": "", "--gpus-per-task=1 -n5": "", "-G1 --ntasks-per-gpu=2": "",
+		"--gres=gpu:2 --mem-per-cpu=100G": "", "-G1 --gsub-skip=fill": "", "--gres=gpu:0": "", "-G1 -w a1": "",
 	} {
-		if cpus != "" {
-			cpus = "--cpus-per-gpu=" + cpus
-		}
-		cases = append(cases, changeCase{advisetest.Scenario{Args: "-p gpu " + args}, cpus})
+		cases = append(cases, changeCase{advisetest.Scenario{Args: "-p gpu " + args}, want})
 	}
 	testChanges(t, append(cases, []changeCase{
 		{advisetest.Scenario{Args: "-p gpu -G1", Script: "sbatch next.sh"}, ""},
-		{advisetest.Scenario{Args: "-p gpu -G1", Script: "srun --gres=none prepare"}, ""},
+		{advisetest.Scenario{Args: "-p gpu -G1", Script: "srun --gres=none prepare"}, "--cpus-per-task=4"},
 		{advisetest.Scenario{Args: "-p gpu -G1", Script: "export SLURM_CPUS_PER_TASK=1\nsrun work"}, ""},
-		{advisetest.Scenario{Args: "-p gpu -G1", Script: "mpirun work"}, ""},
-		{advisetest.Scenario{Args: "-p gpu -G1", Script: "srun -c1 work"}, ""},
+		{advisetest.Scenario{Args: "-p gpu -G1", Script: "mpirun work"}, four},
+		{advisetest.Scenario{Args: "-p gpu -G1", Script: "srun -c1 work"}, four},
 		{advisetest.Scenario{Args: "-p gpu -G1 -n1", Script: "mpirun work"}, "--cpus-per-gpu=4"},
-		{advisetest.Scenario{Args: "-p gpu -G1", Script: "mpirun -np 1 work"}, "--cpus-per-gpu=4"},
+		{advisetest.Scenario{Args: "-p gpu -G1", Script: "mpirun -np 1 work"}, four},
 		{advisetest.Scenario{Args: "-p gpu -G1 --mem=40G", Edit: advisetest.Partition("gpu", func(p *cluster.Partition) { p.MaxMemory = job.Memory{Per: job.PerCPU, Size: 4000} })}, ""},
-		{advisetest.Scenario{On: "single", Args: "-G1"}, "--cpus-per-gpu=6"},
-		{advisetest.Scenario{On: "uneven", Args: "-G1"}, "--partition=gpu --cpus-per-gpu=4"},
-		{advisetest.Scenario{On: "uneven", Args: "-p gpu -G8 -N1", Edit: newer}, "--cpus-per-gpu=6"},
+		{advisetest.Scenario{On: "single", Args: "-G1"}, "--cpus-per-gpu=6 --ntasks=1"},
+		{advisetest.Scenario{On: "uneven", Args: "-G1 -n1"}, "--partition=gpu --cpus-per-gpu=4"},
+		{advisetest.Scenario{On: "uneven", Args: "-G1"}, "--partition=gpu " + four},
+		{advisetest.Scenario{On: "uneven", Args: "-p gpu -G8 -N1", Edit: newer}, "--cpus-per-task=48"},
 		{advisetest.Scenario{On: "uneven", Args: "-p gpu -G8 -N1", Edit: func(s *cluster.Snapshot) { s.Slurm = job.Slurm2605 }}, ""},
 		{advisetest.Scenario{On: "tiers", Args: "-G1"}, ""},
-		{advisetest.Scenario{On: "qos", Args: "-G h100:1"}, "--partition=gpu --cpus-per-gpu=14"},
-		{advisetest.Scenario{On: "wholenode", Args: "-p small-g -G1"}, "--cpus-per-gpu=14"},
+		{advisetest.Scenario{On: "qos", Args: "-G h100:1"}, "--partition=gpu --cpus-per-gpu=14 --ntasks=1"},
+		{advisetest.Scenario{On: "wholenode", Args: "-p small-g -G1"}, "--mincpus=14 --cpus-per-task=7"},
 		{advisetest.Scenario{On: "wholenode", Args: "-p small-g -G1 --hint=nomultithread"}, ""},
-		{advisetest.Scenario{On: "wholenode", Args: "-p small-g -G1 --hint=nomultithread", Edit: newer}, "--cpus-per-gpu=7"},
+		{advisetest.Scenario{On: "wholenode", Args: "-p small-g -G1 --hint=nomultithread", Edit: newer}, "--cpus-per-gpu=7 --ntasks=1"},
 		{advisetest.Scenario{On: "wholenode", Args: "-p small-g -G1 --ntasks-per-core=1", Edit: newer}, ""},
 		{advisetest.Scenario{Args: "-p gpu --gpus-per-task=1 -n2", Edit: newer}, "--cpus-per-gpu=4"},
 		{advisetest.Scenario{Args: "-p gpu --gpus-per-task=1 -N2 --ntasks-per-node=4", Edit: newer}, "--cpus-per-gpu=4"},
 		{advisetest.Scenario{Args: "-p gpu --gpus-per-task=1 -n5", Edit: newer}, ""},
 		{advisetest.Scenario{On: "wholenode", Args: "-p standard-g -G1"}, ""},
-		{advisetest.Scenario{On: "qos", Args: "-G h100:1", Edit: func(s *cluster.Snapshot) { s.FindQOS("gpu").MaxPerJob = cluster.TRES{"cpu": 6} }}, "--partition=gpu --cpus-per-gpu=6"},
-		{advisetest.Scenario{Args: "-G a100:1", Rules: "[[share]]\nwhen = {gpu_type = 'a100'}\ncpus = 12\nmem = '100G'"}, "--partition=gpu --mem-per-gpu=100G --cpus-per-gpu=12"},
-		{advisetest.Scenario{Args: "-G a100:1", Rules: "[[rule]]\nid = 'floor'\nrequire = {cpus_per_gpu = '12..'}\nlevel = 'deny'"}, "--partition=gpu --cpus-per-gpu=12"},
+		{advisetest.Scenario{On: "qos", Args: "-G h100:1", Edit: func(s *cluster.Snapshot) { s.FindQOS("gpu").MaxPerJob = cluster.TRES{"cpu": 6} }}, "--partition=gpu --cpus-per-gpu=6 --ntasks=1"},
+		{advisetest.Scenario{Args: "-G a100:1", Rules: "[[share]]\nwhen = {gpu_type = 'a100'}\ncpus = 12\nmem = '100G'"}, "--partition=gpu --mem-per-gpu=100G --cpus-per-gpu=12 --ntasks=1"},
+		{advisetest.Scenario{Args: "-G a100:1", Rules: "[[rule]]\nid = 'floor'\nrequire = {cpus_per_gpu = '12..'}\nlevel = 'deny'"}, "--partition=gpu --cpus-per-gpu=12 --ntasks=1"},
 		{advisetest.Scenario{Args: "-G1", Rules: "filling = false"}, "--partition=gpu"},
 		{advisetest.Scenario{Args: "-G1", Rules: "routing = false"}, ""},
 	}...))
@@ -191,11 +191,11 @@ func TestASitesRulesNeverCostAJobItsPartition(t *testing.T) {
 
 func TestASitePluginLeavesOnlyAdvice(t *testing.T) {
 	sc := advisetest.Scenario{Args: "-G1", Edit: func(s *cluster.Snapshot) { s.Settings.JobSubmit = []string{"lua"} }}
-	if plan := sc.Decide(t); len(plan.Added) > 0 || advisetest.Words(plan.Advised) != "--partition=gpu --cpus-per-gpu=4" || !strings.Contains(plan.Unchanged, "lua") {
+	if plan := sc.Decide(t); len(plan.Added) > 0 || advisetest.Words(plan.Advised) != "--partition=gpu --cpus-per-gpu=4 --ntasks=1" || !strings.Contains(plan.Unchanged, "lua") {
 		t.Errorf("with no rules file: %+v", plan)
 	}
 	sc.Rules = "routing = true"
-	if plan := sc.Decide(t); len(plan.Added) != 2 {
+	if plan := sc.Decide(t); len(plan.Added) != 3 {
 		t.Errorf("with a rules file: added %q", advisetest.Words(plan.Added))
 	}
 }

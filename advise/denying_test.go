@@ -28,7 +28,7 @@ func TestAJobIsKeptOffTheNodesThatWouldDenyIt(t *testing.T) {
 		{"", "-G1 -c5 -x g1", "denied"},
 		{"", "-G1 -c5 -w g2", "denied"},
 		{"", "--gres=gpu:1 -N2 -c5", "denied"},
-		{"", "-G1", "--cpus-per-gpu=4"},
+		{"", "-G1", "--cpus-per-gpu=4 --ntasks=1"},
 	})
 }
 

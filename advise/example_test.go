@@ -28,5 +28,6 @@ func Example() {
 	// Output:
 	// route: --partition=gpu
 	// fill: --cpus-per-gpu=8
+	// fill: --ntasks=1
 	// warn: tiny-memory
 }

@@ -1,14 +1,13 @@
 package advise
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"gsub/advise/hold"
 	"gsub/advise/view"
-	"gsub/internal/cluster"
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
@@ -19,59 +18,131 @@ import (
 type filler struct{ *planner }
 
 func (p filler) fill() {
-	if p.Unchanged != "" || !p.mayFill() || !p.Final.WantsGPU() {
-		if p.Unchanged == hold.TakesWholeNodes && p.mayFill() && p.wantsFill() {
-			p.holdBack(FillID, p.judge.Fill(fit.Usable(p.Fits)))
-		}
+	if !p.mayFill() || !p.Final.WantsGPU() {
 		return
 	}
-	if p.Request.Command == job.Sbatch {
-		p.fillBatch()
-	} else {
-		p.fillInteractive()
+	if p.Unchanged == "" && fit.AnyOK(p.Fits) {
+		p.fillMemory()
+		p.fillCPUs()
 	}
-	if p.wantsFill() && len(p.heldBack(FillID)) == 0 {
+	if !p.wantsFill() || len(p.heldBack(FillID)) > 0 {
+		return
+	}
+	switch {
+	case p.Unchanged == hold.TakesWholeNodes:
+		p.holdBack(FillID, p.judge.Fill(fit.Usable(p.Fits)))
+	case p.Unchanged != "":
+		p.holdBack(FillID, hold.Cause{ID: hold.NoBetterPartition, Text: p.Unchanged})
+	default:
 		p.holdBack(FillID, p.judge.NoFill())
 	}
 }
 
-func (p filler) fillBatch() {
-	fits := fit.Usable(p.Fits)
-	if cause := p.judge.Fill(fits); cause.Found() || len(fits) == 0 {
-		if p.wantsFill() {
-			p.holdBack(FillID, cause)
-		}
-		return
-	}
-	if p.fillMemory(fits) {
-		fits = fit.Usable(p.Fits)
-	}
-	hasDefault := slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Partition.CPUsPerGPU > 0 })
-	if p.wantsFill() && !hasDefault && !p.holdBack(FillID, p.judge.CPUs(fits)) {
-		p.fillCPUs(fits)
-	}
-}
-
-// weigh counts the rules on CPUs or memory that the job would break with one more option.
+// weigh counts the rules on CPUs or memory that the job would break with more options.
 // The harm is what it could then lose, or a rule that it keeps without.
-func (p filler) weigh(added job.Option) (broken int, harm hold.Cause) {
-	r := p.Final.With(added)
+func (p filler) weigh(added ...job.Option) (broken int, harm hold.Cause) {
+	r := p.Final.With(added...)
 	fits := fit.Each(p.Cluster, r)
 	for _, b := range p.book.brokenRules(fits) {
 		if b.rule.AsksSize() {
 			broken++
 		}
 	}
-	return broken, p.judge.Amount(fits, !r.Understood() || p.book.breaksMore(fits, p.Fits))
+	breaksRule := !r.Understood() || p.book.breaksMore(fits, p.Fits)
+	return broken, p.judge.Amount(fits, breaksRule)
+}
+
+// mayTrustLoad notes that the plan depends on what is free beside the GPUs, and reports whether that is known.
+func (p filler) mayTrustLoad() bool {
+	if fit.Waits(p.Request) {
+		return true // it will not start on what is free now
+	}
+	p.RestsOnLoad = true
+	return !p.holdBack(FillID, p.judge.Load())
+}
+
+func (p filler) fillCPUs() {
+	fits := fit.Usable(p.Fits)
+	hasDefault := slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Partition.CPUsPerGPU > 0 })
+	if !p.wantsFill() || hasDefault {
+		return
+	}
+	how := p.CPUFill(fits)
+	if p.holdBack(FillID, p.judge.CPUsAs(how, fits)) {
+		return
+	}
+	placements := p.Placements(fits)
+	share, tightest := fit.Unbounded, view.Placement{}
+	for _, o := range placements {
+		if most := p.cpusPerGPU(o); most < share {
+			share, tightest = most, o
+		}
+	}
+	gains := func(perGPU int) bool { return perGPU > 0 && gainsCPUs(how, placements, perGPU) }
+	if len(placements) == 0 || !gains(share) || !p.mayTrustLoad() {
+		return
+	}
+	perGPU, bar := p.chooseCPUs(how, share, gains)
+	if perGPU == 0 {
+		p.holdBack(FillID, bar)
+		return
+	}
+	options := how.Options(perGPU)
+	changes := []Change{{FillID, options[0], p.cpusReason(how, perGPU, p.limitOfShare(tightest, perGPU == share, bar))}}
+	if len(options) > 1 {
+		keeps := fmt.Sprintf("keeps SLURM_TASKS_PER_NODE at %d, which Slurm would raise with the CPUs", how.TasksPerNode)
+		changes = append(changes, Change{FillID, options[1], keeps})
+	}
+	p.addFill(changes...)
+}
+
+// chooseCPUs tries the share first. Limits and the site's rules may call for less or, failing that, for more.
+// The bar is why the next larger number would not do.
+func (p filler) chooseCPUs(how view.CPUFill, share int, gains func(int) bool) (best int, bar hold.Cause) {
+	fewestBroken := fit.Unbounded
+	try := func(perGPU int) {
+		broken, harm := p.weigh(how.Options(perGPU)...)
+		if !harm.Found() && broken < fewestBroken {
+			best, fewestBroken = perGPU, broken
+		} else if best == 0 {
+			bar = harm
+		}
+	}
+	for n := share; fewestBroken > 0 && gains(n); n-- {
+		try(n)
+	}
+	for n := share + 1; best > 0 && fewestBroken > 0 && gains(n); n++ {
+		try(n)
+	}
+	return best, bar
+}
+
+// gainsCPUs reports whether the job gets more on some node, and less on none: MaxMemPerCPU may have given it more.
+func gainsCPUs(how view.CPUFill, placements []view.Placement, perGPU int) bool {
+	more := false
+	for _, o := range placements {
+		_, fits := o.Fit.WithPerGPU(o.Slot, perGPU, 0)
+		cpus := o.Fit.Demand.Charge(o.Slot.Class, 1, how.CPUs(perGPU, o.Slot.GPUs))
+		if !fits || cpus < o.Slot.CPUs {
+			return false
+		}
+		more = more || cpus > o.Slot.CPUs
+	}
+	return more
 }
 
 // cpusPerGPU is the most CPUs for each GPU that, with their memory, stay within the share, or 0.
-func cpusPerGPU(o view.Placement) int {
+func (p filler) cpusPerGPU(o view.Placement) int {
+	memory := o.Share.Memory
+	if p.Layout.HasOnlyGPUNodes() {
+		memory = o.Share.SpareMemory
+	}
+	memoryGrows := o.Fit.Demand.Memory.Per == job.PerCPU && o.Fit.Partition.CountsMemory
 	withinShare := func(n int) bool {
-		slot, holds := o.Fit.WithPerGPU(o.Slot, n, 0)
-		grows := o.Fit.Demand.Memory.Per == job.PerCPU && o.Fit.Partition.CountsMemory
-		return holds && slot.CPUs <= slot.GPUs*fit.RoundUp(o.Share.Spare, slot.Class.CPUsPerCore) &&
-			(!grows || slot.Memory <= fit.TimesMiB(o.Share.Memory, slot.GPUs))
+		slot, fits := o.Fit.WithPerGPU(o.Slot, n, 0)
+		withinCPUs := slot.CPUs <= slot.GPUs*fit.RoundUp(o.Share.Spare, slot.Class.CPUsPerCore)
+		withinMemory := !memoryGrows || slot.Memory <= fit.TimesMiB(memory, slot.GPUs)
+		return fits && withinCPUs && withinMemory
 	}
 	// With fewer CPUs than tasks, Slurm would add nodes and GPUs, or refuse the job.
 	least := fit.CeilDiv(o.Slot.Tasks, o.Slot.GPUs)
@@ -81,88 +152,77 @@ func cpusPerGPU(o view.Placement) int {
 	return fit.Largest(least, min(o.Share.Spare, o.Slot.Class.CPUs), withinShare)
 }
 
-func (p filler) fillCPUs(fits []fit.Fit) {
-	placements := p.Placements(fits)
-	n, tightest := fit.Unbounded, view.Placement{}
-	for _, o := range placements {
-		if most := cpusPerGPU(o); most < n {
-			n, tightest = most, o
-		}
-	}
-	// gains is whether the job gets more on some node, and less on none: MaxMemPerCPU may have granted more already.
-	gains := func(n int) bool {
-		more := false
-		for _, o := range placements {
-			slot, holds := o.Fit.WithPerGPU(o.Slot, n, 0)
-			if !holds || o.Fit.Demand.Charge(slot.Class, 1, n*slot.GPUs) < o.Slot.CPUs {
-				return false
-			}
-			more = more || slot.CPUs > o.Slot.CPUs
-		}
-		return more
-	}
-	// The share is the first choice. The site's rules may call for less or, failing that, for more.
-	best, fewest, bar := 0, fit.Unbounded, hold.Cause{}
-	for _, step := range []int{-1, 1} {
-		for try := n + max(0, step); n > 0 && fewest > 0 && try > 0 && (step < 0 || best > 0) && gains(try); try += step {
-			if broken, harm := p.weigh(view.Option("cpus-per-gpu", strconv.Itoa(try))); !harm.Found() && broken < fewest {
-				best, fewest = try, broken
-			} else if best == 0 {
-				bar = harm
-			}
-		}
-	}
-	if best == 0 {
-		p.holdBack(FillID, bar)
-		return
-	}
-	p.addFill(view.Option("cpus-per-gpu", strconv.Itoa(best)), p.fillReason(tightest, best == n, bar))
-}
-
-func (p filler) addFill(amount job.Option, reason string) {
+// addFill tells the cost in the reason of the first change.
+func (p filler) addFill(changes ...Change) {
 	before := p.Fits
-	p.add(Change{FillID, amount, reason})
-	p.Added[len(p.Added)-1].Reason += billingNote(before, p.Fits)
+	p.add(changes...)
+	p.Added[len(p.Added)-len(changes)].Reason += billingNote(before, p.Fits)
 }
 
-func (p filler) fillReason(o view.Placement, isShare bool, bar hold.Cause) string {
-	reason := gpuName(o.Fit, o.Slot.Class) + "'s share of its node"
+func (p filler) cpusReason(how view.CPUFill, perGPU int, limit string) string {
+	const usual = "; Slurm's default is 1 CPU a task"
+	switch {
+	case how.IsPerGPU():
+		return limit + usual
+	case !how.ExactGPUs:
+		return fmt.Sprintf("%d for each GPU, of which a node may get only %d (--gpus-per-node settles that): %s",
+			perGPU, how.GPUs, limit+usual)
+	case how.GPUs > 1:
+		return fmt.Sprintf("%d for each GPU: %s", perGPU, limit+usual)
+	default:
+		return limit + usual
+	}
+}
+
+// limitOfShare says what decided the number of CPUs, on the node where the job may have fewest.
+func (p filler) limitOfShare(o view.Placement, isShare bool, bar hold.Cause) string {
+	share := "one " + cmp.Or(o.Fit.Demand.GPUTypeOn(o.Slot.Class), "GPU") + "'s share of its node"
+	source := ""
+	if o.Share.Stated != nil {
+		source = phrase.InBrackets(p.source(o.Share.Stated))
+	}
+	belowShare := p.cpusPerGPU(o)*o.Slot.Class.CPUsPerCore < o.Share.Spare
 	switch {
 	case bar.ID == hold.Crowded:
-		reason = "only so many are free beside each idle GPU, and with " + reason + " the job would wait or strand others"
+		return "only so many are free beside each idle GPU; with " + share + source + " the job, or another, would wait"
 	case !isShare:
-		reason = "the nearest to " + reason + " that the site's limits and rules allow" + phrase.InBrackets(bar.Text)
+		return "the nearest to " + share + " that the site's limits and rules allow" + phrase.InBrackets(bar.Text) + source
 	case o.Share.Spare*o.Slot.GPUs > o.Slot.Class.CPUs:
-		reason = "the node has too few CPUs for " + reason
-	case cpusPerGPU(o)*o.Slot.Class.CPUsPerCore < o.Share.Spare && o.Fit.Demand.Memory.Per == job.PerCPU:
-		reason = "with more, their memory would pass " + reason
+		return "the node has too few CPUs for " + share + source
+	case belowShare && o.Fit.Demand.Memory.Per == job.PerCPU:
+		return "with more, their memory would pass " + share + source
 	case o.Share.Spare < o.Share.CPUs:
-		reason += ", less the cores that CPU jobs may borrow"
+		return share + ", less the cores that are left to CPU jobs" + source
+	default:
+		return share + source
 	}
-	if o.Share.Stated != nil {
-		reason += phrase.InBrackets(p.source(o.Share.Stated))
-	}
-	return reason + "; Slurm's default is 1 CPU a task"
 }
 
 // fillMemory adds the site's share of memory, if every GPU that the job may get has one and it is a gain.
-func (p filler) fillMemory(fits []fit.Fit) bool {
+// srun and salloc get none: what is typed in their shell would inherit it.
+func (p filler) fillMemory() {
+	if p.Final.Memory.Per != "" || p.Request.Command != job.Sbatch || len(p.Rules.Shares) == 0 {
+		return
+	}
+	fits := fit.Usable(p.Fits)
 	placements := p.Placements(fits)
-	if p.Final.Memory.Per != "" || p.Request.Command != job.Sbatch || len(placements) == 0 ||
-		slices.ContainsFunc(placements, func(o view.Placement) bool { return o.Share.Stated == nil || o.Share.Stated.Memory == 0 }) {
-		return false
+	lacksShare := func(o view.Placement) bool { return o.Share.Stated == nil || o.Share.Stated.Memory == 0 }
+	if len(placements) == 0 || slices.ContainsFunc(placements, lacksShare) {
+		return
 	}
-	least := slices.MinFunc(placements, func(a, b view.Placement) int { return int(a.Share.Memory - b.Share.Memory) }).Share
-	memory := job.Memory{Per: job.PerGPU, Size: least.Memory}
-	harms := func(o view.Placement) bool {
-		slot, holds := o.Fit.WithPerGPU(o.Slot, 0, least.Memory)
-		return !holds || slot.Memory < o.Slot.Memory || o.Fit.Partition.MaxMemory.Per == job.PerCPU
+	byMemory := func(a, b view.Placement) int { return cmp.Compare(a.Share.Memory, b.Share.Memory) }
+	least := slices.MinFunc(placements, byMemory).Share
+	isNoGain := func(o view.Placement) bool {
+		slot, fits := o.Fit.WithPerGPU(o.Slot, 0, least.Memory)
+		return !fits || slot.Memory < o.Slot.Memory || o.Fit.Partition.MaxMemory.Per == job.PerCPU
 	}
-	if _, harm := p.weigh(view.MemoryOption(memory)); slices.ContainsFunc(placements, harms) || p.holdBack(FillID, harm) {
-		return false
+	if slices.ContainsFunc(placements, isNoGain) || p.holdBack(FillID, p.judge.Fill(fits)) || !p.mayTrustLoad() {
+		return
 	}
-	p.addFill(view.MemoryOption(memory), "one GPU's share of memory ("+p.source(least.Stated)+")")
-	return true
+	option := view.MemoryOption(job.Memory{Per: job.PerGPU, Size: least.Memory})
+	if _, harm := p.weigh(option); !p.holdBack(FillID, harm) {
+		p.addFill(Change{FillID, option, "one GPU's share of memory" + phrase.InBrackets(p.source(least.Stated))})
+	}
 }
 
 // source names the site's share for a reason: `the site's share "h100"`.
@@ -171,12 +231,4 @@ func (p filler) source(s *site.Share) string {
 		return fmt.Sprintf("the site's share %q", s.ID)
 	}
 	return fmt.Sprintf("the site's share at %s:%d", filepath.Base(p.Rules.Path), s.Line)
-}
-
-// gpuName writes "one a100" or, for untyped or mixed GPUs, "one GPU".
-func gpuName(f fit.Fit, class *cluster.Class) string {
-	if kind := f.Demand.GPUTypeOn(class); kind != "" {
-		return "one " + kind
-	}
-	return "one GPU"
 }

@@ -20,18 +20,18 @@ func addedOrHeld(in advise.Input) string {
 
 func TestLimitsCapTheFill(t *testing.T) {
 	advisetest.Table{Conf: advisetest.InGPU}.Shows(t, addedOrHeld, []advisetest.Row{
-		{"QOSName=normal GrpTRES=cpu=9000,mem=9000G MaxJobsPerUser=500 GrpTRESMins=cpu=9000000", "-G1 -t60", "--cpus-per-gpu=8"},
-		{"QOSName=normal MaxTRESPerUser=cpu=16,gres/gpu=4", "-G1 -a 1-4", "--cpus-per-gpu=4"},
-		{"QOSName=normal MaxTRESPerUser=cpu=16,gres/gpu=4", "--gres=gpu:2", "--cpus-per-gpu=4"},
-		{"QOSName=normal MaxTRESMinsPerJob=cpu=180", "-G1 -t60", "--cpus-per-gpu=3"},
-		{"AccountName=root GrpTRES=cpu=6", "-G1 -a 1-2", "--cpus-per-gpu=3"},
+		{"QOSName=normal GrpTRES=cpu=9000,mem=9000G MaxJobsPerUser=500 GrpTRESMins=cpu=9000000", "-G1 -t60", "--cpus-per-gpu=8 --ntasks=1"},
+		{"QOSName=normal MaxTRESPerUser=cpu=16,gres/gpu=4", "-G1 -a 1-4", "--cpus-per-gpu=4 --ntasks=1"},
+		{"QOSName=normal MaxTRESPerUser=cpu=16,gres/gpu=4", "--gres=gpu:2", "--cpus-per-task=8"},
+		{"QOSName=normal MaxTRESMinsPerJob=cpu=180", "-G1 -t60", "--cpus-per-gpu=3 --ntasks=1"},
+		{"AccountName=root GrpTRES=cpu=6", "-G1 -a 1-2", "--cpus-per-gpu=3 --ntasks=1"},
 		// Jobs that share a node count it once, so all four may run, and must share the CPUs.
-		{"QOSName=normal MaxTRESPerUser=cpu=16,node=1", "-G1 -a 1-4", "--cpus-per-gpu=4"},
+		{"QOSName=normal MaxTRESPerUser=cpu=16,node=1", "-G1 -a 1-4", "--cpus-per-gpu=4 --ntasks=1"},
 		// Three CPUs come as two cores, with the memory of four.
-		{"SelectTypeParameters=CR_CPU_Memory; NodeName=g[1-2] ThreadsPerCore=2; QOSName=normal MaxTRESPerUser=mem=6G", "-G1 -a 1-2", "--cpus-per-gpu=2"},
+		{"SelectTypeParameters=CR_CPU_Memory; NodeName=g[1-2] ThreadsPerCore=2; QOSName=normal MaxTRESPerUser=mem=6G", "-G1 -a 1-2", "--cpus-per-gpu=2 --ntasks=1"},
 		{"AccountName=root GrpTRES=cpu=1", "-G1", " (no fill: ...GrpTRES...)"},
 		// A budget of two such jobs does not keep a third from starting beside them.
-		{"AccountName=root GrpWall=130; QOSName=normal GrpTRES=cpu=18", "-G1 -t60 -a 1-3", "--cpus-per-gpu=6"},
+		{"AccountName=root GrpWall=130; QOSName=normal GrpTRES=cpu=18", "-G1 -t60 -a 1-3", "--cpus-per-gpu=6 --ntasks=1"},
 		// Two CPUs cost no more than one on g1, but they do on g2.
 		{"NodeName=g1 ThreadsPerCore=2; AccountName=root GrpTRES=billing=5(4)", "-G1", " (no fill: ...)"},
 	})
@@ -39,45 +39,46 @@ func TestLimitsCapTheFill(t *testing.T) {
 
 func TestTheSystemsCoresMayCountAgainstACap(t *testing.T) {
 	advisetest.Table{Conf: advisetest.InGPU + "NodeName=g[1-2] CoreSpecCount=2; PartitionName=gpu MaxCPUsPerNode=28; "}.Shows(t, addedOrHeld, []advisetest.Row{
-		{"Slurm=22.05", "--gres=gpu:4", "--cpus-per-gpu=7"},
-		{"Slurm=24.11", "--gres=gpu:4", "--cpus-per-gpu=6"},
-		{"Slurm=24.11", "--gres=gpu:1", "--cpus-per-gpu=6"},
-		{"Slurm=26.05", "--gres=gpu:4", "--cpus-per-gpu=7"},
+		{"Slurm=22.05", "--gres=gpu:4", "--cpus-per-task=28"},
+		{"Slurm=24.11", "--gres=gpu:4", "--cpus-per-task=24"},
+		{"Slurm=24.11", "--gres=gpu:1", "--cpus-per-gpu=6 --ntasks=1"},
+		{"Slurm=26.05", "--gres=gpu:4", "--cpus-per-task=28"},
 	})
 }
 
 func TestAJobWithGPUsOnFewNodesIsFilledOnlyIfItStartsAtOnce(t *testing.T) {
 	const held, filled = " (no fill: ...--gpus-per-node is filled)", "--cpus-per-gpu=8"
 	advisetest.Table{Conf: advisetest.InGPU + "Slurm=26.05; "}.Shows(t, addedOrHeld, []advisetest.Row{
-		{"", "-G2 -N1", filled},
-		{"NodeName=g1 GresUsed=2", "-G2 -N1", filled},
-		{"NodeName=g1 GresUsed=4", "-G2 -N1", filled},
-		{"NodeName=g1 GresUsed=3", "-G2 -N1", held},
+		{"", "-G2 -N1 -n2", filled},
+		{"NodeName=g1 GresUsed=2", "-G2 -N1 -n2", filled},
+		{"NodeName=g1 GresUsed=4", "-G2 -N1 -n2", filled},
+		{"NodeName=g1 GresUsed=3", "-G2 -N1 -n2", held},
 		{"NodeName=g1 GresUsed=3", "-G2 -n1", held},
-		{"NodeName=g[1-2] GresUsed=4", "-G2 -N1", held},
-		{"", "-G3 -N1 -a 1-2", held},
-		{"", "-G2 -N1 --hold", held},
-		{"NodeName=g1 GresUsed=3", "-G2 -N1 -x g1 --hold", filled},
-		{"NodeName=g1 GresUsed=3", "-G2", filled},
-		{"NodeName=g1 GresUsed=3", "--gpus-per-node=2", filled},
-		{"NodeName=g1 GresUsed=3; Slurm=24.11", "-G2 -N1", filled},
+		{"NodeName=g[1-2] GresUsed=4", "-G2 -N1 -n2", held},
+		{"", "-G3 -N1 -a 1-2 -n2", held},
+		{"", "-G2 -N1 --hold -n2", held},
+		{"NodeName=g1 GresUsed=3", "-G2 -N1 -x g1 --hold -n2", filled},
+		{"NodeName=g1 GresUsed=3", "-G2 -n2", filled},
+		{"NodeName=g1 GresUsed=3", "--gpus-per-node=2 -n2", filled},
+		{"NodeName=g1 GresUsed=3; Slurm=24.11", "-G2 -N1 -n2", filled},
+		{"NodeName=g1 GresUsed=3", "-G2 -N1", "--cpus-per-task=16"},
 	})
 }
 
 func TestAFillNeverCostsAStart(t *testing.T) {
 	const secondFull = "NodeName=g2 CPUAlloc=32 GresUsed=4; "
 	advisetest.Table{Conf: advisetest.InGPU + secondFull}.Shows(t, addedOrHeld, []advisetest.Row{
-		{"NodeName=g1 CPUAlloc=24 GresUsed=3", "-G1", "--cpus-per-gpu=8"},
-		{"NodeName=g1 CPUAlloc=27 GresUsed=3", "-G1", "--cpus-per-gpu=5"},
-		{"NodeName=g1 CPUAlloc=26 GresUsed=2", "-G1", "--cpus-per-gpu=3"},
-		{"NodeName=g1 CPUAlloc=1 AllocMem=125G GresUsed=3", "-G1", "--cpus-per-gpu=3"},
+		{"NodeName=g1 CPUAlloc=24 GresUsed=3", "-G1", "--cpus-per-gpu=8 --ntasks=1"},
+		{"NodeName=g1 CPUAlloc=27 GresUsed=3", "-G1", "--cpus-per-gpu=5 --ntasks=1"},
+		{"NodeName=g1 CPUAlloc=26 GresUsed=2", "-G1", "--cpus-per-gpu=3 --ntasks=1"},
+		{"NodeName=g1 CPUAlloc=1 AllocMem=125G GresUsed=3", "-G1", "--cpus-per-gpu=3 --ntasks=1"},
 		{"NodeName=g1 CPUAlloc=31 GresUsed=3", "-G1", " (no fill: too few CPUs...)"},
-		{"NodeName=g1 CPUAlloc=31 GresUsed=3", "-G1 --hold", "--cpus-per-gpu=8"},
-		{"NodeName=g1 CPUAlloc=32 GresUsed=4", "-G1", "--cpus-per-gpu=8"},
-		{"NodeName=g1 CPUAlloc=27 GresUsed=3; NodeName=g2 CPUAlloc=0 GresUsed=0", "-G1", "--cpus-per-gpu=8"},
-		{"NodeName=g1 CPUAlloc=27 GresUsed=3; NodeName=g2 CPUAlloc=0 GresUsed=0", "-G1 -a 1-5", "--cpus-per-gpu=5"},
+		{"NodeName=g1 CPUAlloc=31 GresUsed=3", "-G1 --hold", "--cpus-per-gpu=8 --ntasks=1"},
+		{"NodeName=g1 CPUAlloc=32 GresUsed=4", "-G1", "--cpus-per-gpu=8 --ntasks=1"},
+		{"NodeName=g1 CPUAlloc=27 GresUsed=3; NodeName=g2 CPUAlloc=0 GresUsed=0", "-G1", "--cpus-per-gpu=8 --ntasks=1"},
+		{"NodeName=g1 CPUAlloc=27 GresUsed=3; NodeName=g2 CPUAlloc=0 GresUsed=0", "-G1 -a 1-5", "--cpus-per-gpu=5 --ntasks=1"},
 		{"NodeName=g1 CPUAlloc=27 GresUsed=3; NodeName=g2 CPUAlloc=0 GresUsed=0; ReservationName=r Nodes=g2 StartTime=9 EndTime=99",
-			"-G1 -t10", "--cpus-per-gpu=5"},
+			"-G1 -t10", "--cpus-per-gpu=5 --ntasks=1"},
 	})
 }
 
@@ -91,7 +92,7 @@ func TestAMoveCostsTheJobNothing(t *testing.T) {
 		{"PartitionName=cpu TRESBillingWeights=CPU=1", "-c2", "--partition=cpu"},
 		{"PartitionName=all OverSubscribe=YES:4", "-s", kept + "...OverSubscribe=YES:4...)"},
 		{"PartitionName=all OverSubscribe=YES:4", "", kept + "...could keep this one off its node)"},
-		{"PartitionName=all OverSubscribe=YES:4", "-G1", "--cpus-per-gpu=8 (no route: ...could keep this one off its node)"},
+		{"PartitionName=all OverSubscribe=YES:4", "-G1", "--cpus-per-gpu=8 --ntasks=1 (no route: ...could keep this one off its node)"},
 		{"PartitionName=all OverSubscribe=YES:1", "", "--partition=cpu"},
 		{"PartitionName=all OverSubscribe=YES:4; PartitionName=cpu OverSubscribe=YES:4", "-s", "--partition=cpu"},
 		{"PartitionName=cpu OverSubscribe=YES:4", "", "--partition=cpu"},
@@ -110,14 +111,14 @@ func TestBusyCPUsMayCountAgainstACap(t *testing.T) {
 	advisetest.Table{Conf: conf}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"Slurm=26.05; NodeName=g1 CPUAlloc=16 GresUsed=1", "-G1", stays},
 		{"Slurm=24.11; NodeName=g1 CPUAlloc=16", "-G1", stays},
-		{"Slurm=26.05; NodeName=g1 CPUAlloc=16", "-G1", "--partition=gpu --cpus-per-gpu=4"},
-		{"Slurm=26.05; NodeName=g1 CPUAlloc=4 GresUsed=1", "-G1", "--partition=gpu --cpus-per-gpu=4"},
-		{"Slurm=26.05; NodeName=g1 CPUAlloc=16 GresUsed=4", "-G1", "--partition=gpu --cpus-per-gpu=4"},
-		{"Slurm=26.05; NodeName=g1 CPUAlloc=14 GresUsed=3", "-p gpu -G1", "--cpus-per-gpu=2"},
-		{"Slurm=24.11; NodeName=g1 CPUAlloc=8", "-p gpu -G1", "--cpus-per-gpu=2"},
-		{"Slurm=26.05; NodeName=g1 CPUAlloc=8", "-p gpu -G1", "--cpus-per-gpu=4"},
+		{"Slurm=26.05; NodeName=g1 CPUAlloc=16", "-G1", "--partition=gpu --cpus-per-gpu=4 --ntasks=1"},
+		{"Slurm=26.05; NodeName=g1 CPUAlloc=4 GresUsed=1", "-G1", "--partition=gpu --cpus-per-gpu=4 --ntasks=1"},
+		{"Slurm=26.05; NodeName=g1 CPUAlloc=16 GresUsed=4", "-G1", "--partition=gpu --cpus-per-gpu=4 --ntasks=1"},
+		{"Slurm=26.05; NodeName=g1 CPUAlloc=14 GresUsed=3", "-p gpu -G1", "--cpus-per-gpu=2 --ntasks=1"},
+		{"Slurm=24.11; NodeName=g1 CPUAlloc=8", "-p gpu -G1", "--cpus-per-gpu=2 --ntasks=1"},
+		{"Slurm=26.05; NodeName=g1 CPUAlloc=8", "-p gpu -G1", "--cpus-per-gpu=4 --ntasks=1"},
 		// If all these counted, the job would not start unfilled either.
-		{"Slurm=26.05; NodeName=g1 CPUAlloc=20 GresUsed=1", "-p gpu -G1", "--cpus-per-gpu=4"},
+		{"Slurm=26.05; NodeName=g1 CPUAlloc=20 GresUsed=1", "-p gpu -G1", "--cpus-per-gpu=4 --ntasks=1"},
 	})
 }
 
@@ -150,7 +151,7 @@ func TestReservationsAndMoves(t *testing.T) {
 		{inAnHour + "Nodes=c[1-2]", "-t 61 -p all", " (no route: ...the reservation r...)"},
 		{inAnHour + "Nodes=c[1-2]", "-t 61 -p gpu,cpu", " (no route: ...the reservation r...)"},
 		{inAnHour + "Nodes=c[1-2],g[1-2] Flags=MAINT", "-t 61", "--partition=cpu"},
-		{inAnHour + "Nodes=c[1-2],g[1-2] Flags=MAINT", "-t 61 -G1", "--partition=gpu --cpus-per-gpu=8"},
+		{inAnHour + "Nodes=c[1-2],g[1-2] Flags=MAINT", "-t 61 -G1", "--partition=gpu --cpus-per-gpu=8 --ntasks=1"},
 		{inAnHour + "Nodes=g1 Flags=MAGNETIC Users=user", "-t 10", " (no route: the magnetic reservation r may take it in)"},
 	})
 }
@@ -179,16 +180,16 @@ func TestASettingHoldsBackOnlyItsOwnChange(t *testing.T) {
 	const noRoute = " (no route: ...Key=word: why)"
 	tb := advisetest.Table{Conf: advisetest.Lends}
 	tb.Shows(t, stops(cluster.Fill), []advisetest.Row{{"", "-G1", "--partition=gpu (no fill: Key=word: why)"}, {"", "-G1 -c2", "--partition=gpu"}})
-	tb.Shows(t, stops(cluster.MoveTo), []advisetest.Row{{"", "-G1", "--cpus-per-gpu=6" + noRoute}, {"", "", offGPUNodes + noRoute}})
+	tb.Shows(t, stops(cluster.MoveTo), []advisetest.Row{{"", "-G1", "--cpus-per-gpu=6 --ntasks=1" + noRoute}, {"", "", offGPUNodes + noRoute}})
 	tb.Shows(t, stops(cluster.MoveFrom), []advisetest.Row{{"", "", offGPUNodes + noRoute}, {"", "-p gpu,cpu", noRoute}})
-	tb.Shows(t, stops(cluster.Exclude), []advisetest.Row{{"", "", noRoute}, {"", "-G1", "--partition=gpu --cpus-per-gpu=6"}})
+	tb.Shows(t, stops(cluster.Exclude), []advisetest.Row{{"", "", noRoute}, {"", "-G1", "--partition=gpu --cpus-per-gpu=6 --ntasks=1"}})
 	tb.Shows(t, stops(cluster.Lend), []advisetest.Row{{"", "", "--partition=cpu" + noRoute}})
 }
 
 func TestAStaleSnapshotOnlyAdvises(t *testing.T) {
 	in := advisetest.Table{}.Input(t, advisetest.Row{Args: "-G1"})
 	in.Stale = true
-	if plan := advise.Decide(in); len(plan.Added) > 0 || advisetest.Words(plan.Advised) != "--partition=gpu --cpus-per-gpu=8" || plan.Unchanged == "" {
+	if plan := advise.Decide(in); len(plan.Added) > 0 || advisetest.Words(plan.Advised) != "--partition=gpu --cpus-per-gpu=8 --ntasks=1" || plan.Unchanged == "" {
 		t.Errorf("added %q and advised %q, because %q", advisetest.Words(plan.Added), advisetest.Words(plan.Advised), plan.Unchanged)
 	}
 }

@@ -84,7 +84,7 @@ func TestTheCostOfRoutingIsSaid(t *testing.T) {
 func TestRestrictedCoresAreLent(t *testing.T) {
 	const shared = "PartitionName=gpu PriorityTier=2; PartitionName=shared Nodes=g[1-2] PriorityTier=1"
 	advisetest.Table{Conf: "NodeName=g[1-2] RestrictedCoresPerGPU=3 GPUSockets=1; "}.Adds(t, []advisetest.Row{
-		{"PartitionName=all Nodes=c[1-2]", "-p gpu -G1", "--cpus-per-gpu=8"},
+		{"PartitionName=all Nodes=c[1-2]", "-p gpu -G1", "--cpus-per-gpu=8 --ntasks=1"},
 		{"", "-c2 --mem=8G", "--partition=cpu,all"},
 		{"", "-c2 --mem=9G", "--partition=cpu"},
 		{"", "-p all -c2 --mem=8G", ""},
@@ -93,9 +93,9 @@ func TestRestrictedCoresAreLent(t *testing.T) {
 		{advisetest.Lends + "Slurm=26.05", "", "--partition=cpu,spare"},
 		{advisetest.Lends + "Slurm=24.11", "", "--partition=cpu"},
 		{shared, "", "--partition=cpu,shared"},
-		{shared, "-G1", "--partition=gpu --cpus-per-gpu=3"},
-		{"", "-G1", "--partition=gpu --cpus-per-gpu=3"},
+		{shared, "-G1", "--partition=gpu --cpus-per-gpu=3 --ntasks=1"},
+		{"", "-G1", "--partition=gpu --cpus-per-gpu=3 --ntasks=1"},
 	})
 	// With no Cores= in gres.conf, the controller keeps nothing.
-	advisetest.Table{Conf: "NodeName=g[1-2] RestrictedCoresPerGPU=3"}.Adds(t, []advisetest.Row{{"", "", "--partition=cpu"}, {"", "-G1", "--partition=gpu --cpus-per-gpu=8"}})
+	advisetest.Table{Conf: "NodeName=g[1-2] RestrictedCoresPerGPU=3"}.Adds(t, []advisetest.Row{{"", "", "--partition=cpu"}, {"", "-G1", "--partition=gpu --cpus-per-gpu=8 --ntasks=1"}})
 }

@@ -28,6 +28,7 @@ type Input struct {
 	Advise  bool     // say what would be added, and add nothing
 	Borrow  bool     // the owner agrees that the job may be preempted and restarted
 	Stale   bool     // the snapshot is past its lifetime, so it may only inform advice
+	OldLoad bool     // what is in use on the GPU nodes is not known well enough for a change that rests on it
 	Skip    []string // ids of changes and findings that the user turned off
 	Brief   bool     // nobody will read notes, so spare the costly ones
 	// Setting is where the script will run, and gives the files that it calls.
@@ -59,9 +60,12 @@ type Plan struct {
 	Held      []Held   // what it would add if it were sure
 	Unchanged string   // why gsub leaves the job where it is, as a clause, if there is a special reason
 	Compared  bool     // the request and the cluster were known well enough to hold one against the other
-	Findings  []check.Finding
-	Final     *job.Request // as sbatch will get it
-	Fits      []fit.Fit    // of that request, in each partition that it may run in
+	// RestsOnLoad says that the plan depends on what is in use on the GPU nodes, which changes by the second.
+	RestsOnLoad bool
+	Cost        Cost
+	Findings    []check.Finding
+	Final       *job.Request // as sbatch will get it
+	Fits        []fit.Fit    // of that request, in each partition that it may run in
 }
 
 // Options lists the options to add.
@@ -80,6 +84,7 @@ func (p *Plan) Worst() site.Level {
 func Decide(in Input) Plan {
 	j := view.New(in.Request, in.Cluster, in.Rules)
 	j.Borrow, j.Skip, j.Body = in.Borrow, in.Skip, script.Read(in.Request.Script, in.Setting)
+	j.OldLoad = in.OldLoad
 	p := newPlanner(j)
 	unjudged := p.judge.Unjudged()
 	compared := !unjudged.Found()
@@ -100,6 +105,7 @@ func Decide(in Input) Plan {
 	}, ofRules)
 	return Plan{
 		Added: p.Added, Advised: p.Advised, Held: p.Held, Unchanged: p.Unchanged,
+		RestsOnLoad: p.RestsOnLoad, Cost: p.cost(),
 		Compared: compared, Findings: findings, Final: p.Final, Fits: p.Fits,
 	}
 }

@@ -1,7 +1,6 @@
 package advise
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,6 +15,9 @@ type planner struct {
 	Added, Advised []Change
 	Held           []Held
 	Unchanged      string
+	RestsOnLoad    bool // see Plan
+
+	unfilled []fit.Fit // where the job would go with every change but the fill
 
 	judge *hold.Judge
 	book  rulebook
@@ -39,6 +41,7 @@ func (p *planner) change() {
 		*p = fresh
 		p.place()
 	}
+	p.unfilled = p.Fits
 	filler{p}.fill()
 	// The nodes that a denial leaves may allow a fill that the others did not.
 	if p.keepOffDeniedNodes() {
@@ -66,7 +69,8 @@ func (p *planner) wantsFill() bool { return p.Final.WantsGPU() && !view.StatesCP
 // or a GPU job that takes a default partition which has other nodes too, or cannot run it.
 func (p *planner) wantsMove() bool {
 	if p.Request.WantsGPU() {
-		return len(p.Request.Partitions) == 0 && (!fit.AnyOK(p.Base) || p.Cluster.HasCPUNodes(p.Base[0].Partition))
+		hasChoice := len(p.Request.Partitions) == 0 && p.Cluster != nil && len(p.Cluster.Partitions) > 1
+		return hasChoice && (!fit.AnyOK(p.Base) || p.Cluster.HasCPUNodes(p.Base[0].Partition))
 	}
 	return slices.ContainsFunc(p.Base, func(f fit.Fit) bool {
 		return p.Cluster.HasGPUNodes(f.Partition) && p.Cluster.HasCPUNodes(f.Partition)
@@ -135,18 +139,4 @@ func (p *planner) holdBack(id string, cause hold.Cause) bool {
 
 func (p *planner) heldBack(id string) []Held {
 	return slices.DeleteFunc(slices.Clone(p.Held), func(h Held) bool { return h.ID != id })
-}
-
-// billingNote ends a change's reason with what it adds to the job's bill, if anything.
-func billingNote(before, after []fit.Fit) string {
-	most := func(fits []fit.Fit) (billing int64) {
-		for _, f := range fit.Usable(fits) {
-			billing = max(billing, f.Billing())
-		}
-		return billing
-	}
-	if from, to := most(before), most(after); fit.AnyOK(before) && to > from && slices.ContainsFunc(after, fit.Fit.Billed) {
-		return fmt.Sprintf("; this raises the job's billing from %d to %d", from, to)
-	}
-	return ""
 }

@@ -151,7 +151,7 @@ func TestAMoveTakesNoNodeAndNoStart(t *testing.T) {
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=24.11", "-G1", "--partition=gpu"},
 		{"PartitionName=all MinNodes=2", "-G2 -c2", ""},
 		{"PartitionName=all MinNodes=2", "-N2 --gres=gpu:1 -c2", "--partition=gpu"},
-		{crowded + "PartitionName=gpu DefCpuPerGPU=4", "-G1", "--cpus-per-gpu=2"},
+		{crowded + "PartitionName=gpu DefCpuPerGPU=4", "-G1", "--cpus-per-gpu=2 --ntasks=1"},
 		{"PartitionName=gpu DefCpuPerGPU=4", "-G1", "--partition=gpu"},
 	})
 }

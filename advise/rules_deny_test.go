@@ -65,7 +65,7 @@ func TestOnlyADenialNarrowsAJob(t *testing.T) {
 	}
 	testChanges(t, []changeCase{
 		{advisetest.Scenario{Args: "-G1 -c5", Rules: rule("warn", "4")}, "--partition=gpu"},
-		{advisetest.Scenario{Args: "-G1", Rules: rule("deny", "2")}, "--partition=gpu --cpus-per-gpu=2"}, // the fill costs it no node
+		{advisetest.Scenario{Args: "-G1", Rules: rule("deny", "2")}, "--partition=gpu --cpus-per-gpu=2 --ntasks=1"}, // the fill costs it no node
 		{advisetest.Scenario{Args: "--gres=gpu:1 -N1 -n5", Rules: rule("deny", "4")}, "--partition=gpu --exclude=v[1-2] --cpus-per-gpu=8"},
 	})
 }

@@ -26,8 +26,8 @@ func newStandIn(process *app.Process, command job.Command) *cobra.Command {
 		Long: `Route, fill and check a new job as for sbatch, and then become the real ` + name + `.
 A link to gsub under that name does the same.
 
-A GPU job that gives no count of CPUs or tasks gets its GPUs' share as --mincpus,
-which the steps and jobs that it starts do not inherit.`,
+A GPU job that says nothing of CPUs gets its GPUs' share of them. The shell that
+salloc starts does not; use 'gsub srun --pty bash', or state --cpus-per-task.`,
 		Example:            "  gsub salloc --gres=gpu:2 -t 1:00:00\n  gsub check salloc --gres=gpu:2",
 		DisableFlagParsing: true, DisableFlagsInUseLine: true,
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -156,15 +156,15 @@ func (s *submission) decide(p *app.Pipeline) {
 	if s.args = p.Parsed.Line.Args; p.Parsed.Control.Off {
 		return
 	}
-	p.Decide()
+	p.DecideToSubmit()
 	if p.Cluster != nil { // only then is the release known, and with it what getopt will refuse
 		s.Sbatch = s.Sbatch.Marked(p.Parsed.Line)
 	}
 	// An administrator may just have mended what the cache still shows.
 	if p.Plan.Worst() >= site.Error && p.Request.Understood() && p.Cluster != nil && time.Since(p.Cluster.Taken) > recheckAge {
 		if fresh, err := s.FreshCluster(recheckAge, app.SubmitPatience); err == nil {
-			p.Cluster, s.Stale = fresh, false
-			p.Decide()
+			p.Cluster, s.Stale, p.OldLoad = fresh, false, false
+			p.DecideToSubmit()
 		}
 	}
 	if p.Plan.Compared && !p.Advise && !p.Plan.Final.WantsGPU() {
@@ -180,16 +180,23 @@ func (s *submission) decide(p *app.Pipeline) {
 func (s *submission) announce(plan *advise.Plan) {
 	denied := plan.Worst() == site.Deny
 	// Who asks sbatch for terse output wants only the warnings.
-	chatty := s.Verbose() || s.audible && !plan.Final.Has("parsable", "quiet")
-	if chatty && !denied {
+	chatty := s.Verbose() || (s.audible && !plan.Final.Has("parsable", "quiet"))
+	switch {
+	case denied:
+	case s.Verbose():
 		s.out.Changes("gsub: added ", plan.Added)
 		s.out.Changes("gsub: would add ", plan.Advised)
+		s.out.Cost(plan.Cost)
+	case chatty:
+		s.out.Summary(plan)
 	}
-	if s.Verbose() && plan.Final.Unknown != "" || chatty && s.Stale && len(plan.Advised) > 0 {
+	onlyAdvises := chatty && s.Stale && len(plan.Advised) > 0
+	if onlyAdvises || (s.Verbose() && plan.Final.Unknown != "") {
 		s.unchanged("%s", plan.Unchanged)
 	}
 	for _, finding := range plan.Findings {
-		if finding.Refused || finding.Level == site.Deny || s.audible && (chatty || finding.Level > site.Note) {
+		stopsJob := finding.Refused || finding.Level == site.Deny
+		if stopsJob || chatty || (s.audible && finding.Level > site.Note) {
 			s.out.Finding("gsub: ", finding, job.Script{})
 		}
 	}

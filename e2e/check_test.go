@@ -16,11 +16,11 @@ func TestCheckShowsTheRequestAndSubmitsNothing(t *testing.T) {
 	r.write(t, "job.sh", "#!/bin/sh\n#SBATCH -t 5\n#SBATCH --gres=gpu:1\ntrue\n")
 	c := r.check(t, labtest.Options{Env: []string{"SBATCH_ACCOUNT=lab"}}, "-J", "--json", "--gsub-skip=near-miss", "job.sh", "x")
 	origins := c.Options["gres"].Origin + " " + c.Options["account"].Origin + " " + c.Options["job-name"].Origin
-	if want := []string{"-J", "--json", "--partition=gpu", "--cpus-per-gpu=4", "job.sh", "x"}; !reflect.DeepEqual(c.Argv, want) || c.code != 0 ||
+	if want := []string{"-J", "--json", "--partition=gpu", "--cpus-per-gpu=4", "--ntasks=1", "job.sh", "x"}; !reflect.DeepEqual(c.Argv, want) || c.code != 0 ||
 		origins != "job.sh:3 SBATCH_ACCOUNT command line" {
 		t.Errorf("%+v", c)
 	}
-	if c := r.check(t, labtest.Options{Env: []string{"GSUB_MODE=advise"}}, "job.sh"); len(c.Added) != 0 || len(c.Advised) != 2 || len(c.Argv) != 1 {
+	if c := r.check(t, labtest.Options{Env: []string{"GSUB_MODE=advise"}}, "job.sh"); len(c.Added) != 0 || len(c.Advised) != 3 || len(c.Argv) != 1 {
 		t.Errorf("advising: %+v", c)
 	}
 	for call, want := range map[string]int{

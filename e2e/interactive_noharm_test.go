@@ -58,7 +58,7 @@ func (r rig) judgeInteractive(t *testing.T, command, wanted string, count int, n
 		ran++
 		changed := r.fate(t, throughGsub, request)
 		how := harm(plain, changed)
-		if _, fill, filled := strings.Cut(added, "--mincpus="); how == "" && filled && changed.record["MinCPUsNode"] != fill {
+		if _, fill, filled := strings.Cut(added, "--mincpus="); how == "" && filled && changed.record["MinCPUsNode"] != strings.Fields(fill)[0] {
 			how = "Slurm dropped the fill, and has " + changed.record["MinCPUsNode"]
 		}
 		if how != "" {
@@ -94,7 +94,7 @@ func TestFillingSrunAndSallocDoesNoHarm(t *testing.T) {
 			r := startRig(t, "mixed", extra...)
 			g := r.requester(t)
 			for _, command := range []string{"srun", "salloc"} {
-				r.judgeInteractive(t, command, "--mincpus", scaled(3), func() []string {
+				r.judgeInteractive(t, command, "cpus", scaled(3), func() []string {
 					return append(g.gpuOptions(&g.cluster.Classes[oneOf(g, 0, len(g.cluster.Classes)-1)]), strings.Fields(
 						oneOf(g, "", "", "-N1", "-N2", "-N1-2")+" "+oneOf(g, "", "", "", "-n1", "--ntasks-per-node=2")+" "+
 							oneOf(g, "", "", "--mem=12G", "--mem=40G", "--mem-per-cpu=3G", "--mem-per-cpu=20G", "--mem-per-gpu=10G")+" "+

@@ -64,9 +64,9 @@ func TestSrunAndSalloc(t *testing.T) {
 		{"jobs of a shell that exports its GPUs", `salloc -G1 sbatch -QW -t 1-0 -o grandchild --wrap 'srun printenv SLURM_JOB_PARTITION' >/dev/null
 			cat grandchild`, "cpu"},
 		{"allocation in an allocation", `salloc salloc -G1 srun ` + where, "gpu 4"},
-		{"check", `$GSUB check srun -G1 --json --pty bash | grep -Eo '"(srun|--mincpus=4)"' | uniq; $GSUB check salloc -G1 | tail -n1;
+		{"check", `$GSUB check srun -G1 --json --pty bash | grep -Eo '"(srun|--mincpus=4)"' | uniq; $GSUB check salloc -G1 srun a | tail -n1;
 			SLURM_JOB_ID=1 $GSUB check srun -G1 a | grep -o 'it is a step'`,
-			`"srun" "--mincpus=4" no findings; gsub would run: salloc -G1 --partition=gpu --mincpus=4 it is a step`},
+			`"srun" "--mincpus=4" no findings; gsub would run: salloc -G1 --partition=gpu --cpus-per-gpu=4 --ntasks=1 srun a it is a step`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -101,7 +101,11 @@ func TestAShellAtATerminal(t *testing.T) {
 	t.Parallel()
 	r := startRig(t, "mixed", "LaunchParameters=use_interactive_step")
 	env := []string{r.linked(t), "SHELL=/bin/sh", "TERM=xterm", "NO_COLOR=1"}
-	for _, line := range []string{"srun -G1 --pty sh", "salloc -G1"} {
+	// What is typed in salloc's shell would inherit a fill.
+	for line, want := range map[string]struct{ cpus, added string }{
+		"srun -G1 --pty sh": {"4", "--mincpus=4"},
+		"salloc -G1":        {"1", "--partition=gpu"},
+	} {
 		t.Run(line, func(t *testing.T) {
 			t.Parallel()
 			cmd := r.Command("bash", "-c", "exec "+line)
@@ -125,8 +129,8 @@ func TestAShellAtATerminal(t *testing.T) {
 				})
 			}
 			// The first line is typed ahead, while gsub still runs.
-			press("echo got $SLURM_JOB_PARTITION $SLURM_CPUS_ON_NODE $(stty size)\n", "got gpu 4 31 97")
-			press("", "--mincpus=4")
+			press("echo got $SLURM_JOB_PARTITION $SLURM_CPUS_ON_NODE $(stty size)\n", "got gpu "+want.cpus+" 31 97")
+			press("", want.added)
 			press("srun --overlap echo step $((6*7)) </dev/null\n", "step 42")
 			press("sh -c 'echo asleep $((1+1)); exec sleep 600'\n", "asleep 2")
 			press("\x03", "^C")

@@ -59,7 +59,7 @@ func TestWithNoSbatch(t *testing.T) {
 		t.Errorf("%+v", result)
 	}
 	sample, _ := filepath.Abs("../examples/cluster.json")
-	if c := r.check(t, opts, "--snapshot", sample, "-G1", "--wrap", "true"); c.code != 0 || c.added() != "--partition=gpu --cpus-per-gpu=4" {
+	if c := r.check(t, opts, "--snapshot", sample, "-G1", "--wrap", "true"); c.code != 0 || c.added() != "--partition=gpu --cpus-per-gpu=4 --ntasks=1" {
 		t.Errorf("on the sample cluster: %+v", c)
 	}
 	if c := r.check(t, opts, "-G1", "--wrap", "true"); c.code != 2 {

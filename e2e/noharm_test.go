@@ -127,7 +127,7 @@ func TestFillingDoesNoHarm(t *testing.T) {
 						oneOf(g, "", "", "--mem=12G", "--mem=40G", "--mem-per-cpu=3G", "--mem-per-cpu=20G", "--mem-per-gpu=10G")+" "+
 						oneOf(g, "", "", "", "--hint=nomultithread", "--threads-per-core=1", "--ntasks-per-core=1", "--hint=compute_bound", "-m cyclic"))...)
 				added := r.check(t, labtest.Options{}, append(slices.Clone(request), "probe.sh")...).added()
-				if strings.Contains(added, "--cpus-per-gpu") && r.judge(t, request, added) {
+				if strings.Contains(added, "--cpus-per-") && r.judge(t, request, added) {
 					ran++
 				}
 			}

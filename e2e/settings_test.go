@@ -50,7 +50,7 @@ func TestOnlyASplitNetworkHoldsBackJobsOfSeveralNodes(t *testing.T) {
 	const leaves = "SwitchName=a Nodes=c1,g1\nSwitchName=b Nodes=c2,g2\n"
 	for topology, wide := range map[string]string{leaves: "", leaves + "SwitchName=top Switches=a,b\n": "--partition=cpu"} {
 		r := rigOf(t, lab.Config{Conf: twoOfEach + "TopologyPlugin=topology/tree", NoNodes: true, Files: map[string]string{"topology.conf": topology}})
-		for request, want := range map[string]string{"-N2": wide, "-n12": wide, "-c2": "--partition=cpu", "-G1": "--partition=gpu --cpus-per-gpu=8"} {
+		for request, want := range map[string]string{"-N2": wide, "-n12": wide, "-c2": "--partition=cpu", "-G1": "--partition=gpu --cpus-per-gpu=8 --ntasks=1"} {
 			if got := r.check(t, labtest.Options{}, request, "--wrap=true").added(); got != want {
 				t.Errorf("%s%s: gsub adds %q, want %q", topology, request, got, want)
 			}
@@ -66,7 +66,7 @@ func TestOnlyASplitNetworkHoldsBackJobsOfSeveralNodes(t *testing.T) {
 }
 
 func TestASettingHoldsBackItsChangeAndIsNamed(t *testing.T) {
-	const filled, lent = "--partition=gpu --cpus-per-gpu=4", "--partition=cpu,leftover"
+	const filled, lent = "--partition=gpu --cpus-per-gpu=4 --ntasks=1", "--partition=cpu,leftover"
 	for _, test := range []struct{ conf, cpuJob, gpuJob, named string }{
 		{"PriorityType=priority/multifactor\nPriorityFlags=MAX_TRES\nPrivateData=jobs\nTaskPlugin=task/none\nOverTimeLimit=5", lent, filled, ""},
 		{"MCSPlugin=mcs/user\nMCSParameters=enforced,select", "--partition=cpu", filled, "MCSParameters=select"},

@@ -26,7 +26,10 @@ func Environment(env []string, added []job.Option) []string {
 		return slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 	}
 	var stale []string
-	if slices.ContainsFunc(added, func(o job.Option) bool { return o.Name == "cpus-per-gpu" }) {
+	fillsCPUs := func(o job.Option) bool { return o.Name == "cpus-per-gpu" || o.Name == "cpus-per-task" }
+	// A parent with GPUs, CPUs for each task and no number of tasks has the shape that gsub fills.
+	parentHasTaskCPUs := isSet("SLURM_JOB_GPUS") && isSet("SLURM_TRES_PER_TASK") && !isSet("SLURM_NTASKS")
+	if slices.ContainsFunc(added, fillsCPUs) || parentHasTaskCPUs {
 		stale = append(stale, "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK")
 	}
 	if slices.ContainsFunc(added, func(o job.Option) bool { return o.Name == "mem-per-gpu" }) {

@@ -30,7 +30,7 @@ func findingCases() []findingCase {
 		{advisetest.Scenario{Args: "-G1 -c16"}, "strands-gpus note", "on v[1-2]"},
 		{advisetest.Scenario{Args: "-G1 --exclusive"}, "strands-gpus note", "drop --exclusive"},
 		{advisetest.Scenario{Args: "--gres=gpu:4 -c1"}, "starved-gpu warn", "1 CPU for 4 GPUs|--cpus-per-task=16"},
-		{advisetest.Scenario{Args: "-G6", Script: "srun work"}, "starved-gpu warn", "--gpus-per-node"},
+		{advisetest.Scenario{Args: "-G6 --gsub-skip=fill", Script: "srun work"}, "starved-gpu warn", "--gpus-per-node"},
 		{advisetest.Scenario{Args: "-G1 --ntasks-per-gpu=1", Edit: on2411}, "starved-gpu note", "--cpus-per-gpu=4"},
 		{advisetest.Scenario{Args: "-G1 -c1"}, "starved-gpu note", "--cpus-per-task=4"},
 		{advisetest.Scenario{Script: "#SBATCH -p gpu\ntrue"}, "gpu-partition-no-gpu warn", "job.sh:2|--gres=gpu:1|--partition=cpu"},

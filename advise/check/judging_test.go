@@ -36,7 +36,7 @@ func TestStarvedGPU(t *testing.T) {
 		{"", "--gres=gpu:2 -c2", "note: ..."},
 		{"", "--gres=gpu:2 -c3", ""},
 		{"", "--gres=gpu:2 -c1 --mem-per-cpu=16G", "warn: ...; use --cpus-per-task=4"},
-		{"", "-G3", "warn: ... --nodes=1"},
+		{"", "-G3 -O", "warn: ... --nodes=1"},
 		{"NodeName=g[1-2] CPUs=4", "-G1 -c1", ""},
 		{"Slurm=23.02", "-G1 --ntasks-per-gpu=1", "note: ...; use --cpus-per-task=8"},
 		{"Slurm=23.11", "-G1 --ntasks-per-gpu=1", "note: ...; use --cpus-per-gpu=8"},

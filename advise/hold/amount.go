@@ -55,6 +55,13 @@ func amountReasons() []Reason {
 		Example: Example{Conf: "NodeName=g[1-2] CPUAlloc=31 GresUsed=3", Args: "-G1"},
 		amount:  costsAStart,
 	}, {
+		ID:      "old-node-state",
+		Text:    "gsub could not learn what was free on the GPU nodes in the last 2 seconds.",
+		Example: Example{Args: "-G1", OldLoad: true},
+		load: func(j *view.Job) string {
+			return when(j.OldLoad, "the controller did not say in time what is free on the GPU nodes")
+		},
+	}, {
 		ID:      "site-rule",
 		Text:    "With more, the job would break a rule of the site's that it keeps.",
 		Example: Example{Rules: "rule = [{id = 'small', level = 'warn', require.cpus = '..1'}]", Args: "-G1"},

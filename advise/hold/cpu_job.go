@@ -24,7 +24,7 @@ func cpuJobReasons() []Reason {
 	}, {
 		ID:       "charged-more-cpus",
 		Text:     "The CPU partition's `MaxMemPerCPU` would charge the job for more CPUs.",
-		Example:  Example{Conf: "PartitionName=cpu MaxMemPerCPU=2G", Args: "--mem=8G"},
+		Example:  Example{Conf: "PartitionName=cpu MaxMemPerCPU=16G", Args: "--mem=20G"},
 		ownMoves: true, firstOnly: true,
 		enter: addsCPUs,
 	}, {

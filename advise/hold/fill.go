@@ -14,13 +14,14 @@ import (
 // Fill is a GPU job in one partition that can run it.
 type Fill struct {
 	*view.Job
-	In fit.Fit
+	In  fit.Fit
+	How view.CPUFill
 }
 
 const bindsGPUs = "SelectTypeParameters=ENFORCE_BINDING_GRES"
 
 func fillReasons() []Reason {
-	return slices.Concat(requestReasons(), scriptReasons(), slurmReasons())
+	return slices.Concat(requestReasons(), slurmReasons(), scriptReasons(), taskReasons())
 }
 
 // requestReasons are the shapes of request for which an amount for each GPU does not mean what a total would.
@@ -59,10 +60,11 @@ func requestReasons() []Reason {
 		fill:    func(f Fill) string { return when(f.In.Demand.Asked.TasksPerGPU > 0, "it uses --ntasks-per-gpu") },
 	}, {
 		ID:      "uneven-gpus",
-		Text:    "The job's nodes may get unequal numbers of GPUs. Slurm would charge each node for the largest number.",
-		Example: Example{Args: "-G3"},
+		Text:    "The job's nodes may get unequal numbers of GPUs. Slurm would charge each node for the most.",
+		Example: Example{Args: "-G3 -n3"},
 		fill: func(f Fill) string {
-			return when(!f.In.SpreadsEvenly(), "its nodes may get unequal numbers of GPUs; a job with --gpus-per-node is filled")
+			return when(f.How.IsPerGPU() && !f.In.SpreadsEvenly(),
+				"its nodes may get unequal numbers of GPUs; a job with --gpus-per-node is filled")
 		},
 	}, {
 		ID:      "own-cpu-layout",
@@ -81,36 +83,6 @@ func requestReasons() []Reason {
 			asked, limit := f.In.Demand.Memory, f.In.Partition.MaxMemory
 			raised := limit.Per == job.PerCPU && asked.Per == job.PerCPU && asked.Size > limit.Size
 			return when(raised, "its memory is past MaxMemPerCPU, so Slurm already adds CPUs")
-		},
-	}}
-}
-
-// scriptReasons are the commands that fail under what a filled job exports.
-func scriptReasons() []Reason {
-	return []Reason{{
-		ID:      "submits-jobs",
-		Text:    "The script calls `sbatch` or a workflow engine. The new job would inherit the fill, and its `srun` would fail.",
-		Example: Example{Args: "-G1", Script: "sbatch next.sh"},
-		fill: func(f Fill) string {
-			return when(f.Body.CallsSbatch, "its script submits jobs, which would inherit the fill")
-		},
-	}, {
-		ID:      "step-without-gpu",
-		Text:    "srun refuses a step with no GPU in a job that has an amount for each GPU.",
-		Example: Example{Args: "-G1", Script: "srun --gres=none prepare"},
-		fill:    func(f Fill) string { return when(f.Body.StepWithoutGPU, "its script runs a step with no GPU") },
-	}, {
-		ID:      "sizes-steps",
-		Text:    "The script sets `SLURM_CPUS_PER_TASK` or its kin, which srun refuses beside an amount for each GPU.",
-		Example: Example{Args: "-G1", Script: "export SLURM_CPUS_PER_TASK=2"},
-		fill:    func(f Fill) string { return when(f.Body.SizesSteps, "its script sets the CPUs of its own steps") },
-	}, {
-		ID:      "task-per-cpu",
-		Text:    "No number of tasks is stated, and `mpirun` or `srun -c` would start one on each CPU.",
-		Example: Example{Args: "-G1", Script: "srun -c1 work"},
-		cpus: func(f Fill) string {
-			d := f.In.Demand
-			return when(f.Body.TaskPerCPU && d.Tasks+d.Asked.TasksPerNode == 0, "its script would start a task on each CPU")
 		},
 	}}
 }
@@ -138,6 +110,17 @@ func slurmReasons() []Reason {
 			return stopsFill(s.SlurmFull.Has(release.FillHangs), "Slurm "+string(s.SlurmFull), hangs)
 		},
 	}, {
+		ID:      "memory-breaks-steps",
+		Text:    "On Slurm 23.02 to 24.11.3, `srun` may fail in a filled job with `--mem` past `MaxMemPerCPU`, unless it has `-n` alone.",
+		Example: Example{Conf: "Slurm=23.11; PartitionName=gpu MaxMemPerCPU=8G", Args: "-p gpu -G1 --ntasks-per-node=1 --mem=32G"},
+		cpus: func(f Fill) string {
+			r := f.In.Demand.Asked
+			hasFault := r.Slurm.Has(release.MemoryVoidsFill) || f.Cluster.SlurmFull.Has(release.MemoryStillVoidsFill)
+			isSafe := r.Tasks > 0 && r.TasksPerNode == 0
+			return when(hasFault && !isSafe && view.MemoryAddsCPUs(f.In),
+				"on this Slurm srun may fail in a filled job whose memory is past MaxMemPerCPU; one with only --ntasks is filled")
+		},
+	}, {
 		ID:      "typed-gpu-steps",
 		Text:    "On Slurm 23.02.0 to 23.02.2 the steps of a filled job fail if it names a type of GPU.",
 		Example: Example{Conf: "Slurm=23.02.1", Args: "-G a100:1"},
@@ -163,10 +146,10 @@ func slurmReasons() []Reason {
 		ID: "gpus-on-few-nodes",
 		Text: "After Slurm 24.11, a filled job that keeps `--gpus` to few nodes may be given a node with too few GPUs, and then waits " +
 			"while others are free. `--gpus-per-node` and `--gres` are safe.",
-		Example: Example{Conf: "Slurm=26.05; NodeName=g1 GresUsed=3", Args: "-G2 -N1"},
+		Example: Example{Conf: "Slurm=26.05; NodeName=g1 GresUsed=3", Args: "-G2 -N1 -n1"},
 		cpus: func(f Fill) string {
 			d := f.In.Demand
-			mayWait := d.MisplacesGPUs(d.MaxNodes) || (f.Request.Command == job.Sbatch && f.In.MayMeetTooFewGPUs())
+			mayWait := d.MisplacesGPUs(d.MaxNodes) || (f.How.IsPerGPU() && f.In.MayMeetTooFewGPUs())
 			return when(mayWait,
 				"this Slurm may keep a filled job with --gpus waiting for a node that has too few; --gpus-per-node is filled")
 		},

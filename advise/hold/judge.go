@@ -59,24 +59,31 @@ func (h *Judge) AdvisesOnly(stale bool) Cause {
 }
 
 // Fill says why no amount of CPUs or memory for each GPU may be stated in one of the fits.
-func (h *Judge) Fill(fits []fit.Fit) Cause {
-	for _, f := range fits {
-		cause := cmp.Or(h.setting(cluster.Fill, f), h.first(func(r *Reason) string { return run(r.fill, Fill{h.job, f}) }))
-		if cause.Found() {
-			return cause
-		}
+func (h *Judge) Fill(fits []fit.Fit) Cause { return h.anyAmount(view.CPUFill{}, fits) }
+
+// CPUs says why --cpus-per-gpu may not be stated.
+func (h *Judge) CPUs(fits []fit.Fit) Cause { return h.CPUsAs(view.CPUFill{}, fits) }
+
+// CPUsAs says why the job may not be given CPUs in that spelling.
+func (h *Judge) CPUsAs(how view.CPUFill, fits []fit.Fit) Cause {
+	cause := h.anyAmount(how, fits)
+	for i := 0; i < len(fits) && !cause.Found(); i++ {
+		cause = h.first(func(r *Reason) string { return run(r.cpus, Fill{h.job, fits[i], how}) })
 	}
-	return Cause{}
+	return cause
 }
 
-// CPUs says why no number of CPUs may be stated, where Fill has nothing against it.
-func (h *Judge) CPUs(fits []fit.Fit) Cause {
-	for _, f := range fits {
-		if cause := h.first(func(r *Reason) string { return run(r.cpus, Fill{h.job, f}) }); cause.Found() {
-			return cause
-		}
+func (h *Judge) anyAmount(how view.CPUFill, fits []fit.Fit) (cause Cause) {
+	for i := 0; i < len(fits) && !cause.Found(); i++ {
+		own := h.first(func(r *Reason) string { return run(r.fill, Fill{h.job, fits[i], how}) })
+		cause = cmp.Or(h.setting(cluster.Fill, fits[i]), own)
 	}
-	return Cause{}
+	return cause
+}
+
+// Load says why gsub cannot go by what it knows to be free on the GPU nodes.
+func (h *Judge) Load() Cause {
+	return h.first(func(r *Reason) string { return run(r.load, h.job) })
 }
 
 // Amount says what the job could lose by asking for more, with which it would have these fits.

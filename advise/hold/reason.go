@@ -25,6 +25,7 @@ type Reason struct {
 
 	fill   func(Fill) string      // in each partition, before an amount of CPUs or memory is sought
 	cpus   func(Fill) string      // the same, for CPUs alone
+	load   func(*view.Job) string // once there is something to gain, unless the job waits anyway
 	amount func(Amount) string    // for each amount that is tried
 	noFill func(*view.Job) string // last, for a GPU job that got no fill and no reason
 
@@ -55,6 +56,7 @@ type Example struct {
 	Script  string
 	Setting string // for a reason that is found as the cluster is read
 	Stale   bool   // the snapshot is too old
+	OldLoad bool   // the state of the nodes could not be read again
 }
 
 // Group is a part of the list, and a section of the manual.

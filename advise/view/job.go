@@ -29,6 +29,9 @@ type Job struct {
 	Borrow  bool     // the owner agrees that the job may be preempted and restarted
 	Skip    []string // ids of changes and findings that the user turned off
 
+	// OldLoad is set if gsub could not learn what is in use on the GPU nodes now.
+	OldLoad bool
+
 	// Stated is the request with the site's defaults, but without gsub's own additions.
 	// It is what rules mean by the options that are given.
 	Stated *job.Request
@@ -72,7 +75,8 @@ func (j *Job) UsesOnlyFirstNode() bool {
 
 // Splits reports whether a script that uses only its first node could have had all its tasks on one, and here cannot.
 func (j *Job) Splits(f fit.Fit, nodes fit.View) bool {
-	return f.Demand.Tasks > 1 && !f.OnOneNode(nodes) && (j.UsesOnlyFirstNode() || j.RunsShell()) &&
+	mayLackLauncher := j.UsesOnlyFirstNode() || j.RunsShell() || j.Body.Unread != ""
+	return f.Demand.Tasks > 1 && !f.OnOneNode(nodes) && mayLackLauncher &&
 		slices.ContainsFunc(j.Base, func(old fit.Fit) bool { return old.OnOneNode(fit.UpNodes) })
 }
 

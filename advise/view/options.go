@@ -49,6 +49,3 @@ func HoldsAll(fits []fit.Fit, other fit.Fit) bool {
 	classes := ClassesOf(fits...)
 	return !slices.ContainsFunc(other.Slots, func(slot fit.Slot) bool { return !classes[slot.Class] })
 }
-
-// StatesCPUs reports whether a request says how many CPUs it wants.
-func StatesCPUs(r *job.Request) bool { return r.CPUsPerTask+r.CPUsPerGPU+r.MinCPUs > 0 }

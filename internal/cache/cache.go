@@ -56,6 +56,14 @@ func (q Query[T]) Get() (*T, error) {
 	return answer, err
 }
 
+// Peek returns the cached answer if it is within its lifetime, and otherwise nil. It never asks.
+func (q Query[T]) Peek() *T {
+	if e := q.load(); within(e.Answered, q.Lifetime) {
+		return e.Answer
+	}
+	return nil
+}
+
 // GetAged also tells whether the answer is past its lifetime.
 func (q Query[T]) GetAged() (answer *T, stale bool, err error) {
 	start := time.Now()

@@ -81,7 +81,7 @@ func Doubts() []Doubt {
 	}, {
 		ID: UnknownSetting, Stops: []Change{Fill},
 		Reason:  "gsub does not know what this does",
-		Text:    "A word that gsub does not know stops what [its setting bears on](settings.md).",
+		Text:    "A word that gsub does not know stops only what its setting bears on, in that partition, QOS or reservation.",
 		Example: "SelectTypeParameters=CR_Novel",
 	}}
 }

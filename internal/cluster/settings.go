@@ -31,6 +31,8 @@ type Settings struct {
 	Backfill            bool     `json:"backfill,omitempty"`
 	SchedulerParameters []string `json:"scheduler_parameters,omitempty"`
 
+	// IgnoresFairShare says that what a user has used is known to have no weight in a job's priority.
+	IgnoresFairShare bool `json:"ignores_fair_share,omitempty"`
 	// IgnoresJobFactor says that a partition's PriorityJobFactor is known to have no weight in a job's priority.
 	IgnoresJobFactor bool `json:"ignores_job_factor,omitempty"`
 

@@ -81,6 +81,9 @@ func (l Layout) Share(class *cluster.Class, in *cluster.Partition, facts *site.F
 		// A job filled with its whole share could not start beside a single CPU job.
 		lent = loan{class.CPUs - class.CPUs/overflowMargin, class.Memory - class.Memory/overflowMargin}
 	}
+	if lent.cpus == 0 && l.HasOnlyGPUNodes() {
+		lent = leftToCPUJobs(class)
+	}
 	s := Share{
 		CPUs:        perGPU(offered),
 		Memory:      class.Memory / job.MiB(gpus),

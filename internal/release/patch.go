@@ -26,5 +26,6 @@ func (f Full) Has(b Bug) bool {
 // Bugs of the controller.
 var (
 	TypedGPUFillBreaksSteps = Bug{2302, 3, "NEWS of 23.02.3: a step with --cpus-per-gpu and a type of GPU gets no allocation"}
+	MemoryStillVoidsFill    = Bug{2411, 4, "MemoryVoidsFill is absent in 24.11.5, and in doubt up to 24.11.3"}
 	FillHangs               = Bug{2411, 1, "NEWS of 24.11.1: jobs with --cpus-per-gpu hang in the queue"}
 )

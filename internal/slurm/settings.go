@@ -42,7 +42,9 @@ func parseSettings(r *record, version job.Version) (cluster.Settings, error) {
 		Holds:               confHolds(r),
 	}
 	s.OwnExport = slices.Contains(s.JobSubmit, "lua") && runsOnlyExport()
-	s.IgnoresJobFactor = r.number("priorityweightpartition") == 0 || slices.Contains(plugins("prioritytype"), "basic")
+	hasNoWeights := slices.Contains(plugins("prioritytype"), "basic")
+	s.IgnoresJobFactor = hasNoWeights || r.number("priorityweightpartition") == 0
+	s.IgnoresFairShare = hasNoWeights || r.number("priorityweightfairshare") == 0
 	if r.raw("maxarraysize") != "" {
 		s.MaxArraySize = r.number("maxarraysize")
 	}

@@ -17,9 +17,11 @@ import (
 
 const (
 	// cacheFormat changes with any cached type.
-	cacheFormat = "6"
+	cacheFormat = "7"
 	// DefaultLifetime is how long a snapshot is used, unless the rules say otherwise.
 	DefaultLifetime = time.Minute
+	// LoadLifetime is how old the state of the GPU nodes may be when a fill goes by it.
+	LoadLifetime = 2 * time.Second
 
 	// SubmitPatience is how long a submission waits for the cluster.
 	SubmitPatience = 2 * time.Second
@@ -62,6 +64,16 @@ func (w *Setup) FreshCluster(age, patience time.Duration) (*cluster.Snapshot, er
 		return w.Slurm().Read(ctx, nil)
 	}
 	return query.Get()
+}
+
+// gpuLoad is the question of what is in use on a snapshot's GPU nodes. A user's submissions share one answer.
+func (w *Setup) gpuLoad(s *cluster.Snapshot) cache.Query[slurm.GPULoad] {
+	query := Cached[slurm.GPULoad]("load")
+	query.Lifetime, query.Patience, query.Strict = LoadLifetime, SubmitPatience, true
+	query.Ask = func(ctx context.Context, _ *slurm.GPULoad) (*slurm.GPULoad, error) {
+		return w.Slurm().ReadGPULoad(ctx, s)
+	}
+	return query
 }
 
 // ReadCluster is what a verb looks at: the file of its --snapshot, or else the cluster as it is now.

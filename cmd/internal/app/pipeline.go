@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"gsub/advise"
 	"gsub/advise/check"
@@ -61,6 +62,26 @@ func (p *Pipeline) OnCluster(s *cluster.Snapshot, live bool) {
 		p.Grammar = p.WithPlugins(p.Grammar)
 		p.Parsed = p.Grammar.Reread(p.Call, p.Parsed)
 	}
+}
+
+// DecideToSubmit is Decide on a cached snapshot.
+// If the plan rests on what is in use on the GPU nodes, that is at most LoadLifetime old.
+func (p *Pipeline) DecideToSubmit() {
+	if p.Cluster == nil || p.Advise || p.Setup.Stale || time.Since(p.Cluster.Taken) < LoadLifetime {
+		p.Decide()
+		return
+	}
+	query := p.gpuLoad(p.Cluster)
+	// In a burst another submission has just asked, and one decision is enough.
+	known := query.Peek()
+	isFresh := known != nil && known.Update(p.Cluster)
+	p.Decide()
+	if isFresh || !p.Plan.RestsOnLoad || len(p.Plan.Advised) > 0 {
+		return
+	}
+	load, err := query.Get()
+	p.OldLoad = err != nil || !load.Update(p.Cluster)
+	p.Decide()
 }
 
 // Decide makes the plan.
