@@ -100,6 +100,7 @@ func TestWhichGPUJobsAreSteered(t *testing.T) {
 		{"", "--gres=gpu:1 -N2 -c12", ""},
 		{"", "-G1 -c12 --exclusive", ""},
 		{"NodeName=r[1-2] Weight=2", "-G1 -c12", ""},
+		{"NodeName=r[1-2] Gres=gpu:k80:2", "-G1 -c12", ""},
 		{"NodeName=r1 MayBoot=YES", "-G1 -c12", ""},
 		{"PreemptType=qos", "-G1 -c12", ""},
 		{"PartitionName=gpu TRESBillingWeights=GRES/gpu:t4=9", "-G1 -c12", ""},

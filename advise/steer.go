@@ -24,27 +24,25 @@ func (p *planner) steer() {
 		return
 	}
 	var suitable, others []*cluster.Class
+	var tooSmall []string
 	for _, slot := range p.Fits[0].Slots {
-		if leavesEnough(slot, p.Fits[0].Partition.CountsMemory) {
-			suitable = append(suitable, slot.Class)
-		} else {
+		switch {
+		case !leavesEnough(slot, p.Fits[0].Partition.CountsMemory):
 			others = append(others, slot.Class)
+			tooSmall = append(tooSmall, slot.Class.Nodes)
+		case slot.Class.HasLesserGPUs() || slot.Class.IsForDisplays():
+			others = append(others, slot.Class) // room is no reason to send a job to such cards
+		default:
+			suitable = append(suitable, slot.Class)
 		}
 	}
-	if len(others) == 0 {
-		return
-	}
 	features := featuresOf(suitable, others)
-	if len(features) == 0 {
+	if len(tooSmall) == 0 || len(features) == 0 {
 		return
-	}
-	nodes := make([]string, len(others))
-	for i, class := range others {
-		nodes[i] = class.Nodes
 	}
 	// The request is not judged anew, since a preference takes no node from the job.
 	p.Added = append(p.Added, Change{RouteID, view.Option("prefer", strings.Join(features, "|")),
-		"on " + phrase.SomeOf(nodes, "and") + " this job would take the cores or memory of other GPUs, " +
+		"on " + phrase.SomeOf(tooSmall, "and") + " this job would take the cores or memory of other GPUs, " +
 			"so other nodes are tried first"})
 }
 
