@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"gsub/advise"
 	"gsub/cmd/internal/app"
 	"gsub/cmd/internal/guide"
 	"gsub/cmd/internal/prompt"
@@ -17,6 +18,7 @@ import (
 	"gsub/cmd/internal/ui"
 	"gsub/internal/job"
 	"gsub/internal/phrase"
+	"gsub/internal/script"
 )
 
 func newNew(process *app.Process) *cobra.Command {
@@ -94,13 +96,20 @@ func newGuide(w *app.Setup) (*guide.Guide, error) {
 	p.OnCluster(s, true)
 	p.Grammar = w.WithPlugins(p.Grammar)
 	p.Host = app.SubmitHost{} // each answer is tried many times, so none may ask the controller
+	withFiles := func(in advise.Input) advise.Input {
+		inspector := w.NewInspector(app.SubmitFilesPatience)
+		in.Inspector = inspector
+		in.Setting = script.SettingOf(in.Request, p.Call.Dir, p.Call.Env, inspector.Disk)
+		return in
+	}
 	return guide.New(guide.Setting{
-		Input:    p.Input,
-		Call:     p.Call,
-		IsFolder: app.IsFolder,
-		Home:     w.Getenv("HOME"),
-		View:     guide.ScreenView{Screen: w.Stderr},
-		Replace:  rewrite.File,
+		Input:     p.Input,
+		Call:      p.Call,
+		WithFiles: withFiles,
+		IsFolder:  app.IsFolder,
+		Home:      w.Getenv("HOME"),
+		View:      guide.ScreenView{Screen: w.Stderr},
+		Replace:   rewrite.File,
 	}), nil
 }
 

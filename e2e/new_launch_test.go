@@ -17,6 +17,22 @@ const standIn = `#!/bin/sh
 echo "$SLURMD_NODENAME [$CUDA_VISIBLE_DEVICES] $*" > "ran-$SLURM_PROCID"
 `
 
+// guidedSave writes a script for a command, adds the files that it needs, checks it, and returns its path.
+func guidedSave(t *testing.T, c *labtest.Cluster, command, answers, path string) string {
+	t.Helper()
+	r := guidedStart(t, c, guidedSetup{args: []string{"--", command}, env: []string{path}})
+	r.answer(strings.Split(answers+"save only", ",")...)
+	r.wait(0)
+	name := r.files()[0]
+	for file := range strings.FieldsSeq("fit.py cli.py sweep.py solver") {
+		if err := os.WriteFile(filepath.Join(r.dir, file), nil, 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	guidedPassesCheck(t, c, r.dir, name, path)
+	return filepath.Join(r.dir, name)
+}
+
 func TestGuidedLaunches(t *testing.T) {
 	t.Parallel()
 	c := labtest.Start(t, lab.Config{Layout: "mixed", Extra: []string{lab.FastScheduler}})
@@ -26,6 +42,7 @@ func TestGuidedLaunches(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	path := "PATH=" + bin + ":" + strings.TrimSpace(c.MustRun(t, "printenv", "PATH"))
 	const (
 		twoV100s   = "v100,2,,,,"
 		twoNodes   = "more,nodes,2,"
@@ -50,32 +67,31 @@ func TestGuidedLaunches(t *testing.T) {
 		{"bwa mem -t 12 ref a.fq", "no GPU,,,,", []string{"cpu1 [] mem -t 12 ref a.fq"}},
 	} {
 		t.Run(tc.command, func(t *testing.T) {
-			r := guidedStart(t, c, guidedSetup{args: []string{"--", tc.command}})
-			r.answer(strings.Split(tc.answers+"save only", ",")...)
-			r.wait(0)
-			name := r.files()[0]
-			guidedPassesCheck(t, c, r.dir, name)
-			path := "PATH=" + bin + ":" + strings.TrimSpace(c.MustRun(t, "printenv", "PATH"))
+			if !strings.Contains(tc.command, "ARRAY") {
+				guidedSave(t, c, tc.command, tc.answers+"more,outlive,by itself,,", path)
+			}
+			name := guidedSave(t, c, tc.command, tc.answers, path)
+			dir := filepath.Dir(name)
 			partition := "--partition=gpu"
 			if strings.HasPrefix(tc.answers, "no GPU") {
 				partition = "--partition=cpu"
 			}
-			id := c.RunWith(t, labtest.Options{Dir: r.dir, Env: []string{path}}, "sbatch", partition, name).JobID(t)
+			id := c.RunWith(t, labtest.Options{Dir: dir, Env: []string{path}}, "sbatch", partition, name).JobID(t)
 			c.WaitState(t, id, "COMPLETED")
 			n, _ := strconv.Atoi(id)
 			var got, want []string
-			records, _ := filepath.Glob(filepath.Join(r.dir, "ran-*"))
+			records, _ := filepath.Glob(filepath.Join(dir, "ran-*"))
 			for _, record := range records {
 				got = append(got, strings.TrimSpace(guidedRead(t, "", record)))
 			}
 			for rank, line := range tc.want {
-				want = append(want, strings.NewReplacer("PORT", strconv.Itoa(20000+n), "JOB", id, "DIR", r.dir, "RANK", strconv.Itoa(rank)).Replace(line))
+				want = append(want, strings.NewReplacer("PORT", strconv.Itoa(20000+n), "JOB", id, "DIR", dir, "RANK", strconv.Itoa(rank)).Replace(line))
 			}
 			if !slices.Equal(got, want) {
-				t.Errorf("got  %q\nwant %q from:\n%s", got, want, guidedRead(t, r.dir, name))
+				t.Errorf("got  %q\nwant %q from:\n%s", got, want, guidedRead(t, "", name))
 			}
-			if strings.HasPrefix(tc.command, "deepspeed") && guidedRead(t, r.dir, "hosts-"+id) != "v1 slots=2\nv2 slots=2\n" {
-				t.Errorf("its hosts are %q", guidedRead(t, r.dir, "hosts-"+id))
+			if strings.HasPrefix(tc.command, "deepspeed") && guidedRead(t, dir, "hosts-"+id) != "v1 slots=2\nv2 slots=2\n" {
+				t.Errorf("its hosts are %q", guidedRead(t, dir, "hosts-"+id))
 			}
 		})
 	}

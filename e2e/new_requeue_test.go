@@ -55,12 +55,12 @@ func TestGuidedJobOutlivesTwoTimeLimits(t *testing.T) {
 
 	deadline := time.Now().Add(5 * time.Minute)
 	for c.MustRun(t, "squeue", "--noheader") != "" && time.Now().Before(deadline) {
-		// Slurm holds a requeued job for two minutes.
+		// Slurm holds a requeued job for two minutes. One that is released at once may fail to start.
 		waiting := c.MustRun(t, "squeue", "--noheader", "--array", "--states=PD", "--format=%i")
+		time.Sleep(2 * time.Second)
 		for id := range strings.FieldsSeq(waiting) {
 			c.Run(t, "scontrol", "update", "JobId="+id, "StartTime=now")
 		}
-		time.Sleep(time.Second)
 	}
 
 	for log, id := range map[string]string{"term-" + onTerm + ".out": onTerm, "usr1-" + onUSR1 + ".out": onUSR1} {

@@ -82,6 +82,15 @@ func TestGuidedSubmission(t *testing.T) {
 		}
 	})
 
+	t.Run("the review tells what the job will not find", func(t *testing.T) {
+		dir := t.TempDir()
+		guidedWrite(t, dir, "train.sh", "true\n")
+		r := guidedStart(t, c, guidedSetup{dir: dir, args: []string{"--", "bash", "trian.sh"}})
+		r.answer("no GPU", "", "", "", "quit")
+		r.expect("[missing-file]", "train.sh")
+		r.wait(0)
+	})
+
 	t.Run("a warning is heeded or turned off", func(t *testing.T) {
 		r := guidedStart(t, c, guidedSetup{args: []string{"--", "true"}})
 		r.answer("a100", "", "64", "change", "63", "keep", "2 days", "", "save only")

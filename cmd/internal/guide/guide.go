@@ -32,8 +32,10 @@ type Setting struct {
 	Call     wrap.Call    // the surroundings of the submission
 	Home     string
 	IsFolder func(path string) bool
-	View     View
-	Replace  func(path, text string) error // overwrites a file in one step
+	// WithFiles lets a decision see the files, commands and modules of its request, as they are now.
+	WithFiles func(advise.Input) advise.Input
+	View      View
+	Replace   func(path, text string) error // overwrites a file in one step
 }
 
 // Result is what the user settled on. The zero Result means that they quit.
@@ -47,7 +49,7 @@ type Result struct {
 func New(s Setting) *Guide {
 	return &Guide{interview{
 		dialog: dialog{view: s.View},
-		judge:  judge{input: s.Input, call: s.Call},
+		judge:  judge{input: s.Input, call: s.Call, withFiles: s.WithFiles},
 		folder: folder{home: s.Home, exists: s.IsFolder, replace: s.Replace},
 	}}
 }

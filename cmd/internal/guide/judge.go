@@ -16,8 +16,10 @@ import (
 
 // A judge decides on a draft as gsub would on its submission.
 type judge struct {
-	input advise.Input
-	call  wrap.Call
+	input     advise.Input
+	call      wrap.Call
+	withFiles func(advise.Input) advise.Input
+	seesFiles bool // only for the review, since each answer is tried many times
 	// ignored holds the ids of findings that the answer at hand can neither cause nor cure. The review shows them.
 	ignored []string
 }
@@ -40,6 +42,9 @@ func (j judge) offer(d draft) offer.Offer {
 	in.Skip = parsed.Control.Skip
 	in.Borrow = parsed.Control.Borrow
 	in.Advise = in.Advise || parsed.Control.Off
+	if j.seesFiles {
+		in = j.withFiles(in)
+	}
 	return offer.Best(in)
 }
 

@@ -96,6 +96,7 @@ func withoutNeedlessSkips(j judge, d draft) draft {
 
 // finalScript returns the script as it would be saved, and the decision on that very text.
 func finalScript(j judge, d draft) (string, offer.Offer) {
+	j.seesFiles = true
 	first := j.offer(d)
 	placed := d.placed(first)
 	final := j.offer(placed)
