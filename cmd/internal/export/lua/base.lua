@@ -1,4 +1,5 @@
 -- The rest is the same for every site, and runs on Lua 5.1 to 5.4. Sizes are MiB, and times are minutes.
+-- It runs under the controller's lock, so the busy loops count by index: Lua 5.1 makes a call for each step of ipairs.
 
 local abs, ceil, floor, max, min, huge = math.abs, math.ceil, math.floor, math.max, math.min, math.huge
 local NO_VAL16, NO_VAL, UNLIMITED, NONE = 65534, 4294967294, 4294967295, {}
@@ -18,6 +19,18 @@ end
 local function with(base, changes)
   base.__index = base
   return setmetatable(changes, base)
+end
+
+-- Remembers a function's last few hundred answers: the same lists and names come again and again.
+local function remembering(read)
+  local known, count = {}, 0
+  return function(key)
+    if known[key] == nil then
+      if count > 300 then known, count = {}, 0 end
+      known[key], count = read(key), count + 1
+    end
+    return known[key]
+  end
 end
 
 local function text(value) return type(value) == "number" and ("%.0f"):format(value) or value end

@@ -9,16 +9,20 @@ local function spell(key, x)
 end
 
 -- The option that brings an amount to the nearest that is allowed. Where it can, it scales the user's own.
-local function amount_fix(term, job, facts, wanted)
-  local has, target = facts[term.key], nil
+local function amount_fix(term, o, wanted)
+  local job, has, target = o.job, AMOUNTS[term.key](o), nil
   local function allowed(x) return (x >= 1 or (x == 0 and term.may_be_zero)) and admits(term, x) == wanted end
+  local function try(middle, step)
+    for side = -1, 1 do
+      local x = middle + side * step
+      if (not target or abs(x - has) < abs(target - has)) and allowed(x) then target = x end
+    end
+  end
   for _, range in ipairs(term) do
-    for _, x in ipairs({ range.min or 0, range.max or has, has }) do
-      local step = range.step or 1
-      local multiple = x - x % step
-      for _, probe in ipairs({ ceil(x) - 1, x, floor(x) + 1, multiple - step, multiple, multiple + step }) do
-        if allowed(probe) and (not target or abs(probe - has) < abs(target - has)) then target = probe end
-      end
+    for _, limit in ipairs({ range.min or 0, range.max or has, range.step and has }) do
+      try(limit - limit % 1, 1)
+      if limit % 1 > 0 then try(limit, 0) end
+      if range.step then try(limit - limit % range.step, range.step) end
     end
   end
   if not target then return term.fix end
@@ -35,8 +39,9 @@ local function amount_fix(term, job, facts, wanted)
       end
     end
   end
-  local direct, parts, rival = term.direct, facts[term.divided_by] or 1, given({ options = term.rivals }, job)
-  if term.key == "cpus_per_node" and facts.tasks > facts.nodes then
+  local whole = o.even or o
+  local direct, parts, rival = term.direct, whole[term.divided_by] or 1, given({ options = term.rivals }, job)
+  if term.key == "cpus_per_node" and whole.tasks > whole.nodes then
     direct, parts = "--ntasks-per-node", target % max(1, job.cpus_per_task) == 0 and max(1, job.cpus_per_task) or 1
     rival = job.tasks > 0 and { text = "--ntasks" }
   end
@@ -44,34 +49,37 @@ local function amount_fix(term, job, facts, wanted)
     (rival and rival.text ~= direct and " in place of " .. rival.text or "")
 end
 
-local function even_fix(job, facts)
-  local gpus = facts.uneven_gpus and job.gpu:sub(5):gsub(".+", "%0:") .. text(facts.even.gpus_per_node)
-  return "give each node the same: --nodes=" .. text(facts.nodes) ..
-    (facts.uneven_tasks and " --ntasks-per-node=" .. text(ceil(facts.tasks / facts.nodes)) or "") ..
-    (gpus and " --gpus-per-node=" .. gpus .. " in place of --gpus" or "")
+-- The options that give each node the same, if this one has more or less than its fair part.
+local function even_fix(o, even)
+  local tasks = abs(o.tasks - even.tasks / even.nodes) >= 1 and " --ntasks-per-node=" .. text(ceil(even.tasks / even.nodes))
+  local gpus = o.job.gpus_per_task == 0 and abs(o.gpus - even.gpus / even.nodes) >= 1 and " --gpus-per-node=" ..
+    o.job.gpu:sub(5):gsub(".+", "%0:") .. text(ceil(even.gpus / even.nodes)) .. " in place of --gpus"
+  return (tasks or gpus) and "give each node the same: --nodes=" .. text(even.nodes) .. (tasks or "") .. (gpus or "")
 end
 
-local function explain(job, breach)
-  local rule, term, facts = breach.rule, breach.term, breach.facts
+local function explain(breach)
+  local rule, term, o, job = breach.rule, breach.term, breach.outcome, breach.outcome.job
   local wanted, value, fix = not rule.offence, nil, term.fix
   if term[1] then
-    value, fix = spell(term.key, facts[term.key]), term.advice and amount_fix(term, job, facts, wanted) or fix
+    value, fix = spell(term.key, AMOUNTS[term.key](o)), term.advice and amount_fix(term, o, wanted) or fix
   elseif term.options then
     value = (given(term, job) or NONE).text
   elseif term.key == "partition" then
     value = any(job.partitions, function(name) return accepts(term, name) ~= wanted end)
   elseif term.field or term.key == "gpu_type" then
-    value = name_of(term, job, facts)
+    value = name_of(term, o)
   end
-  fix = fix and fix .. (term.or_else or "")
-  if facts.uneven_tasks or facts.uneven_gpus then fix = even_fix(job, facts) end
-  local gpus = facts.gpus_per_node or 0
-  if job.whole and rule.asks_size and gpus > 0 and gpus < (facts.node_gpus or 0) then
-    fix = "remove --exclusive, or ask for all " .. text(facts.node_gpus) .. " GPUs of each node"
+  fix = (o.even and even_fix(o, o.even)) or (fix and fix .. (term.or_else or ""))
+  if job.whole and rule.asks_size and o.gpus > 0 and o.gpus < gpus_held(o) then
+    fix = "remove --exclusive, or ask for all " .. text(o.class.gres.gpu) .. " GPUs of each node"
   end
-  local function with_value(words) return (words:gsub("<value>", function() return value or "" end)) end
-  local message = with_value(term.message):gsub("(has 1 %a+)s", "%1")
-  if facts.even then message = message:gsub("this job has", "one node of this job may get") end
+  local function with_value(words)
+    local at = words:find("<value>", 1, true)
+    return at and words:sub(1, at - 1) .. (value or "") .. words:sub(at + 7) or words
+  end
+  local message = with_value(term.message)
+  if value == "1" then message = message:gsub("(has 1 %a+)s", "%1") end
+  if o.even then message = message:gsub("^this job has", "one node of this job may get") end
   fix = rule.fix or (fix and with_value(fix))
   return (rule.message and rule.message .. " (" .. message .. ")" or message) .. " [" .. rule.id .. "]" ..
     (fix and "\nfix: " .. fix or "") .. (rule.link and "\nsee: " .. rule.link or "")

@@ -4,16 +4,17 @@
 local function judge_submission(desc, live)
   local changes, remarks = {}, {}
   local job = place(read_job(desc, live))
-  if site.routes[1] then job = follow_route(job, changes) end
+  if site.routes[1] then follow_route(job, changes) end
   if site.shares[1] then job = give_share(job, changes) end
-  local kept, breach = keep_off(job, job.breaches or breaches_of(job, site.denials), changes)
-  if not kept then return NONE, "denied: " .. explain(job, breach) end
+  local fatal = keep_off(job, job.breaches or breaches_of(job, site.denials), changes)
+  if fatal then return NONE, "denied: " .. explain(fatal) end
   -- The nodes that are left may have a share that the others lacked.
-  if site.shares[1] and kept ~= job and not job.breaches then kept = give_share(kept, changes) end
+  local may_gain = site.shares[1] and job.cpus_per_task == 0
+  if changes.exc_nodes and (may_gain or site.remarks[1]) then place(job) end
+  if changes.exc_nodes and may_gain then job = give_share(job, changes) end
   for _, rule in ipairs(site.remarks) do
-    local breaches = breaches_of(kept, { rule })
-    local where = is_avoidable(kept, breaches) and " on some nodes: " or ": "
-    add(remarks, breaches[1] and rule.level .. where .. explain(kept, breaches[1]))
+    local breaches = breaches_of(job, { rule })
+    add(remarks, breaches[1] and rule.level .. (breaches.gravest and ": " or " on some nodes: ") .. explain(breaches[1]))
   end
   return changes, nil, remarks
 end
@@ -24,9 +25,9 @@ local LOGGED = split("name,partition,min_nodes,num_tasks,ntasks_per_node,cpus_pe
 -- A job has no id until it is accepted, so a line names it by its owner and its request.
 local function log(desc, uid, record, line)
   local words = { record and "update of " .. text(record.job_id) or tostring(desc.user_name) }
-  for _, field in ipairs(LOGGED) do
-    local value = stated(desc, field)
-    if value then add(words, field .. "=" .. text(value):sub(1, 80)) end
+  for i = 1, #LOGGED do
+    local value = stated(desc, LOGGED[i])
+    if value then add(words, LOGGED[i] .. "=" .. text(value):sub(1, 80)) end
   end
   line = ("job of uid %.0f (%s): %s"):format(uid, table.concat(words, " "), line:sub(1, 600))
   slurm.log_info("%s", (site.enforce and "gsub: " or "gsub: log only: ") .. line:gsub("%c", " "))

@@ -33,17 +33,11 @@ local function read_hosts(list, budget)
   return hosts
 end
 
--- The same lists come again and again. One that is far longer than the cluster counts as empty.
-local jobs_hosts, remembered = {}, 0
-local function hosts_of_job(list)
-  if not list or list == "" then return nil end
-  if not jobs_hosts[list] then
-    if remembered > 100 then jobs_hosts, remembered = {}, 0 end
-    local ok, hosts = pcall(read_hosts, list, 2 * node_count + 1000)
-    jobs_hosts[list], remembered = ok and hosts or read_hosts("", 0), remembered + 1
-  end
-  return jobs_hosts[list]
-end
+-- A list that is far longer than the cluster counts as empty.
+local hosts_of_job = remembering(function(list)
+  local ok, hosts = pcall(read_hosts, list, 2 * node_count + 1000)
+  return ok and hosts or read_hosts("", 0)
+end)
 
 -- How many nodes of a group a job's list names.
 local function overlap(hosts, group)

@@ -35,19 +35,19 @@ end
 -- those as the memory that comes with each CPU leaves room for.
 local function least_share(job)
   local mem, cpus, cpus_within_mem = huge, huge, huge
-  for _, fit in ipairs(job.fits) do
-    local partition = fit.partition
+  for f = 1, #job.fits do
+    local fit, partition = job.fits[f], job.fits[f].partition
     local mem_cap = limit(partition.live.max_mem_per_cpu) or site.max_mem_per_cpu -- past it, Slurm adds CPUs
-    for _, slot in ipairs(fit.ok and fit or NONE) do
-      local class, gpus = slot.group.class, gpus_for_each_task(job, slot)
+    for s = 1, fit.ok and #fit or 0 do
+      local class, names = fit[s].class, partitions_in(partition.name)
       if class then
         local gpu_type = job.gpu_type or (not class.gpu_types[2] and class.gpu_types[1])
-        local facts, names = facts_on(job, fit, slot.group, job.min_nodes, gpu_type), { partition.name }
-        local share = any(site.shares, function(share) return matches(share.when, job, facts, names) end) or NONE
+        local o, gpus = outcome_on(job, fit, fit[s], job.min_nodes, gpu_type), gpus_for_each_task(job, fit[s])
+        local share = any(site.shares, function(share) return matches(share.when, o, names) end) or NONE
         local by_cpu = fit.mem_per == "cpu" and partition.exported.counts_mem
         local has_more = fit.whole or fit.cpus_per_gpu > 0 or (by_cpu and fit.mem > (mem_cap or huge))
         local each = not has_more and share.cpus or 0
-        local gains_mem = not (fit.whole or mem_cap) and (share.mem or 0) > (facts.mem_per_gpu or huge)
+        local gains_mem = share.mem and not (fit.whole or mem_cap) and share.mem > (AMOUNTS.mem_per_gpu(o) or huge)
         local affordable = by_cpu and floor((share.mem or class.mem / class.gres.gpu) / fit.mem) or huge
         mem, cpus = min(mem, gains_mem and share.mem or 0), min(cpus, floor(each * gpus))
         cpus_within_mem = min(cpus_within_mem, floor(min(each, affordable) * gpus))
@@ -57,30 +57,33 @@ local function least_share(job)
   if mem < huge then return mem, cpus, cpus_within_mem end
 end
 
--- It leaves the share out if the job would lose nodes by it, or break a denial.
+-- Returns the job with its share, unless it would lose nodes by that, or break a denial.
 local function give_share(job, changes)
   local unusual = job.shards or job.two_types or job.by_socket or job.overcommit or job.tasks_per_gpu > 0
   if not (job.has_gpus and job.best) or unusual then return job end
-  local desc, fields, new = job.desc, {}, {}
+  local desc, script = job.desc, job.desc.script
   local wants_cpus = job.cpus_per_task + job.cpus_per_gpu == 0 and job.node_cpus <= job.tasks_each and
     not (stated(desc, "threads_per_core") or stated(desc, "ntasks_per_core"))
-  local script, mem, cpus, cpus_within_mem = desc.script, least_share(job)
-  if not mem or (script or ""):find("\n#GSUB[^\n]*skip=[^\n]*fill") then return job end
-  if mem > 0 and not job.mem_per then new = set_memory(job, fields, "gpu", mem) else cpus = cpus_within_mem end
-  local same_copies, tasks = keeps_copies(job, script)
-  if wants_cpus and cpus > 1 and same_copies then
-    new.cpus_per_task, fields.cpus_per_task, fields.num_tasks = cpus, cpus, tasks
-    fields.pn_min_cpus = cpus * (job.tasks > 0 and 1 or job.tasks_each)
-    fields.min_cpus = cpus * (job.tasks > 0 and job.tasks or job.tasks_each * job.min_nodes)
-  end
-  if not next(fields) then return job end
-  new = place(with(job, new))
-  for i, fit in ipairs(job.fits) do
-    if fit.ok and (not new.fits[i].ok or new.fits[i].nodes < fit.nodes) then return job end
+  local declines = script and script:find("#GSUB", 1, true) and script:find("\n#GSUB[^\n]*skip=[^\n]*fill")
+  if declines or (job.mem_per and not wants_cpus) then return job end
+  local mem, cpus, cpus_within_mem = least_share(job)
+  if not mem then return job end
+  local gains_mem, same_copies, tasks = mem > 0 and not job.mem_per, keeps_copies(job, script)
+  cpus = wants_cpus and same_copies and (gains_mem and cpus or cpus_within_mem) or 0
+  if cpus <= 1 and not gains_mem then return job end
+  local new = with(job, { cpus_per_task = cpus > 1 and cpus or nil, mem = gains_mem and mem or nil,
+    mem_per = gains_mem and "gpu" or nil, breaches = false })
+  for i, fit in ipairs(place(new).fits) do
+    if job.fits[i].ok and (not fit.ok or fit.nodes < job.fits[i].nodes) then return job end
   end
   new.breaches = breaches_of(new, site.denials)
-  local before = new.breaches[1] and breaches_of(job, site.denials)
-  if any(new.breaches, function(breach) return not before[breach.class] end) then return job end
-  for field, value in pairs(fields) do changes[field] = value end
+  job.breaches = new.breaches[1] and breaches_of(job, site.denials)
+  if any(new.breaches, function(breach) return not job.breaches[breach.class] end) then return job end
+  if gains_mem then write_memory(new, changes) end
+  if cpus > 1 then
+    changes.cpus_per_task, changes.num_tasks = cpus, tasks
+    changes.pn_min_cpus = cpus * (job.tasks > 0 and 1 or job.tasks_each)
+    changes.min_cpus = cpus * (job.tasks > 0 and job.tasks or job.tasks_each * job.min_nodes)
+  end
   return new
 end

@@ -1,6 +1,6 @@
 ---- Updates ----
 
-local AMOUNTS = split("time_limit,min_mem_per_node,min_mem_per_cpu,mem_per_tres,cpus_per_tres,cpus_per_task," ..
+local LOWERABLE = split("time_limit,min_mem_per_node,min_mem_per_cpu,mem_per_tres,cpus_per_tres,cpus_per_task," ..
   "min_cpus,pn_min_cpus,num_tasks,ntasks_per_node")
 local OTHERS = split("partition,req_nodes,exc_nodes,features,prefer,reservation,min_nodes,max_nodes,shared," ..
   "sockets_per_node,ntasks_per_socket,ntasks_per_tres,tres_per_job,tres_per_node,tres_per_socket,tres_per_task," ..
@@ -22,7 +22,7 @@ end
 
 local function lowers(old, field, value)
   local before = old[field]
-  if type(value) == "string" then return before and read_gres(value, {}) <= read_gres(before, {}) end
+  if type(value) == "string" then return before and amount_in(value) <= amount_in(before) end
   if field == "ntasks_per_node" then before = old.num_tasks and old.num_tasks / max(1, old.min_nodes) end
   if field == "min_mem_per_node" and old.min_mem_per_cpu then before = old.min_mem_per_cpu * old.pn_min_cpus end
   if field == "min_mem_per_cpu" and limit(old.min_mem_per_node) then before = old.min_mem_per_node / old.min_cpus end
@@ -38,7 +38,7 @@ local function judge_update(update, live, uid, record)
     changed[field] = stated(update, field)
     only_lowers = only_lowers and (not changed[field] or changed[field] == old[field])
   end
-  for _, field in ipairs(AMOUNTS) do
+  for _, field in ipairs(LOWERABLE) do
     changed[field] = stated(update, field)
     only_lowers = only_lowers and (not changed[field] or lowers(old, field, changed[field]))
   end
@@ -52,8 +52,8 @@ local function judge_update(update, live, uid, record)
   local kept_off = not (changed.exc_nodes or changed.req_nodes) and breaches_of(place(before), site.denials) or NONE
   local breaches, changes = breaches_of(place(after), site.denials), {}
   local new = any(breaches, function(breach) return not kept_off[breach.class] end)
-  local kept, breach = keep_off(after, breaches, changes)
-  if only_lowers then return kept and new and changes or NONE end -- a smaller job may fit nodes that it must not have
-  if not kept then return NONE, "denied: " .. explain(after, breach) end
-  return NONE, new and "denied: " .. explain(after, new) .. "\nor also set ExcNodeList=" .. changes.exc_nodes
+  local fatal = keep_off(after, breaches, changes)
+  if only_lowers then return new and changes or NONE end -- a smaller job may fit nodes that it must not have
+  if fatal then return NONE, "denied: " .. explain(fatal) end
+  return NONE, new and "denied: " .. explain(new) .. "\nor also set ExcNodeList=" .. changes.exc_nodes
 end
