@@ -65,7 +65,7 @@ func outcome(rules *site.Rules, f *site.Facts) string {
 	if route := rules.Route(f); route != nil {
 		var to []string
 		for _, name := range route.Targets([]string{"main", "main-cpu", "long-cpu", "cpu_gpu"}) {
-			if rules.Partitions[name].Fits.Match(f) == site.Yes {
+			if rules.Partitions[name].Fits.Match(f) == job.Yes {
 				to = append(to, name)
 			}
 		}
@@ -222,7 +222,7 @@ func TestUnknownFactsTriggerNothing(t *testing.T) {
 
 func TestOneFailingTermIsEnough(t *testing.T) {
 	matcher := parse(t, rule("require = { time = '..1h', gpus = 1 }", deny)).Rules[0].Require
-	for gpus, want := range []site.Verdict{site.No, site.Unknown} {
+	for gpus, want := range []job.Verdict{job.No, job.Unknown} {
 		if got := matcher.Match(&site.Facts{GPUs: site.Known(gpus)}); got != want {
 			t.Errorf("%d GPUs and no time: %v, want %v", gpus, got, want)
 		}

@@ -4,26 +4,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"gsub/internal/job"
 )
-
-// Verdict is the answer of a matcher.
-type Verdict int
-
-// The verdicts. A fact that gsub cannot work out gives Unknown, which triggers nothing.
-const (
-	Unknown Verdict = iota
-	No
-	Yes
-)
-
-func (v Verdict) String() string { return [...]string{"unknown", "no", "yes"}[v] }
-
-func verdict(holds bool) Verdict {
-	if holds {
-		return Yes
-	}
-	return No
-}
 
 // Matcher describes a set of jobs: those for which all its terms hold.
 type Matcher []Term
@@ -38,15 +21,15 @@ type Term struct {
 }
 
 // Match says whether the job is in the set. Of a list of partitions, any member may match.
-func (m Matcher) Match(f *Facts) Verdict {
-	result := Yes
+func (m Matcher) Match(f *Facts) job.Verdict {
+	result := job.Yes
 	for i := range m {
 		switch m[i].match(f) {
-		case No:
-			return No
-		case Unknown:
-			result = Unknown
-		case Yes:
+		case job.No:
+			return job.No
+		case job.Unknown:
+			result = job.Unknown
+		case job.Yes:
 		}
 	}
 	return result
@@ -64,35 +47,35 @@ func (m Matcher) Term(key Key) *Term {
 
 // selects is Match after routing, when a job without partitions is one whose partition is not known.
 func (m Matcher) selects(f *Facts) bool {
-	return m.Match(f) == Yes && (len(f.Partitions) > 0 || m.Term(PartitionName) == nil)
+	return m.Match(f) == job.Yes && (len(f.Partitions) > 0 || m.Term(PartitionName) == nil)
 }
 
-func (t *Term) match(f *Facts) Verdict {
+func (t *Term) match(f *Facts) job.Verdict {
 	switch {
 	case t.Key.Numeric():
 		if amount := f.Amount(t.Key); amount.Known {
-			return verdict(t.Admits(amount.Value))
+			return job.VerdictOf(t.Admits(amount.Value))
 		}
 	case t.Key == PartitionName:
-		return verdict(slices.ContainsFunc(f.Partitions, t.Accepts) || (len(f.Partitions) == 0 && t.Accepts("")))
+		return job.VerdictOf(slices.ContainsFunc(f.Partitions, t.Accepts) || (len(f.Partitions) == 0 && t.Accepts("")))
 	case t.Key == Group:
 		if len(f.Groups) > 0 {
-			return verdict(t.AcceptsSet(f.Groups))
+			return job.VerdictOf(t.AcceptsSet(f.Groups))
 		}
 	case t.Key == NodeFeature:
 		if f.NodeGPUs.Known {
-			return verdict(t.AcceptsSet(f.NodeFeatures))
+			return job.VerdictOf(t.AcceptsSet(f.NodeFeatures))
 		}
 	case t.Key == Given || t.Key == Absent:
 		if f.Request != nil {
-			return verdict(f.Request.Has(t.Names...) == (t.Key == Given))
+			return job.VerdictOf(f.Request.Has(t.Names...) == (t.Key == Given))
 		}
 	default:
 		if word, known := f.word(t); known {
-			return verdict(t.Accepts(word))
+			return job.VerdictOf(t.Accepts(word))
 		}
 	}
-	return Unknown
+	return job.Unknown
 }
 
 // Admits reports whether a number is in any of the term's ranges.

@@ -112,7 +112,7 @@ func (p Partition) LimitsMemory() bool { return p.Fits.asks(Memory, MemoryPerNod
 // Route returns the first route that is known to match, or nil.
 func (r *Rules) Route(f *Facts) *Route {
 	for i := range r.Routes {
-		if r.Routes[i].When.Match(f) == Yes {
+		if r.Routes[i].When.Match(f) == job.Yes {
 			return &r.Routes[i]
 		}
 	}

@@ -39,7 +39,7 @@ func (r *Rule) violation(f *Facts) (Violation, bool) {
 			if refused := slices.IndexFunc(f.Partitions, func(name string) bool { return !t.Accepts(name) }); refused >= 0 {
 				return wrongName(t, f, f.Partitions[refused], t.Wanted()), true
 			}
-		} else if t.match(f) == No {
+		} else if t.match(f) == job.No {
 			return r.orElsewhere(r.explain(t, f, true), f), true
 		}
 	}

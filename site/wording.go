@@ -1,5 +1,7 @@
 package site
 
+import "math"
+
 // Placeholder stands in a Wording for the job's own amount or name.
 const Placeholder = "<value>"
 
@@ -74,7 +76,7 @@ func (t *Term) amountWording(wanted bool) Wording {
 		if allowed(has) {
 			has = limit - 1
 		}
-		if allowed(limit) && !allowed(has) {
+		if allowed(limit) && (!allowed(has) || limit != math.Trunc(limit)) {
 			w.Advice[limit] = t.advice(has, limit, allowed)
 		}
 	}

@@ -139,7 +139,7 @@ func (j *Job) Facts(f fit.Fit, class *cluster.Class, nodes int) *site.Facts {
 
 // MatchesAll reports whether a matcher is sure to hold in each of the ways in which a job may turn out.
 func MatchesAll(m site.Matcher, possibilities []*site.Facts) bool {
-	return !slices.ContainsFunc(possibilities, func(facts *site.Facts) bool { return m.Match(facts) != site.Yes })
+	return !slices.ContainsFunc(possibilities, func(facts *site.Facts) bool { return m.Match(facts) != job.Yes })
 }
 
 // SurelyMatches reports whether it is sure to hold in a fit's partition.

@@ -82,10 +82,19 @@ func (d *draft) keepOffGPUNodes(mixed *cluster.Partition, needed bool) {
 
 func (d *draft) partitionTables() {
 	for _, p := range d.leftovers() {
-		d.prose(fmt.Sprintf("%s lends spare cores of GPU nodes. Keep it for short jobs that are small.", quote(p.Name)))
-		limit := min(4*job.Hour, cmp.Or(p.MaxTime, job.Unlimited))
-		fits := fmt.Sprintf(`fits = { cpus_per_node = "..%d", time = "..%v" }`, max(p.MaxCPUsPerNode/2, 1), limit)
-		d.suggest("[partition."+quote(p.Name)+"]", fits)
+		d.prose(quote(p.Name) + " lends spare cores of GPU nodes. Keep it for short, small jobs that leave GPUs their memory.")
+		d.adopt(nil, "[partition."+quote(p.Name)+"]")
+		memory := job.MiB(math.MaxInt64)
+		for _, i := range d.gpuClasses(p.Classes) {
+			memory = min(memory, d.BorrowersMemory(p, &d.Classes[i]))
+		}
+		if p.CountsMemory && memory < math.MaxInt64 {
+			d.adopt(nil, fmt.Sprintf(`fits.mem_per_cpu = "..%v"`, memory))
+		}
+		if p.MaxCPUsPerNode > 0 {
+			d.suggest(fmt.Sprintf(`fits.cpus_per_node = "..%d"`, max(p.MaxCPUsPerNode/2, 1)))
+		}
+		d.suggest(fmt.Sprintf(`fits.time = "..%v"`, min(4*job.Hour, cmp.Or(p.MaxTime, job.Unlimited))))
 	}
 }
 

@@ -59,7 +59,7 @@ func Lua(in Input) Script {
 	}
 	tables := join(",\n  ", field("enforce", flag(in.Enforce)), field("chain", text(in.Chain)), in.Chained.fields(),
 		settings(in.Snapshot), p.partitions, field("classes", rows(each(in.Classes, class)...)), p.tables())
-	fmt.Fprintf(&b, "\nlocal site = {\n  %s,\n}\n%s", tables, logic(len(p.routes) > 0, len(p.shares) > 0))
+	fmt.Fprintf(&b, "%s\nlocal site = {\n  %s,\n}\n%s", source("base"), tables, logic(len(p.routes) > 0, len(p.shares) > 0))
 	if in.Chain != "" {
 		b.WriteString(source("chain"))
 	}
@@ -68,7 +68,7 @@ func Lua(in Input) Script {
 
 // logic joins the Lua that is the same for every site, less the parts that this one has no use for.
 func logic(routes, shares bool) string {
-	text := source("base", "nodes", "request", "fit", "outcomes", "rules", "explain", "denials")
+	text := source("nodes", "request", "fit", "outcomes", "facts", "rules", "explain", "denials")
 	if routes {
 		text += source("routes")
 	}

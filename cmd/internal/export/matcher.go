@@ -49,29 +49,27 @@ func options(names []string) expr {
 	})...)
 }
 
-// fieldsOf names where the controller shows what a term of names or options asks about.
-func fieldsOf(t site.Term) []string {
-	if t.Key == site.Given || t.Key == site.Absent {
-		fields := make([]string, len(t.Names))
-		for i, option := range t.Names {
-			fields[i] = fieldOf(option).field
-		}
-		return fields
+// optionsOf lists those that a term asks about.
+func optionsOf(t site.Term) []string {
+	switch t.Key {
+	case site.Given, site.Absent:
+		return t.Names
+	case site.OptionValue:
+		return []string{t.Option}
+	default:
+		return nil
 	}
-	if known := fieldOf(t.Option); t.Key == site.OptionValue && known.asTyped {
-		return []string{known.field}
-	}
-	return map[site.Key][]string{
-		site.Account: {"account"}, site.QOS: {"qos"}, site.User: {"user_name"}, site.Dir: {"work_dir"},
-		site.JobName: {"name"}, site.OptionValue: {""}, site.Group: {""},
-	}[t.Key]
 }
 
 // namedFields lists those whose update may make a job break a rule, besides the fields of its size and place.
 func namedFields(terms site.Matcher) string {
 	var fields []string
+	named := map[site.Key]string{site.Account: "account", site.QOS: "qos", site.Dir: "work_dir", site.JobName: "name"}
 	for _, t := range terms {
-		fields = append(fields, fieldsOf(t)...)
+		fields = append(fields, named[t.Key])
+		for _, option := range optionsOf(t) {
+			fields = append(fields, fieldOf(option).field)
+		}
 	}
 	slices.Sort(fields)
 	return strings.Join(slices.Compact(fields), ",")
@@ -79,47 +77,63 @@ func namedFields(terms site.Matcher) string {
 
 // term writes one key of a matcher with some more fields, or nothing if the script cannot see it.
 func term(t site.Term, more expr) expr {
-	key, fields := field("key", quote(t.Key.String())), fieldsOf(t)
+	isHidden := func(option string) bool { return fieldOf(option).field == "" }
+	condition := test(t)
+	if condition == "" || slices.ContainsFunc(optionsOf(t), isHidden) {
+		return ""
+	}
+	return table(field("key", quote(t.Key.String())), field("test", function(condition)),
+		field("options", when(optionsOf(t) != nil, options(optionsOf(t)))), more)
+}
+
+// test writes when a term holds for the fact x, or nothing if that cannot be written.
+func test(t site.Term) expr {
 	switch {
-	case slices.Contains(fields, ""):
+	case t.Key == site.Group, t.Key == site.OptionValue && !fieldOf(t.Option).asTyped:
 		return ""
 	case t.Key.Numeric():
-		return table(key, line(each(t.Ranges, span)...), more)
-	case t.Key == site.Given || t.Key == site.Absent:
-		return table(key, field("options", options(t.Names)), more)
+		return join(" or ", each(t.Ranges, inRange)...)
+	case t.Key == site.Given:
+		return `x ~= ""`
+	case t.Key == site.Absent:
+		return `x == ""`
 	}
-	shown := strings.Join(fields, "")
 	var wanted, excluded []expr
 	for _, name := range t.Names {
 		glob, negated := strings.CutPrefix(name, "!")
-		translated, ok := namePattern(glob, shown)
-		switch {
-		case !ok:
+		matches := matchesGlob(glob, strings.HasPrefix(fieldOf(t.Option).field, "min_mem"))
+		if matches == "" {
 			return ""
-		case negated:
-			excluded = append(excluded, quote(translated))
-		default:
-			wanted = append(wanted, quote(translated))
+		}
+		if t.Key == site.NodeFeature { // x is then a list
+			matches = "any(x, " + function(matches) + ") ~= nil"
+		}
+		if negated {
+			excluded = append(excluded, "not ("+matches+")")
+		} else {
+			wanted = append(wanted, matches)
 		}
 	}
-	fallback := when(t.Key == site.Account || t.Key == site.QOS, quote("default_"+shown))
-	return table(key, field("field", text(shown)), field("default", fallback),
-		field("any", optional(wanted...)), field("none", optional(excluded...)), more)
+	return join(" and ", when(wanted != nil, "("+join(" or ", wanted...)+")"), join(" and ", excluded...))
 }
 
-// namePattern translates a glob for a field. The controller shows a size in MiB, whatever was typed.
-func namePattern(glob, shown string) (string, bool) {
-	if !strings.HasPrefix(shown, "min_mem") || glob == "" || glob == "0" || glob == "*" {
-		return pattern(glob)
+// matchesGlob writes the test of one pattern. The controller shows a size in MiB, whatever was typed.
+func matchesGlob(glob string, isSize bool) expr {
+	if isSize && !slices.Contains([]string{"", "0", "*"}, glob) {
+		size, err := job.ParseHumanSize(glob)
+		return when(err == nil, "x == "+quote(string(number(size))))
 	}
-	size, err := job.ParseHumanSize(glob)
-	return "^" + string(number(size)) + "$", err == nil
+	if !site.IsGlob(glob) {
+		return "x == " + quote(glob)
+	}
+	translated, ok := pattern(glob)
+	return when(ok, `x ~= "" and x:find(`+quote(translated)+") ~= nil")
 }
 
-func span(r site.Range) expr {
-	return table(field("min", positive(r.Min)), field("max", when(!math.IsInf(r.Max, 1), number(r.Max))),
-		field("above", when(r.Above, number(r.Min))), field("below", when(r.Below, number(r.Max))),
-		field("step", positive(r.Step)))
+func inRange(r site.Range) expr {
+	return join(" and ", "x >"+when(!r.Above, "=")+" "+number(r.Min),
+		when(!math.IsInf(r.Max, 1), "x <"+when(!r.Below, "=")+" "+number(r.Max)),
+		when(r.Step > 0, "x % "+number(r.Step)+" == 0"))
 }
 
 func matcher(m site.Matcher) expr {
@@ -147,8 +161,9 @@ func wording(rule *site.Rule, t *site.Term) expr {
 	advice := each(slices.Sorted(maps.Keys(w.Advice)), func(limit float64) expr {
 		return keyed(number(limit), quote(w.Advice[limit]))
 	})
+	step := slices.MaxFunc(t.Ranges, func(a, b site.Range) int { return cmp.Compare(a.Step, b.Step) }).Step
 	dividedBy := map[site.Key]string{site.CPUs: "tasks", site.Memory: "nodes"}[t.Key]
 	return join(",\n          ", words, field("advice", table(advice...)), field("options", options(w.Options)),
 		line(field("noun", quote(w.Noun)), field("direct", quote("--"+w.Direct)), field("divided_by", text(dividedBy)),
-			field("may_be_zero", flag(t.Key.MayBeZero())), field("rivals", options(w.Rivals))))
+			field("step", positive(step)), field("rivals", options(w.Rivals))))
 }

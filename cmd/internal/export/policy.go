@@ -49,10 +49,13 @@ func newPolicy(l layout.Layout) *policy {
 }
 
 func (p *policy) tables() expr {
-	eachNode := slices.ContainsFunc(p.asked, func(t site.Term) bool { return t.Key.VariesByNode() })
 	return join(",\n  ", field("routes", rows(p.routes...)), field("shares", rows(p.shares...)),
 		field("denials", rows(p.denials...)), field("remarks", rows(p.remarks...)),
-		line(field("asks_each_node", flag(eachNode)), field("named_fields", quote(namedFields(p.asked)))))
+		line(asksEachNode(p.asked), field("named_fields", quote(namedFields(p.asked)))))
+}
+
+func asksEachNode(m site.Matcher) expr {
+	return field("asks_each_node", flag(slices.ContainsFunc(m, func(t site.Term) bool { return t.Key.VariesByNode() })))
 }
 
 func (p *policy) omit(denial string, line int, what, why string) {
@@ -130,8 +133,8 @@ func ruleRow(rule *site.Rule) expr {
 	}
 	return wrapped(
 		line(field("id", quote(rule.ID)), field("level", quote(rule.Level.String())), field("when", matcher(rule.When))),
-		line(field("asks_size", flag(rule.AsksSize())), field("message", text(rule.Message)),
-			field("fix", text(rule.Fix)), field("link", text(rule.Link))), test)
+		line(field("asks_size", flag(rule.AsksSize())), asksEachNode(slices.Concat(rule.When, rule.Require)),
+			field("message", text(rule.Message)), field("fix", text(rule.Fix)), field("link", text(rule.Link))), test)
 }
 
 // judged parts a matcher into what the script can judge, and the rest. The options of the forbidding key are

@@ -85,7 +85,8 @@ func compare(path, script string, l layout.Layout) *Status {
 	if !slices.Contains(l.Settings.JobSubmit, "lua") {
 		s.doubt(Plugin, "add lua to JobSubmitPlugins in slurm.conf", "the controller does not run it")
 	}
-	if !strings.Contains(script, logic(!has("routes = {}"), !has("shares = {}"))) {
+	current := logic(!has("routes = {}"), !has("shares = {}"))
+	if !strings.Contains(script, source("base")) || !strings.Contains(script, current) {
 		s.doubt(Logic, s.refresh(), "another version of gsub wrote it, or it was edited")
 		return s
 	}

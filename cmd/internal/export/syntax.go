@@ -51,6 +51,8 @@ func number[T ~int | ~int64 | ~float64](n T) expr {
 
 func positive[T ~int | ~int64 | ~float64](n T) expr { return when(n > 0, number(n)) }
 
+func function(result expr) expr { return "function(x) return " + result + " end" }
+
 func field(name string, value expr) expr { return when(value != "", expr(name)+" = "+value) }
 
 func keyed(key, value expr) expr { return when(value != "", "["+key+"] = "+value) }

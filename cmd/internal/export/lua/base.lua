@@ -1,5 +1,5 @@
--- The rest is the same for every site, and runs on Lua 5.1 to 5.4. Sizes are MiB, and times are minutes.
--- It runs under the controller's lock, so the busy loops count by index: Lua 5.1 makes a call for each step of ipairs.
+-- All but the table "site" is the same everywhere, and runs on Lua 5.1 to 5.4.
+-- Sizes are MiB, and times are minutes. The busy loops count by index, which is faster than ipairs.
 
 local abs, ceil, floor, max, min, huge = math.abs, math.ceil, math.floor, math.max, math.min, math.huge
 local NO_VAL16, NO_VAL, UNLIMITED, NONE = 65534, 4294967294, 4294967295, {}

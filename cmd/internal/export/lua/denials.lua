@@ -3,7 +3,7 @@
 -- Keeps the job off the nodes on which it would break a denial, or else returns the breach that leaves it none.
 local function keep_off(job, breaches, changes)
   if not breaches[1] then return nil end
-  if breaches[NONE] or not is_avoidable(job.outcomes, breaches) then return breaches.gravest or breaches[1] end
+  if breaches[NONE] or not breaches.avoidable then return breaches.gravest or breaches[1] end
   local lists, listed, runs = { word(job.desc.exc_nodes) or nil }, {}, false
   for _, fit in ipairs(job.fits) do
     local still_holds = holds_job(job, fit, breaches)

@@ -10,20 +10,16 @@ end
 
 -- The option that brings an amount to the nearest that is allowed. Where it can, it scales the user's own.
 local function amount_fix(term, o, wanted)
-  local job, has, target = o.job, AMOUNTS[term.key](o), nil
-  local function allowed(x) return (x >= 1 or (x == 0 and term.may_be_zero)) and admits(term, x) == wanted end
-  local function try(middle, step)
-    for side = -1, 1 do
-      local x = middle + side * step
-      if (not target or abs(x - has) < abs(target - has)) and allowed(x) then target = x end
-    end
+  local job, has, target = o.job, FACTS[term.key](o), nil
+  local function allowed(x) return (x >= 1 or (x == 0 and term.advice[0])) and term.test(x) == wanted end
+  local function try(x)
+    local nearer = not target or abs(x - has) < abs(target - has) or (x < target and x + target == 2 * has)
+    if nearer and allowed(x) then target = x end
   end
-  for _, range in ipairs(term) do
-    for _, limit in ipairs({ range.min or 0, range.max or has, range.step and has }) do
-      try(limit - limit % 1, 1)
-      if limit % 1 > 0 then try(limit, 0) end
-      if range.step then try(limit - limit % range.step, range.step) end
-    end
+  for limit in pairs(term.advice) do try(limit) end
+  if term.step then
+    try(floor(has / term.step) * term.step)
+    try(ceil(has / term.step) * term.step)
   end
   if not target then return term.fix end
   local advice = term.advice[target] or "use " .. spell(term.key, target) .. term.noun .. ": "
@@ -40,7 +36,7 @@ local function amount_fix(term, o, wanted)
     end
   end
   local whole = o.even or o
-  local direct, parts, rival = term.direct, whole[term.divided_by] or 1, given({ options = term.rivals }, job)
+  local direct, parts, rival = term.direct, whole[term.divided_by] or 1, given(job, term.rivals)
   if term.key == "cpus_per_node" and whole.tasks > whole.nodes then
     direct, parts = "--ntasks-per-node", target % max(1, job.cpus_per_task) == 0 and max(1, job.cpus_per_task) or 1
     rival = job.tasks > 0 and { text = "--ntasks" }
@@ -51,24 +47,18 @@ end
 
 -- The options that give each node the same, if this one has more or less than its fair part.
 local function even_fix(o, even)
-  local tasks = abs(o.tasks - even.tasks / even.nodes) >= 1 and " --ntasks-per-node=" .. text(ceil(even.tasks / even.nodes))
-  local gpus = o.job.gpus_per_task == 0 and abs(o.gpus - even.gpus / even.nodes) >= 1 and " --gpus-per-node=" ..
-    o.job.gpu:sub(5):gsub(".+", "%0:") .. text(ceil(even.gpus / even.nodes)) .. " in place of --gpus"
+  local fair_tasks, fair_gpus = even.tasks / even.nodes, even.gpus / even.nodes
+  local tasks = abs(o.tasks - fair_tasks) >= 1 and " --ntasks-per-node=" .. text(ceil(fair_tasks))
+  local gpus = o.job.gpus_per_task == 0 and abs(o.gpus - fair_gpus) >= 1 and
+    " --gpus-per-node=" .. o.job.gpu:sub(5):gsub(".+", "%0:") .. text(ceil(fair_gpus)) .. " in place of --gpus"
   return (tasks or gpus) and "give each node the same: --nodes=" .. text(even.nodes) .. (tasks or "") .. (gpus or "")
 end
 
 local function explain(breach)
   local rule, term, o, job = breach.rule, breach.term, breach.outcome, breach.outcome.job
-  local wanted, value, fix = not rule.offence, nil, term.fix
-  if term[1] then
-    value, fix = spell(term.key, AMOUNTS[term.key](o)), term.advice and amount_fix(term, o, wanted) or fix
-  elseif term.options then
-    value = (given(term, job) or NONE).text
-  elseif term.key == "partition" then
-    value = any(job.partitions, function(name) return accepts(term, name) ~= wanted end)
-  elseif term.field or term.key == "gpu_type" then
-    value = name_of(term, o)
-  end
+  local wanted, value, fix = not rule.offence, FACTS[term.key] and FACTS[term.key](o, term), term.fix
+  if term.key == "partition" then value = any(job.partitions, function(name) return term.test(name) ~= wanted end) end
+  if term.advice then value, fix = spell(term.key, value), amount_fix(term, o, wanted) end
   fix = (o.even and even_fix(o, o.even)) or (fix and fix .. (term.or_else or ""))
   if job.whole and rule.asks_size and o.gpus > 0 and o.gpus < gpus_held(o) then
     fix = "remove --exclusive, or ask for all " .. text(o.class.gres.gpu) .. " GPUs of each node"

@@ -61,8 +61,8 @@ local function fit_in(job, partition, time)
     local count = (only and overlap(only, group)) or #group - (job.excluded and overlap(job.excluded, group) or 0)
     if class then tasks, gpus = room_on(job, fit, class) end
     if tasks and count > 0 and not job.barred[class] then
-      fit[#fit + 1], fit.nodes = { group = group, class = class, tasks = tasks, gpus = gpus, count = count }, fit.nodes + count
-      fit.known = fit.known or (class and fit[#fit])
+      fit[#fit + 1] = { group = group, class = class, tasks = tasks, gpus = gpus, count = count }
+      fit.nodes, fit.known = fit.nodes + count, fit.known or (class and fit[#fit])
     end
   end
   fit.ok = holds_job(job, fit, NONE)
@@ -78,6 +78,6 @@ local function place(job)
     local partition = earlier and earlier[i].partition or read_partition(job.partitions[i], job.live)
     fits[i] = fit_in(job, partition, job.time or (i > 1 and fits[1].partition.default_time))
   end
-  job.fits, job.best, job.outcomes = fits, any(fits, is_ok) or false, false
+  job.fits, job.best = fits, any(fits, is_ok) or false
   return job
 end

@@ -8,13 +8,11 @@ local function judge_submission(desc, live)
   if site.shares[1] then job = give_share(job, changes) end
   local fatal = keep_off(job, job.breaches or breaches_of(job, site.denials), changes)
   if fatal then return NONE, "denied: " .. explain(fatal) end
-  -- The nodes that are left may have a share that the others lacked.
-  local may_gain = site.shares[1] and job.cpus_per_task == 0
-  if changes.exc_nodes and (may_gain or site.remarks[1]) then place(job) end
-  if changes.exc_nodes and may_gain then job = give_share(job, changes) end
+  if changes.exc_nodes and site.remarks[1] then place(job) end
   for _, rule in ipairs(site.remarks) do
     local breaches = breaches_of(job, { rule })
-    add(remarks, breaches[1] and rule.level .. (breaches.gravest and ": " or " on some nodes: ") .. explain(breaches[1]))
+    local where = breaches.avoidable and " on some nodes: " or ": "
+    add(remarks, breaches[1] and rule.level .. where .. explain(breaches[1]))
   end
   return changes, nil, remarks
 end

@@ -13,9 +13,9 @@ local function is_open(job, to, from)
   for list, field in pairs(ACCESS_LISTS) do
     local names = to[list]
     if names and names ~= from[list] then
-      local own = job.desc[field] or job.desc["default_" .. field]
-      local listed = own and ("," .. names .. ","):lower():find("," .. own:lower() .. ",", 1, true) ~= nil
-      if listed ~= (list:find("^allow") ~= nil) then return false end
+      local own = own_or_default(job.desc, field)
+      local listed = own and ("," .. names .. ","):lower():find("," .. own .. ",", 1, true) ~= nil
+      if not own or listed ~= (list:find("^allow") ~= nil) then return false end
     end
   end
   return true

@@ -42,12 +42,12 @@ local function least_share(job)
       local class, names = fit[s].class, partitions_in(partition.name)
       if class then
         local gpu_type = job.gpu_type or (not class.gpu_types[2] and class.gpu_types[1])
-        local o, gpus = outcome_on(job, fit, fit[s], job.min_nodes, gpu_type), gpus_for_each_task(job, fit[s])
+        local o, gpus = outcome_on(job, fit, class, job.min_nodes, gpu_type), gpus_for_each_task(job, fit[s])
         local share = any(site.shares, function(share) return matches(share.when, o, names) end) or NONE
         local by_cpu = fit.mem_per == "cpu" and partition.exported.counts_mem
         local has_more = fit.whole or fit.cpus_per_gpu > 0 or (by_cpu and fit.mem > (mem_cap or huge))
         local each = not has_more and share.cpus or 0
-        local gains_mem = share.mem and not (fit.whole or mem_cap) and share.mem > (AMOUNTS.mem_per_gpu(o) or huge)
+        local gains_mem = not (fit.whole or mem_cap) and (share.mem or 0) > (FACTS.mem_per_gpu(o) or huge)
         local affordable = by_cpu and floor((share.mem or class.mem / class.gres.gpu) / fit.mem) or huge
         mem, cpus = min(mem, gains_mem and share.mem or 0), min(cpus, floor(each * gpus))
         cpus_within_mem = min(cpus_within_mem, floor(min(each, affordable) * gpus))
