@@ -221,6 +221,7 @@ func TestShares(t *testing.T) {
 		{twoV100, each(8)},
 		{twoV100 + ", num_tasks=2", "cpus_per_task=4 min_cpus=8 pn_min_cpus=4"},
 		{twoV100 + ", num_tasks=8", ""},
+		{twoV100 + ", num_tasks=4, min_nodes=2, max_nodes=2", ""},
 		{twoV100 + `, script="#!/bin/sh\nsrun -l -c1 x"`, ""},
 		{twoV100 + `, script="#!/bin/sh\nsrun bash -c x"`, each(8)},
 		{twoV100 + `, script="#!/bin/sh\n#GSUB skip=fill\nx"`, ""},
@@ -231,6 +232,8 @@ func TestShares(t *testing.T) {
 	decides(t, inputOf(t, rules), "live.all.max_cpus_per_node = 6", call{twoV100, ""})
 	decides(t, inputOf(t, rules, "PartitionName=all DefCpuPerGPU=2"), "", call{oneV100, ""})
 	decides(t, inputOf(t, rules+strings.Replace(v100Rule, "..4", "..3", 1)), "", call{oneV100, ""})
+	decides(t, inputOf(t, rules+"rule = [{id = 'm', require.mem_per_gpu = '..9G', level = 'deny'}]"), "",
+		call{`tres_per_node="gres/gpu:a100", cpus_per_task=1`, ""})
 	decides(t, inputOf(t, rules+strings.Replace(v100Rule, "..4", "4..", 1)), "", call{oneV100, oneTask})
 }
 

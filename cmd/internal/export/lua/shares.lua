@@ -15,6 +15,8 @@ end
 
 -- Whether more CPUs leave the number of copies of a program as it is, and whether that takes stating one task.
 local function keeps_copies(job, script)
+  -- Larger tasks could be spread over several nodes in another way.
+  if job.tasks > job.min_nodes and job.min_nodes > 1 then return job.tasks_per_node + job.gpus_per_task > 0 end
   if job.tasks + job.tasks_per_node > 0 then return true end
   -- salloc counts tasks from the CPUs that it gets, on the submit host. Only srun names a job after its command.
   local command = not script and job.desc.argc > 0 and job.desc.argv[0]:match("[^/]*$")
@@ -57,6 +59,8 @@ local function least_share(job)
   if mem < huge then return mem, cpus, cpus_within_mem end
 end
 
+local function is_memory(term) return term.key and term.key:find("^mem") end
+
 -- Returns the job with its share, unless it would lose nodes by that, or break a denial.
 local function give_share(job, changes)
   local unusual = job.shards or job.two_types or job.by_socket or job.overcommit or job.tasks_per_gpu > 0
@@ -77,8 +81,12 @@ local function give_share(job, changes)
     if job.fits[i].ok and (not fit.ok or fit.nodes < job.fits[i].nodes) then return job end
   end
   new.breaches = breaches_of(new, site.denials)
-  job.breaches = new.breaches[1] and breaches_of(job, site.denials)
-  if any(new.breaches, function(breach) return not job.breaches[breach.class] end) then return job end
+  local function is_new(breach)
+    if cpus <= 1 and not (is_memory(breach.term) or any(breach.rule.when, is_memory)) then return false end
+    job.breaches = job.breaches or breaches_of(job, site.denials)
+    return not job.breaches[breach.class]
+  end
+  if any(new.breaches, is_new) then return job end
   if gains_mem then write_memory(new, changes) end
   if cpus > 1 then
     changes.cpus_per_task, changes.num_tasks = cpus, tasks
