@@ -53,6 +53,15 @@ func TestWhereACPUJobOverflows(t *testing.T) {
 	})
 }
 
+func TestFullNodesAreReadAgain(t *testing.T) {
+	for conf, want := range map[string]bool{"": false, fullCPUNodes + "NodeName=r[1-2] CPUAlloc=96": true} {
+		plan := advise.Decide(advisetest.Table{Conf: roomy}.Input(t, advisetest.Row{Conf: conf}))
+		if plan.RestsOnLoad != want {
+			t.Errorf("[%s]: RestsOnLoad is %v", conf, plan.RestsOnLoad)
+		}
+	}
+}
+
 func TestNoOverflowPastNodesThatCannotBeExcluded(t *testing.T) {
 	in := advisetest.Table{Conf: roomy + fullCPUNodes}.Input(t, advisetest.Row{Args: "-p all"})
 	in.Cluster.Default().Unseen = 1

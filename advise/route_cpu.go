@@ -42,7 +42,7 @@ func (p cpuRouter) attempt(step func() bool) bool {
 	if step() {
 		return true
 	}
-	before.Held = p.Held
+	before.Held, before.RestsOnLoad = p.Held, p.RestsOnLoad
 	*p.planner = before
 	return false
 }

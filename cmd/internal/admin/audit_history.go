@@ -78,7 +78,10 @@ func NewRequests(s *cluster.Snapshot) *Requests {
 // Add counts one run, if it held GPUs and its CPUs were its owner's choice.
 func (r *Requests) Add(run *history.Run) {
 	// gsub fills a job with all that the site keeps, so such jobs would only confirm today's settings.
-	filled := run.ThroughGsub() && strings.Contains(run.SubmitLine, " --cpus-per-gpu=")
+	// A fill cannot be told from the same option typed, but most people state their CPUs in the script.
+	statesCPUs := strings.Contains(run.SubmitLine, " --cpus-per-gpu=") ||
+		strings.Contains(run.SubmitLine, " --cpus-per-task=")
+	filled := run.ThroughGsub() && statesCPUs
 	held := run.Allocated
 	if !run.Ran() || held.GPUs == 0 || filled {
 		return

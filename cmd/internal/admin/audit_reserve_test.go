@@ -32,6 +32,7 @@ func TestWhatIsKeptForEachGPU(t *testing.T) {
 	const gib = job.GiB
 	long := func(run *history.Run) { run.Elapsed = 60 * time.Hour }
 	filled := func(run *history.Run) { run.SubmitLine = "gsub/sbatch --cpus-per-gpu=16 job.sh" }
+	filledByTask := func(run *history.Run) { run.SubmitLine = "gsub/sbatch --cpus-per-task=16 job.sh" }
 	noGPU := func(run *history.Run) { run.Allocated.GPUs = 0 }
 	for name, test := range map[string]struct {
 		conf, rules string
@@ -51,6 +52,7 @@ func TestWhatIsKeptForEachGPU(t *testing.T) {
 		"another kind of node": {runs: ran(20, "v1", 14, gib), want: "10 default: 24 CPUs, 10240"},
 		"a retired node":       {runs: ran(20, "a9", 14, gib), want: "10 default: 24 CPUs, 10240"},
 		"filled by gsub":       {runs: changed(ran(20, "a1", 16, gib), filled), want: "10 default: 24 CPUs, 10240"},
+		"filled by task":       {runs: changed(ran(20, "a1", 16, gib), filledByTask), want: "10 default: 24 CPUs, 10240"},
 		"jobs with no GPU":     {runs: changed(ran(20, "a1", 16, gib), noGPU), want: "10 default: 24 CPUs, 10240"},
 		"long jobs weigh more": {runs: append(ran(20, "a1", 4, gib), changed(ran(1, "a1", 16, gib), long)...),
 			want: "13 history: 12 CPUs, 10240"},
