@@ -30,6 +30,28 @@ func (p mover) restated(fits []fit.Fit) (changes []Change) {
 	}
 	if slices.ContainsFunc(fits, func(f fit.Fit) bool { return hold.LosesCPUs(f, old) }) {
 		keep(view.Option("cpus-per-gpu", strconv.Itoa(old.Demand.CPUsPerGPU)), "CPUs")
+	} else {
+		changes = append(changes, p.respelledCPUs(fits, running)...)
+	}
+	return changes
+}
+
+// respelledCPUs states the DefCpuPerGPU of the new partitions as a fill would.
+// Left to Slurm, it would raise SLURM_TASKS_PER_NODE in a job that states no tasks.
+func (p mover) respelledCPUs(fits, old []fit.Fit) (changes []Change) {
+	r, perGPU := fits[0].Demand.Asked, fits[0].Demand.CPUsPerGPU
+	differs := func(f fit.Fit) bool { return !f.OK() || f.Demand.CPUsPerGPU != perGPU }
+	gainsDefault := perGPU > 1 && old[0].Demand.CPUsPerGPU == 0 && !slices.ContainsFunc(fits, differs)
+	if !gainsDefault || view.StatesCPUs(r) || view.StatesTasks(r) || r.Command == job.Srun {
+		return nil
+	}
+	how := p.CPUFill(old)
+	if how.TasksPerNode != 1 || !how.ExactGPUs || p.judge.CPUsAs(how, fits).Found() {
+		return nil
+	}
+	reason := fmt.Sprintf("the default CPUs of %q, stated so that the job keeps its tasks", fits[0].Partition.Name)
+	for _, option := range how.Options(perGPU) {
+		changes = append(changes, Change{RouteID, option, reason})
 	}
 	return changes
 }

@@ -152,7 +152,7 @@ func TestAMoveTakesNoNodeAndNoStart(t *testing.T) {
 		{"PartitionName=all MinNodes=2", "-G2 -c2", ""},
 		{"PartitionName=all MinNodes=2", "-N2 --gres=gpu:1 -c2", "--partition=gpu"},
 		{crowded + "PartitionName=gpu DefCpuPerGPU=4", "-G1", "--cpus-per-gpu=2 --ntasks=1"},
-		{"PartitionName=gpu DefCpuPerGPU=4", "-G1", "--partition=gpu"},
+		{"PartitionName=gpu DefCpuPerGPU=4", "-G1", "--partition=gpu --cpus-per-gpu=4 --ntasks=1"},
 	})
 }
 
@@ -219,5 +219,19 @@ func TestAMoveKeepsTheTimeAndThePriority(t *testing.T) {
 		{weighs + "PartitionName=all PriorityJobFactor=10", "-G1 -c2", ""},
 		{weighs + "PartitionName=gpu PriorityJobFactor=10", "-G1 -c2", "--partition=gpu"},
 		{"PartitionName=all PriorityJobFactor=10", "-G1 -c2", "--partition=gpu"},
+	})
+}
+
+func TestAMoveKeepsTheTasksOfANode(t *testing.T) {
+	const charges = "PartitionName=gpu MaxMemPerCPU=2G; "
+	advisetest.Table{Rules: "filling = false"}.Adds(t, []advisetest.Row{
+		{"PartitionName=gpu DefCpuPerGPU=4", "-G1", "--partition=gpu --cpus-per-gpu=4 --ntasks=1"},
+		{"PartitionName=gpu DefCpuPerGPU=4", "--gres=gpu:2", "--partition=gpu --cpus-per-task=8"},
+		{"PartitionName=gpu DefCpuPerGPU=4; PartitionName=all DefCpuPerGPU=2", "-G1", ""},
+		{"PartitionName=gpu DefCpuPerGPU=4", "-G1 -n1", "--partition=gpu"},
+		{"PartitionName=gpu DefCpuPerGPU=4", "-G1 -c2", "--partition=gpu"},
+		{charges + "Slurm=22.05", "-G1 --mem=8G", ""},
+		{charges + "Slurm=22.05", "-G1 --mem=8G -n1", "--partition=gpu"},
+		{charges + "Slurm=24.11", "-G1 --mem=8G", "--partition=gpu"}, // its one task gets the CPUs
 	})
 }

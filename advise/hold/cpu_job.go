@@ -96,7 +96,7 @@ func runsOffGPUNodes(l List) bool {
 	runs := func(f fit.Fit) bool {
 		f = l.judge.excusingOwnQOS(f)
 		// The user chose a lone partition, so a doubt about access to it is the same with and without gsub.
-		open := f.Access == fit.Yes || len(l.Base) == 1
+		open := f.Access == job.Yes || len(l.Base) == 1
 		nodes := fit.UpCPUNodes
 		if l.Layout.IsLeftover(f.Partition) {
 			nodes = fit.UpNodes

@@ -20,13 +20,13 @@ func withCapsCountingAll(fits []fit.Fit) []fit.Fit {
 
 // losesAStart reports whether idle GPUs that the job would get at once may be out of its reach after a change.
 func losesAStart(j *view.Job, old, changed []fit.Fit) bool {
-	before := startsOf(j, old, fit.Fit.From)
+	before := startsOf(j, old, fit.Reservations.From)
 	if !before.possible || fit.Waits(j.Request) {
 		return false
 	}
 	_, atOnce := j.Request.ArraySize()
 	gpus, _ := changed[0].Demand.TotalGPUs()
-	after := startsOf(j, changed, fit.Fit.SurelyFrom)
+	after := startsOf(j, changed, fit.Reservations.SurelyFrom)
 	fewer := after.gpus < min(before.gpus, gpus*max(1, atOnce))
 	return !after.sure || fewer || (before.strandsNone && !after.strandsNone)
 }
@@ -38,10 +38,11 @@ type starts struct {
 	strandsNone    bool // some node has enough for each of its idle GPUs
 }
 
-func startsOf(j *view.Job, fits []fit.Fit, unreserved func(fit.Fit, time.Time) (fit.Fit, *cluster.Reservation)) (s starts) {
+func startsOf(j *view.Job, fits []fit.Fit,
+	unreserved func(fit.Reservations, time.Time) (fit.Fit, *cluster.Reservation)) (s starts) {
 	served := map[*cluster.Use]int{}
 	for _, f := range fit.Usable(fits) {
-		f, _ = unreserved(f, j.Cluster.Taken)
+		f, _ = unreserved(f.Reservations(), j.Cluster.Taken)
 		s.possible, s.sure = s.possible || f.MayFit(fit.FreeRoom), s.sure || f.Now()
 		for _, o := range f.Openings() {
 			stranded := layout.Stranded(o.Idle, layout.NeedIn(f.Partition, o.GPUs, o.CPUs, o.Memory)).GPUs()

@@ -136,6 +136,13 @@ func termsReasons() []Reason {
 			return fmt.Sprintf("its PriorityJobFactor would fall from %d to %d", from, to)
 		},
 	}, {
+		ID: "other-task-count",
+		Text: "The job states no tasks, and would get another number of CPUs. " +
+			"`SLURM_TASKS_PER_NODE` follows them, and so do the ranks of mpirun.",
+		Example:  Example{Conf: "PartitionName=all DefCpuPerGPU=2; PartitionName=gpu DefCpuPerGPU=4", Args: "-G1"},
+		ownMoves: true,
+		compare:  changesTaskCount,
+	}, {
 		ID:       "fewer-on-a-node",
 		Text:     "The new partition's caps and defaults fit fewer such jobs on a node.",
 		Example:  Example{Conf: "PartitionName=cpu MaxCPUsPerNode=8"},
@@ -176,6 +183,23 @@ func laterStart(m Move, old original) string {
 	limit := to.Partition.MaxCPUsPerNode
 	if limit > 0 && losesAStart(m.Job, before, []fit.Fit{to.WithCapCountingAll()}) {
 		return fmt.Sprintf("its MaxCPUsPerNode=%d may be used up beside GPUs that are idle now", limit)
+	}
+	return ""
+}
+
+func changesTaskCount(m Move, old original) string {
+	if m.Request.Command == job.Srun {
+		return "" // its tasks see the count of their step
+	}
+	before := make(map[*cluster.Class]int, len(old.Slots))
+	for _, slot := range old.Slots {
+		before[slot.Class] = old.TasksFromCPUs(slot)
+	}
+	for _, slot := range m.To.Slots {
+		from, to := before[slot.Class], m.To.TasksFromCPUs(slot)
+		if min(from, to) > 0 && to != from {
+			return fmt.Sprintf("its SLURM_TASKS_PER_NODE would be %d and not %d, as it states no --ntasks", to, from)
+		}
 	}
 	return ""
 }

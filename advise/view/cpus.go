@@ -6,7 +6,6 @@ import (
 
 	"gsub/internal/fit"
 	"gsub/internal/job"
-	"gsub/internal/release"
 )
 
 // Spelling is the options with which a job is given more CPUs.
@@ -152,7 +151,7 @@ func impliedTasksPerNode(fits []fit.Fit) int {
 	fewest, most := fit.Unbounded, 0
 	for _, f := range fits {
 		for _, slot := range f.Slots {
-			tasks := impliedTasksOn(f, slot)
+			tasks := f.TasksFromCPUs(slot)
 			fewest, most = min(fewest, tasks), max(most, tasks)
 		}
 	}
@@ -160,38 +159,4 @@ func impliedTasksPerNode(fits []fit.Fit) int {
 		return fewest
 	}
 	return 0
-}
-
-func impliedTasksOn(f fit.Fit, slot fit.Slot) int {
-	r := f.Demand.Asked
-	limitsThreads := r.ThreadsPerCore > 0 && slot.Class.CPUsPerCore > 1
-	switch {
-	case f.Demand.GPUsPerTask > 0:
-		return 0
-	case MemoryAddsCPUs(f):
-		isKnown := r.Command == job.Sbatch && r.Memory.Per == job.PerNode && !limitsThreads
-		if !isKnown {
-			return 0
-		}
-		if r.Slurm.Has(release.MemoryEnlargesTasks) {
-			return 1
-		}
-		return slot.CPUs
-	case limitsThreads:
-		return min(r.ThreadsPerCore, slot.CPUs)
-	default:
-		return slot.CPUs // each thread of the job's one core counts as a task
-	}
-}
-
-// MemoryAddsCPUs reports whether the job's memory is past MaxMemPerCPU, for which the controller gives it more CPUs.
-func MemoryAddsCPUs(f fit.Fit) bool {
-	limit, memory := f.Partition.MaxMemory, f.Demand.Memory
-	if limit.Per != job.PerCPU || memory.Per == "" {
-		return false
-	}
-	if memory.Per == job.PerCPU {
-		return memory.Size > limit.Size
-	}
-	return slices.ContainsFunc(f.Slots, func(slot fit.Slot) bool { return slot.Memory > limit.Size })
 }

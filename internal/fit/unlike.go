@@ -2,6 +2,7 @@ package fit
 
 import (
 	"slices"
+	"sync"
 
 	"gsub/internal/cluster"
 	"gsub/internal/job"
@@ -13,13 +14,16 @@ type Difference int
 // The differences, from the nearest to the farthest.
 const (
 	Alike Difference = iota
+	OtherTaskCount
 	LessMemory
 	OtherGPUs
 	OtherProcessors
 )
 
 func (d Difference) String() string {
-	return [...]string{"the same hardware", "less memory", "other GPUs", "other processors"}[d]
+	return [...]string{
+		"the same hardware", "other cores or sockets", "less memory", "other GPUs", "other processors",
+	}[d]
 }
 
 // Unlike is a class of node that would be new hardware to a job.
@@ -28,47 +32,58 @@ type Unlike struct {
 	Difference Difference
 }
 
-// labelledSlot has the labels of its class read, once for all comparisons.
-type labelledSlot struct {
+// nodeTraits are what a job finds on one class of node.
+type nodeTraits struct {
 	Slot
 	hardware cluster.Hardware
+	tasks    int // see Fit.TasksFromCPUs
+}
+
+func (f Fit) traitsOn(slot Slot) nodeTraits {
+	return nodeTraits{slot, slot.Class.Hardware(), f.TasksFromCPUs(slot)}
 }
 
 // UnlikeNodes lists the classes that the job can use in f, and that are like none that it can use in the others.
 func UnlikeNodes(f Fit, others []Fit) (unlike []Unlike) {
-	had := map[*cluster.Class]Slot{}
-	for _, old := range Usable(others) {
+	others = Usable(others)
+	had := map[*cluster.Class]bool{}
+	for _, old := range others {
 		for _, slot := range old.Slots {
-			had[slot.Class] = slot
+			had[slot.Class] = true
 		}
 	}
-	var oldSlots []labelledSlot
-	for _, slot := range f.Slots {
-		if _, isOld := had[slot.Class]; isOld {
-			continue
-		}
-		if oldSlots == nil {
-			for class, old := range had {
-				oldSlots = append(oldSlots, labelledSlot{old, class.Hardware()})
+	// Most moves add no nodes, and need no labels read.
+	usual := sync.OnceValue(func() (all []nodeTraits) {
+		for _, old := range others {
+			for _, slot := range old.Slots {
+				all = append(all, old.traitsOn(slot))
 			}
 		}
-		if difference := nearestDifference(f.Demand, slot, oldSlots); difference != Alike {
+		return all
+	})
+	for _, slot := range f.Slots {
+		if had[slot.Class] {
+			continue
+		}
+		if difference := nearestDifference(f.Demand, f.traitsOn(slot), usual()); difference != Alike {
 			unlike = append(unlike, Unlike{slot.Class, difference})
 		}
 	}
 	return unlike
 }
 
-func nearestDifference(d Demand, slot Slot, oldSlots []labelledSlot) Difference {
-	hardware, wantsGPU, namesType := slot.Class.Hardware(), d.Asked.WantsGPU(), NamesGPUType(d.Asked)
+func nearestDifference(d Demand, here nodeTraits, usual []nodeTraits) Difference {
+	wantsGPU, namesType := d.Asked.WantsGPU(), NamesGPUType(d.Asked)
 	nearest := OtherProcessors
-	for _, old := range oldSlots {
+	for _, old := range usual {
 		switch {
-		case !hardware.RunsProgramsOf(old.hardware):
-		case wantsGPU && !hardware.HasGPUsLike(old.hardware, namesType):
+		case !here.hardware.RunsProgramsOf(old.hardware):
+		case wantsGPU && !here.hardware.HasGPUsLike(old.hardware, namesType):
 			nearest = min(nearest, OtherGPUs)
-		case getsLessMemory(d, slot, old.Slot):
-			nearest = LessMemory
+		case getsLessMemory(d, here.Slot, old.Slot):
+			nearest = min(nearest, LessMemory)
+		case min(here.tasks, old.tasks) > 0 && here.tasks != old.tasks:
+			nearest = OtherTaskCount
 		default:
 			return Alike
 		}

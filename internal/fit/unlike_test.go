@@ -46,6 +46,8 @@ func TestUnlikeNodes(t *testing.T) {
 		{"RealMemory=256G; SelectTypeParameters=CR_Core", "RealMemory=32G", "", "less memory"},
 		{"ThreadsPerCore=2", "", "", "less memory"}, // a core is two CPUs, each with its memory
 		{"ThreadsPerCore=2", "", "-c4", ""},
+		{"", "ThreadsPerCore=2", "", "other cores or sockets"}, // mpirun would start two ranks
+		{"", "ThreadsPerCore=2", "-n1", ""},
 		{"SelectTypeParameters=CR_Socket_Memory", "Sockets=4", "", "less memory"},
 	} {
 		old := "NodeName=old CPUs=16 " + strings.Replace(c.old, "SelectType", "; SelectType", 1)
