@@ -66,13 +66,21 @@ func readFile(path string, job Job, known *index, limit int64) (Reading, rank) {
 	}
 	found := diagnose(log, job.Failed)
 	if found == nil || overwritten {
+		if job.Failed && len(log.messages) > 0 { // too far from the end to be blamed, but worth a look
+			reading.showFirst(log.messages[len(log.messages)-1].line)
+		}
 		return reading, noRank
 	}
 	reading.Diagnosis = found.diagnosis(path)
-	if !slices.Contains(reading.Lines, shown(found.line)) {
-		reading.Lines = append([]string{reading.Diagnosis.Line}, reading.Lines...)
-	}
+	reading.showFirst(found.line)
 	return reading, found.rank
+}
+
+// showFirst puts a line before the log's last ones, unless it is among them.
+func (r *Reading) showFirst(line string) {
+	if !slices.Contains(r.Lines, shown(line)) {
+		r.Lines = append([]string{shown(line)}, r.Lines...)
+	}
 }
 
 // readEnds reads a regular file whole or, if it is longer than limit, its start and its end with gapLine between.

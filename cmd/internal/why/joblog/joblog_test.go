@@ -29,10 +29,11 @@ func readFailed(output, errors string) Reading {
 func TestLinesToShow(t *testing.T) {
 	bars := strings.Repeat(" 10%|#   | 1/10 [00:01<00:09,  1.00it/s]\r", 5000)
 	for log, want := range map[string][]string{
-		missingModule + "\n" + bars + "a\nb\nc\n":   {missingModule, "a", "b", "c"},
-		"a\n" + missingModule + "\n":                {"a", missingModule},
-		"ERROR no reads\na\nb\nsrun: error: task 0": {"ERROR no reads", "a", "b", "srun: error: task 0"},
-		"10%\r20%\n" + strings.Repeat("é", 9999):    {"10%", "20%", strings.Repeat("é", 150) + "..."},
+		missingModule + "\n" + bars + "a\nb\nc\n":      {missingModule, "a", "b", "c"},
+		"a\n" + missingModule + "\n":                   {"a", missingModule},
+		"ERROR no reads\na\nb\nsrun: error: task 0":    {"ERROR no reads", "a", "b", "srun: error: task 0"},
+		"ValueError: no\n" + strings.Repeat("1\n", 99): {"ValueError: no", "1"},
+		"10%\r20%\n" + strings.Repeat("é", 9999):       {"10%", "20%", strings.Repeat("é", 150) + "..."},
 	} {
 		if got := readFailed(writeLog(t, log), "").Lines; !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
