@@ -107,7 +107,7 @@ func placeholderOf(j *Job, o job.Option) string {
 
 // enclosed returns the first words in angle brackets or braces. Square ones are Slurm's own, in lists of nodes.
 func enclosed(text string) string {
-	for _, pair := range [][2]string{{"<", ">"}, {"{{", "}}"}, {"{", "}"}} {
+	for _, pair := range [][2]string{{"<<<", ">>>"}, {"<", ">"}, {"{{", "}}"}, {"{", "}"}} {
 		before, rest, _ := strings.Cut(text, pair[0])
 		inner, _, isClosed := strings.Cut(rest, pair[1])
 		if isClosed && strings.ContainsFunc(inner, unicode.IsLetter) && !strings.HasSuffix(before, "$") {

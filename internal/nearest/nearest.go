@@ -66,12 +66,14 @@ func Slip(word string, known []string) (string, bool) {
 	return To(word, near)
 }
 
-// Typo is To for a word that is one edit from the name, or has two of its letters swapped.
+// Typo is To for a word that has two of the name's letters swapped, or is one edit from it. That edit is neither in a
+// short word nor at the start, where it is more likely to make another name: Rscript is not script.
 func Typo(word string, known []string) (string, bool) {
 	var near []string
 	for _, name := range known {
 		isShort := len(name) <= longestName && max(len(name)-len(word), len(word)-len(name)) <= 1
-		if isShort && (swapped(word, name) || levenshtein.ComputeDistance(word, name) == 1) {
+		startsAlike := len(word) > 3 && name != "" && strings.EqualFold(word[:1], name[:1])
+		if isShort && (swapped(word, name) || (startsAlike && levenshtein.ComputeDistance(word, name) == 1)) {
 			near = append(near, name)
 		}
 	}

@@ -13,3 +13,17 @@ func TestTo(t *testing.T) {
 		}
 	}
 }
+
+func TestSlipsAndTypos(t *testing.T) {
+	known := []string{"script", "python", "gmt", "job.sh", "train.py", "training-data"}
+	for word, want := range map[string]string{"job": "job.sh", "trian.py": "train.py", "data": ""} {
+		if got, _ := Slip(word, known); got != want {
+			t.Errorf("Slip(%q) is %q, want %q", word, got, want)
+		}
+	}
+	for word, want := range map[string]string{"pyhton": "python", "Python": "python", "Rscript": "", "gmx": ""} {
+		if got, _ := Typo(word, known); got != want {
+			t.Errorf("Typo(%q) is %q, want %q", word, got, want)
+		}
+	}
+}

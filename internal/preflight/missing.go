@@ -212,10 +212,14 @@ func (w *walk) fileAdvice(name string, l location, otherwise string) string {
 		return "it is beside the script, but a job starts where it is submitted; submit from there: cd " +
 			phrase.ShellWord(folder)
 	}
-	if meant, found := w.files.nearestPath(name, l); found {
+	switch meant, found := w.files.nearestPath(name, l); {
+	case !found:
+		return otherwise
+	case among(strings.TrimPrefix(meant, name), ".c .cc .cpp .cxx .cu .f .f90 .F90 .go .rs"):
+		return "compile it first, from " + meant
+	default:
 		return fmt.Sprintf("did you mean %s?", meant)
 	}
-	return otherwise
 }
 
 // maxNames is the size of the largest folder in which a similar name is sought.

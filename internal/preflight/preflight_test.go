@@ -22,6 +22,7 @@ func homeFiles() map[string]string {
 	return map[string]string{
 		"bin/python": program, "bin/Rscript": program, "bin/conda": program, "bin/mpirun": program, "bin/pip": program,
 		"bin/torchrun": program, "sim": program, "plain": "true\n", "train.py": "", "data/in.txt": "", "r.sif": "",
+		"solver.c":       "",
 		"jobs/beside.py": "", "inner.sh": "cd data\npython absent.py\n", "broken.sh": "if true; then\n",
 		"dos.sh": "#!/bin/bash\r\ntrue\r\n", "login.sh": "#!/bin/bash -l\nanything\n",
 		"settings.sh": "export PATH=$HOME/apps/vasp:$PATH\n",
@@ -111,6 +112,7 @@ func TestProblems(t *testing.T) {
 		{"./sim > logs/out", "no folder logs|mkdir -p ~/logs"},
 		{"source setings.sh\nvasp_std", "settings.sh?"},
 		{"mpirun -np 2 ./smi", "./sim?"},
+		{"./solver", "compile it first, from ./solver.c"},
 		{"./plain", "chmod +x ~/plain"},
 		{"apptainer exec --nv q.sif python a.py", "q.sif for the container|r.sif?"},
 		{"#SBATCH -D dta\n./sim", "start in /tmp|data?"},
