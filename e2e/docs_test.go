@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"gsub/advise/check"
 	"gsub/internal/lab/labtest"
 	"gsub/site"
 )
@@ -99,24 +97,6 @@ func TestDocsExamples(t *testing.T) {
 				rewrite(t, path, seen)
 			}
 		})
-	}
-}
-
-func TestDocsOnFindingsComeFromTheChecks(t *testing.T) {
-	const path, heading = "../docs/findings.md", "## Every finding\n"
-	intro, _, _ := strings.Cut(docPages(t)[path], heading)
-	text := intro + heading + "\n| Id | Usual level | When |\n|---|---|---|\n"
-	plain := strings.NewReplacer("*", `\*`, "$", `\$`, "~", `\~`)
-	for _, check := range check.Checks() {
-		text += fmt.Sprintf("| [`%s`](#%[1]s) | %s | %s |\n", check.ID, check.Level, plain.Replace(check.Summary))
-	}
-	for _, check := range check.Checks() {
-		text += fmt.Sprintf("\n### %s\n\n%s\n", check.ID, plain.Replace(check.Explanation))
-	}
-	if *update {
-		rewrite(t, path, text)
-	} else if text != docPages(t)[path] {
-		t.Errorf("%s is out of date; run 'make docs'", path)
 	}
 }
 

@@ -56,7 +56,8 @@ func gpuCountsClash(j *Job) []Finding {
 	}
 	all := r.Options["gpus"]
 	each, _ := r.First("gpus-per-node", "gres")
-	message := fmt.Sprintf("%s asks for %s in all, but %s for %d on each node", all, phrase.Count(total, "GPU"), each, perNode)
+	message := fmt.Sprintf("%s asks for %s in all, but %s for %d on each node",
+		all, phrase.Count(total, "GPU"), each, perNode)
 	if total%perNode == 0 {
 		message += ", with " + r.Options["nodes"].String()
 	}

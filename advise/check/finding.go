@@ -31,7 +31,8 @@ type Check struct {
 
 // Example is a small job that gets a finding on the lab's mixed cluster. docs/findings.md shows its real output.
 type Example struct {
-	Given   string // what else must hold, as a clause; the test that makes the page brings it about
-	Options string // on the command line
-	Script  string // the lines after #!/bin/bash; any program if empty
+	Given     string // what else must hold, as a clause; the test that makes the page brings it about
+	Options   string // on the command line
+	Arguments string // after the script
+	Script    string // the lines after #!/bin/bash; any program if empty
 }

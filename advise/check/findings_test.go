@@ -130,7 +130,7 @@ func findingCases() []findingCase {
 		{advisetest.Scenario{Args: "-o missing/%j.out -e missing/%j.err"}, "log-folder-missing warn", "mkdir -p /home/missing"},
 		{advisetest.Scenario{Args: "-G v100:1 -c2", Edit: advisetest.Use("v", cluster.Use{State: cluster.Down})}, "nodes-down note", "down"},
 		{advisetest.Scenario{Args: "-a1-99 -c4 -t 6:00:00"}, "idle-cores note", "160 idle CPUs|--time=4:00:00"},
-		{advisetest.Scenario{Args: "--gsub-borrow"}, "nothing-to-borrow note", "gsub site audit"},
+		{advisetest.Scenario{Args: "--gsub-borrow"}, "nothing-to-borrow note", "leave out --gsub-borrow"},
 		{advisetest.Scenario{Args: "-p cpu -c16", Edit: full("cpu", 20)}, "near-miss note", "with 12 CPUs instead of 16"},
 		{advisetest.Scenario{Args: "-c16 -t 6:00:00", Edit: full("cpu", 32)}, "near-miss note", "at 4 hours it could also use leftover"},
 		{advisetest.Scenario{Args: "-G1 -N2 -c4", Script: "srun work"}, "never-fits error", "whole job|--nodes=1"},

@@ -16,10 +16,14 @@ import (
 )
 
 func idleCoresCheck() Check {
-	return Check{ID: "idle-cores", Level: site.Note, needsCluster: true, run: idleCores,
-		Summary: "routing keeps a large CPU job off cores that are idle now",
-		Explanation: "gsub keeps jobs with no GPU off the cores that GPU jobs need, so a large job or an array may wait while GPU nodes have idle cores. " +
-			"A shorter or smaller job may use a leftover partition, and one that may be preempted can borrow whole nodes with --gsub-borrow."}
+	return Check{
+		ID: "idle-cores", Level: site.Note, needsCluster: true, run: idleCores,
+		Summary: "gsub keeps a large CPU job off cores that are idle now",
+		Explanation: "gsub keeps jobs with no GPU off the cores that GPU jobs need, so a large job or an array may wait " +
+			"while GPU nodes have idle cores. A shorter or smaller job may get the cores that those nodes can spare, " +
+			"and one that may be preempted can borrow whole nodes with --gsub-borrow.",
+		Example: Example{Options: "--array=1-99 --cpus-per-task=4 --time=6:00:00"},
+	}
 }
 
 func idleCores(j *Job) []Finding {
@@ -48,11 +52,13 @@ func idleCores(j *Job) []Finding {
 		}
 		ways = append(ways, strings.Join(words, " ")+" for those that "+lender.Name+" lends")
 	}
-	return []Finding{{Message: fmt.Sprintf("to keep GPUs usable, gsub keeps this job off %s on %s", phrase.Count(cpus, "idle CPU"), nodes),
-		Fix: useOneOf(ways, "wait; the site lends no more of them, which 'gsub site audit' would mend")}}
+	return []Finding{{
+		Message: fmt.Sprintf("to keep GPUs usable, gsub keeps this job off %s on %s", phrase.Count(cpus, "idle CPU"), nodes),
+		Fix:     useOneOf(ways, "wait for CPU nodes; 'gsub free' shows what is free"),
+	}}
 }
 
-// Withheld counts the idle CPUs of GPU nodes that the job could have where plain sbatch would put it, and cannot where it is.
+// Withheld counts the idle CPUs of GPU nodes that the job could have under plain sbatch, and cannot where it is.
 func Withheld(j *Job, plain []fit.Fit) (cpus int, nodes job.Hosts) {
 	lentTo := map[*cluster.Class]*cluster.Partition{}
 	for _, f := range fit.Usable(j.Fits) {
@@ -63,20 +69,30 @@ func Withheld(j *Job, plain []fit.Fit) (cpus int, nodes job.Hosts) {
 	counted := map[*cluster.Class]bool{}
 	for _, f := range fit.Usable(plain) {
 		for _, slot := range f.Slots {
-			for i := 0; i < len(slot.Class.Use) && slot.Class.GPUs() > 0 && !counted[slot.Class]; i++ {
-				use := &slot.Class.Use[i]
-				idle := slot.Class.CPUs - use.CPUs
-				if use.State != cluster.Up || idle < slot.CPUs || f.Partition.CountsMemory && slot.Class.Memory-use.Memory < slot.Memory {
-					continue
-				}
-				if lender := lentTo[slot.Class]; lender != nil {
-					idle -= max(0, cmp.Or(lender.MaxCPUsPerNode, fit.Unbounded)-use.CPUsOf(lender.Name))
-				}
-				if hosts, _ := job.ParseHosts(use.Nodes); idle > 0 { // the snapshot's own
-					cpus, nodes = cpus+use.Count*idle, nodes.Union(hosts)
-				}
+			if slot.Class.HasGPUs() && !counted[slot.Class] {
+				idle, hosts := withheldOn(f, slot, lentTo[slot.Class])
+				cpus, nodes, counted[slot.Class] = cpus+idle, nodes.Union(hosts), true
 			}
-			counted[slot.Class] = true
+		}
+	}
+	return cpus, nodes
+}
+
+// withheldOn counts the idle CPUs on the nodes of one class that have room for the job, less what a lender offers it.
+func withheldOn(f fit.Fit, slot fit.Slot, lender *cluster.Partition) (cpus int, nodes job.Hosts) {
+	for i := range slot.Class.Use {
+		use := &slot.Class.Use[i]
+		idle := slot.Class.CPUs - use.CPUs
+		lacksMemory := f.Partition.CountsMemory && slot.Class.Memory-use.Memory < slot.Memory
+		if use.State != cluster.Up || idle < slot.CPUs || lacksMemory {
+			continue
+		}
+		if lender != nil {
+			idle -= max(0, cmp.Or(lender.MaxCPUsPerNode, fit.Unbounded)-use.CPUsOf(lender.Name))
+		}
+		if idle > 0 {
+			hosts, _ := job.ParseHosts(use.Nodes) // the snapshot's own
+			cpus, nodes = cpus+use.Count*idle, nodes.Union(hosts)
 		}
 	}
 	return cpus, nodes
@@ -94,7 +110,8 @@ func Opening(j *Job) (lender *cluster.Partition, lowered []job.Option) {
 			lowered = append(lowered, view.Option("time", lender.MaxTime.String()))
 			r = r.With(lowered...)
 		}
-		if memory := view.Reducibles(r, fit.LimitMemory); !takes(r) && len(memory) > 0 && strings.HasPrefix(memory[0].Name, "mem") {
+		memory := view.Reducibles(r, fit.LimitMemory)
+		if !takes(r) && len(memory) > 0 && strings.HasPrefix(memory[0].Name, "mem") {
 			if less, _, ok := memory[0].Reduce(r, 1, takes); ok {
 				lowered, r = append(lowered, less), r.With(less)
 			}

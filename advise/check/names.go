@@ -61,7 +61,8 @@ func (n requestedName) finding(j *Job) Finding {
 func (n requestedName) advice(j *Job) string {
 	meant, isNear := nearest.To(n.name, n.known)
 	types := j.Cluster.GRESTypes(job.GPU)
-	meansAnyGPU := n.kind == "feature" && strings.EqualFold(n.name, job.GPU) && slices.Contains(j.Cluster.GRESNames(), job.GPU)
+	hasGPUs := slices.Contains(j.Cluster.GRESNames(), job.GPU)
+	meansAnyGPU := hasGPUs && n.kind == "feature" && strings.EqualFold(n.name, job.GPU)
 	switch {
 	case meansAnyGPU && j.Request.WantsGPU():
 		return "leave it out: the job already asks for a GPU"

@@ -19,7 +19,7 @@ type Inspector interface {
 
 // problemsOf inspects a batch job once. A damaged script would show only the consequences of its damage.
 func problemsOf(j *Job) []preflight.Problem {
-	if j.Inspector == nil || j.Request.Command != job.Sbatch || len(faults(j, job.BadScript)) > 0 {
+	if j.Inspector == nil || j.Brief || j.Request.Command != job.Sbatch || len(faults(j, job.BadScript)) > 0 {
 		return nil
 	}
 	if !j.inspected {

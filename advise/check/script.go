@@ -192,7 +192,7 @@ func optionAfterScriptCheck() Check {
 		Summary: "an sbatch option comes after the script, which reads no arguments",
 		Explanation: "sbatch passes every word after the script's name to the script, so such an option does nothing. " +
 			"gsub says so only of a shell script that never looks at its arguments.",
-		Example: Example{Options: "job.sh --mem=32G"},
+		Example: Example{Arguments: "--mem=32G"},
 	}
 }
 
@@ -214,7 +214,8 @@ func optionAfterScript(j *Job) []Finding {
 	}
 	return []Finding{{
 		Origin: job.Origin{Source: job.FromArguments}, Fix: fix,
-		Message: fmt.Sprintf("%s has no effect: it comes after %s, which reads no arguments", r.Arguments[first], r.Script.Name),
+		Message: fmt.Sprintf("%s has no effect: it comes after %s, which reads no arguments",
+			r.Arguments[first], r.Script.Name),
 	}}
 }
 

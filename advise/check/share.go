@@ -11,7 +11,6 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/internal/layout"
-	"gsub/internal/phrase"
 	"gsub/site"
 )
 
@@ -19,7 +18,8 @@ import (
 func strandedBy(o view.Placement) layout.Stranding {
 	class := o.Slot.Class
 	idle := cluster.Idle{GPUs: class.GPUs() - o.Slot.GPUs, CPUs: class.CPUs - o.Slot.CPUs, Memory: class.Memory - o.Slot.Memory}
-	s := layout.Stranded(idle, layout.NeedIn(o.Fit.Partition, 1, max(class.CPUsPerCore, o.Share.CPUs/2), o.Share.Memory/2))
+	halfShare := layout.NeedIn(o.Fit.Partition, 1, max(class.CPUsPerCore, o.Share.CPUs/2), o.Share.Memory/2)
+	s := layout.Stranded(idle, halfShare)
 	// A site's share may be more than the node has for each GPU; a job within it is not to blame.
 	if o.Slot.CPUs <= o.Slot.GPUs*o.Share.CPUs {
 		s.ByCPUs = 0
@@ -31,18 +31,29 @@ func strandedBy(o view.Placement) layout.Stranding {
 }
 
 func strandsGPUsCheck() Check {
-	return Check{ID: "strands-gpus", Level: site.Warn, needsCluster: true, run: strandsGPUs,
+	return Check{
+		ID: "strands-gpus", Level: site.Warn, needsCluster: true, run: strandsGPUs,
 		Summary: "the job takes so much of a node that its other GPUs cannot be used",
 		Explanation: "A GPU's share is its node's CPUs and memory divided by the node's GPUs, or the site's own figure. " +
-			"gsub counts a GPU as stranded when less than half a share is left for it. --mem=0 takes all of a node's memory. " +
-			"It is a note where only some of the nodes that the job may get are too small, and for --exclusive."}
+			"gsub warns when less than half a share is left for another GPU. --mem=0 takes all of a node's memory. " +
+			"It is a note where only some of the nodes that the job may get are too small, and for --exclusive.",
+		Example: Example{Options: "--gres=gpu:v100:1 --cpus-per-task=16"},
+	}
+}
+
+// mayStrand reports whether the job's own request decides what it leaves of a GPU node.
+func mayStrand(j *Job, fits []fit.Fit) bool {
+	r := j.Final
+	onCPUNodes := slices.ContainsFunc(fits, func(f fit.Fit) bool { return j.Cluster.HasCPUNodes(f.Partition) })
+	hasOtherFinding := !r.WantsGPU() && (onCPUNodes || r.WholeNodes)
+	siteGivesWholeNodes := !r.WholeNodes && j.TakesWholeNodes(fits)
+	gpusUncounted := len(r.GRESPerSocket) > 0 || slices.ContainsFunc(fit.AllGRES(r), job.GRES.IsGPUPart)
+	return !hasOtherFinding && !siteGivesWholeNodes && !gpusUncounted
 }
 
 func strandsGPUs(j *Job) []Finding {
 	r, fits := j.Final, fit.Usable(j.MayGo)
-	onCPUNodes := func(f fit.Fit) bool { return j.Cluster.HasCPUNodes(f.Partition) }
-	if !r.WantsGPU() && (slices.ContainsFunc(fits, onCPUNodes) || r.WholeNodes) ||
-		!r.WholeNodes && j.TakesWholeNodes(fits) || len(r.GRESPerSocket) > 0 || slices.ContainsFunc(fit.AllGRES(r), job.GRES.IsGPUPart) {
+	if !mayStrand(j, fits) {
 		return nil
 	}
 	var worst view.Placement
@@ -80,22 +91,28 @@ func strandingFinding(j *Job, o view.Placement, stranded int, forMemory bool) Fi
 	if gpus > 0 {
 		holder = "for " + job.GRESWords(job.GRES{Name: job.GPU, Type: o.Fit.Demand.GPUTypeOn(class)}, int64(gpus))
 	}
-	effect := fmt.Sprintf("leaves %d of its %d GPUs unusable", stranded, class.GPUs())
+	effect := fmt.Sprintf("%s leaves %d of its %d GPUs unusable", holder, stranded, class.GPUs())
 	switch {
 	case j.Final.WholeNodes:
-		return Finding{Origin: j.OriginOf("exclusive"), Fix: fmt.Sprintf("drop --exclusive, or use all %d GPUs", class.GPUs()),
-			Message: fmt.Sprintf("taking a whole node %s %s", holder, effect)}
-	case forMemory:
-		return Finding{Origin: j.OriginOf("mem", "mem-per-cpu", "mem-per-gpu", "cpus-per-task"), Fix: fairRequest(o),
-			Message: fmt.Sprintf("taking %s of a node's %s %s %s (a GPU's share is %s)",
-				o.Slot.Memory.Human(), class.Memory.Human(), holder, effect, o.Share.Memory.Human())}
-	default:
-		finding := Finding{Origin: causeOf(j, fit.LimitCPUs), Fix: "use " + askForGPU + ", or a partition with CPU nodes",
-			Message: fmt.Sprintf("taking %d of a node's %d CPUs %s %s (a GPU's share is %d)", o.Slot.CPUs, class.CPUs, holder, effect, o.Share.CPUs)}
-		if gpus > 0 {
-			finding.Fix = fairRequest(o)
+		return Finding{
+			Origin: j.OriginOf("exclusive"), Message: "taking a whole node " + effect,
+			Fix: fmt.Sprintf("drop --exclusive, or use all %d GPUs", class.GPUs()),
 		}
-		return finding
+	case forMemory:
+		return Finding{
+			Origin: j.OriginOf("mem", "mem-per-cpu", "mem-per-gpu", "cpus-per-task"), Fix: fairRequest(o),
+			Message: fmt.Sprintf("taking %s of a node's %s %s (a GPU's share is %s)",
+				o.Slot.Memory.Human(), class.Memory.Human(), effect, o.Share.Memory.Human()),
+		}
+	}
+	fix := "use " + askForGPU + ", or a partition with CPU nodes"
+	if gpus > 0 {
+		fix = fairRequest(o)
+	}
+	return Finding{
+		Origin: causeOf(j, fit.LimitCPUs), Fix: fix,
+		Message: fmt.Sprintf("taking %d of a node's %d CPUs %s (a GPU's share is %d)",
+			o.Slot.CPUs, class.CPUs, effect, o.Share.CPUs),
 	}
 }
 
@@ -139,7 +156,8 @@ func fairMemory(o view.Placement) job.Memory {
 // fairCPUs writes so many CPUs for each GPU in the user's own terms.
 func fairCPUs(o view.Placement, perGPU int) job.Option {
 	d, class := o.Fit.Demand, o.Slot.Class
-	perGPU = max(1, perGPU*min(class.CPUsPerCore, cmp.Or(d.Asked.ThreadsPerCore, class.CPUsPerCore))/class.CPUsPerCore)
+	threads := min(class.CPUsPerCore, cmp.Or(d.Asked.ThreadsPerCore, class.CPUsPerCore))
+	perGPU = max(1, perGPU*threads/class.CPUsPerCore)
 	cpus := perGPU * o.Slot.GPUs
 	switch {
 	case d.Asked.MinCPUs >= o.Slot.CPUs && d.Asked.CPUsPerTask+d.Asked.CPUsPerGPU == 0:
@@ -153,47 +171,4 @@ func fairCPUs(o view.Placement, perGPU int) job.Option {
 	default:
 		return view.Option("cpus-per-task", strconv.Itoa(cpus/o.Slot.Tasks))
 	}
-}
-
-func starvedGPUCheck() Check {
-	return Check{ID: "starved-gpu", Level: site.Warn, needsCluster: true, run: starvedGPU,
-		Summary: "the job has too few CPUs to keep its GPUs busy",
-		Explanation: "A GPU waits for the CPUs that load its data. gsub fills in a GPU's share where that is safe, " +
-			"but never overrides a count that you gave. Less than one core for each GPU is a warning; exactly one is a note."}
-}
-
-func starvedGPU(j *Job) []Finding {
-	fits := fit.Usable(j.MayGo)
-	if len(fits) == 0 || !fits[0].Demand.WantsWholeGPUs() || j.TakesWholeNodes(fits) ||
-		j.Final.SocketsPerNode+j.Final.CoresPerSocket+j.Final.TasksPerSocket > 0 {
-		return nil
-	}
-	placements := j.Placements(fits)
-	cores := func(o view.Placement) int { return fit.CeilDiv(o.Slot.CPUs, o.Slot.Class.CPUsPerCore) }
-	if len(placements) == 0 || slices.ContainsFunc(placements, func(o view.Placement) bool { return cores(o) > o.Slot.GPUs }) {
-		return nil
-	}
-	o := slices.MinFunc(placements, func(a, b view.Placement) int { return a.Share.Spare - b.Share.Spare })
-	fair := o.Share.Spare
-	if d := o.Fit.Demand; d.Memory.Per == job.PerCPU && o.Fit.Partition.CountsMemory && d.Memory.Size > 0 {
-		fair = min(fair, int(o.Share.Memory/d.Memory.Size))
-	}
-	if fair*o.Slot.GPUs <= o.Slot.CPUs {
-		return nil
-	}
-	finding := Finding{Origin: cmp.Or(j.OriginOf("cpus-per-task", "cpus-per-gpu", "ntasks", "ntasks-per-node"), j.GPUOrigin()),
-		Fix: "use " + fairCPUs(o, fair).String(), Message: fmt.Sprintf(
-			"%s for %s on a node may leave the GPUs waiting for data (a GPU's share is %d)",
-			phrase.Count(o.Slot.CPUs, "CPU"), phrase.Count(o.Slot.GPUs, "GPU"), o.Share.Spare)}
-	switch d := o.Fit.Demand; {
-	case o.Fit.SpreadsEvenly() || d.MinNodes > 1 || d.Asked.Tasks > 0:
-	case o.Fit.OnOneNode(fit.EveryNode) && !d.MisplacesGPUs(1):
-		finding.Fix += " --nodes=1"
-	default:
-		finding.Fix = fmt.Sprintf("give --nodes and --gpus-per-node, and %d CPUs for each GPU", fair)
-	}
-	if slices.ContainsFunc(placements, func(o view.Placement) bool { return cores(o) == o.Slot.GPUs }) {
-		finding.Level = site.Note
-	}
-	return []Finding{finding}
 }

@@ -285,7 +285,8 @@ func (w *walk) configuredFolders(roots []string) (folders []string, complete boo
 
 func (w *walk) pathsIn(settings string) []string {
 	var paths []string
-	for _, word := range strings.FieldsFunc(settings, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'[],", r) }) {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'[],", r) }
+	for _, word := range strings.FieldsFunc(settings, isSeparator) {
 		if rest, isInHome := strings.CutPrefix(word, "~"); isInHome {
 			word = "$HOME" + rest
 		}

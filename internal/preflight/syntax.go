@@ -76,8 +76,8 @@ func (w *walk) readCalled(c script.Command, file script.Word) (string, bool) {
 
 // checkCalledScript judges a script that the job sources or runs. With no shell given, its #! line names one.
 func (w *walk) checkCalledScript(c script.Command, called shell, file script.Word) {
-	isProgram := file == c.Program[0]
-	if !c.Sure || w.files.anyMade || (isProgram && (!strings.Contains(file.Text, "/") || among(baseName(file.Text), shells))) {
+	isInstalled := file == c.Program[0] && (!strings.Contains(file.Text, "/") || among(baseName(file.Text), shells))
+	if !c.Sure || w.files.anyMade || isInstalled {
 		return
 	}
 	text, isRead := w.readCalled(c, file)

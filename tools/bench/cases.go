@@ -49,8 +49,10 @@ type benchCase struct {
 	scriptKB       int     // zero is usualScript
 	maxRatio       float64 // the targets; zero is none
 	maxMB          float64
-	addsAsLittleAs string // the case whose added time this one's may not pass
-	tenTimes       string // the case of which this one is ten times the size
+	maxAddedMS     float64
+	person         *surroundings // a person submits a job among these; nil for a program
+	addsAsLittleAs string        // the case whose added time this one's may not pass
+	tenTimes       string        // the case of which this one is ten times the size
 }
 
 func cases() []benchCase {
@@ -67,6 +69,10 @@ func cases() []benchCase {
 		{name: "rules-200", shape: small, rules: 200, tenTimes: "warm-7"},
 		{name: "script-40kB", shape: small, scriptKB: 40, tenTimes: "warm-7"},
 		{name: "script-400kB", shape: small, scriptKB: 400, tenTimes: "script-40kB"},
+		{name: "person", shape: small, person: &surroundings{modules: 5000, files: 100, lines: 100}, maxAddedMS: 50},
+		{name: "person-modules", shape: small, person: &surroundings{50000, 100, 100}, tenTimes: "person"},
+		{name: "person-files", shape: small, person: &surroundings{5000, 1000, 100}, tenTimes: "person"},
+		{name: "person-script", shape: small, person: &surroundings{5000, 100, 1000}, tenTimes: "person"},
 		{name: "warm-1000", shape: medium, maxRatio: 1.75, maxMB: 20},
 		{name: "cold-1000", shape: medium, cold: true},
 		{name: "warm-10000", shape: large, maxRatio: 1.75, maxMB: 20, tenTimes: "warm-1000"},
@@ -173,6 +179,9 @@ func (bc benchCase) script() string {
 		header += "#SBATCH --partition=gpu\n"
 	} else {
 		header += "#SBATCH --hold\n"
+	}
+	if bc.person != nil {
+		return header + bc.person.commands()
 	}
 	return header + strings.Repeat(step, (1000*cmp.Or(bc.scriptKB, usualScript)-len(header))/len(step))
 }

@@ -13,6 +13,10 @@ func (r result) medianRatio() float64 { return r.gsub.median().Seconds() / r.pla
 
 // target states the case's limits, and whether the medians kept to them.
 func (r result) target() string {
+	if r.maxAddedMS > 0 {
+		added := milliseconds(r.added())
+		return verdict(fmt.Sprintf("%g ms more (%.1f)", r.maxAddedMS, added), added <= r.maxAddedMS)
+	}
 	if r.maxRatio == 0 {
 		return "-"
 	}
@@ -23,6 +27,10 @@ func (r result) target() string {
 	if r.action == burst {
 		text, met = text+", 1 refresh", met && r.refreshes <= 1
 	}
+	return verdict(text, met)
+}
+
+func verdict(text string, met bool) string {
 	if met {
 		return text + ": met"
 	}

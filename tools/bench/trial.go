@@ -34,6 +34,11 @@ func newTrial(bc benchCase, c *lab.Cluster, p programs) (*trial, error) {
 		}
 	}
 	t.env = append(c.EnvAs(t.user), "GSUB_SITE="+t.file("site.toml"))
+	if bc.person != nil {
+		if err := bc.person.prepare(t); err != nil {
+			return nil, err
+		}
+	}
 	return t, errors.Join(
 		os.WriteFile(t.file("site.toml"), []byte(rulesFile(cmp.Or(bc.rules, usualRules))), 0o644),
 		os.WriteFile(t.file("job.sh"), []byte(bc.script()), 0o644))
@@ -57,6 +62,9 @@ func (t *trial) confirm() error {
 	want := []string{"--cpus-per-gpu=", lastRuleNote}
 	if !t.unheld {
 		want = append(want, "--partition=gpu")
+	}
+	if t.person != nil {
+		want = append(want, personsFindings()...)
 	}
 	if t.action == complete {
 		cmd, want = t.command(t.gsub, "__complete", "-p", ""), []string{"leftover"}
