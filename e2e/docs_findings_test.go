@@ -48,7 +48,7 @@ func (r rig) findingExample(t *testing.T, c check.Check, given circumstance, dir
 	given.options.Dir = dir
 	given.options.Env = append(given.options.Env, "MODULEPATH="+dir+"/modules", "BASH_FUNC_module%%=() { :; }")
 	r.MustRun(t, "sh", "-ec", given.before)
-	printed := r.RunWith(t, given.options, "sh", "-c", r.gsub+" "+command)
+	printed := r.RunWith(t, given.options, "bash", "-c", r.gsub+" "+command)
 	r.MustRun(t, "sh", "-ec", given.after)
 
 	var input string
