@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -21,11 +22,13 @@ type circumstance struct {
 
 func (r rig) circumstances() map[string]circumstance {
 	const running = "; until [ $(squeue -ht R | wc -l) = 3 ]; do sleep 0.1; done"
+	sh, _ := filepath.EvalSymlinks("/bin/sh")
 	return map[string]circumstance{
+		"source-under-sh":    {cannot: filepath.Base(sh) != "dash"},
 		"overridden":         {options: labtest.Options{Env: []string{"SBATCH_TIMELIMIT=5"}}},
 		"log-folder-missing": {cannot: labtest.Version().Has(release.MakesLogFolders)},
 		"no-access": {
-			before:  "scontrol update PartitionName=gpu AllowGroups=daemon",
+			before:  "scontrol update PartitionName=gpu AllowGroups=adm",
 			after:   "scontrol update PartitionName=gpu AllowGroups=ALL",
 			options: labtest.Options{Ordinary: true}, cannot: r.Ordinary() == r.Owner(),
 		},
@@ -59,7 +62,8 @@ func (r rig) findingExample(t *testing.T, c check.Check, given circumstance, dir
 		input += "$ gsub " + command + "\n"
 	}
 	for paragraph := range strings.SplitSeq(printed.Stdout, "\n\n") {
-		if first, _, _ := strings.Cut(paragraph, "\n"); strings.HasSuffix(first, "["+c.ID+"]") && strings.Contains(paragraph, "fix:") {
+		first, _, _ := strings.Cut(paragraph, "\n")
+		if strings.HasSuffix(first, "["+c.ID+"]") && strings.Contains(paragraph, "fix:") {
 			withoutQuote := regexp.MustCompile(`(?m)^ +\d+ \| .*\n`).ReplaceAllString(paragraph, "")
 			return input + strings.ReplaceAll(withoutQuote, dir, "/home/me")
 		}
@@ -82,7 +86,7 @@ func TestDocsOnFindingsComeFromTheChecks(t *testing.T) {
 	plain := strings.NewReplacer("*", `\*`, "$", `\$`, "~", `\~`)
 	for _, c := range check.Checks() {
 		title := heading + c.ID + "\n"
-		given, isPrepared := r.circumstances()[c.ID]
+		given := r.circumstances()[c.ID]
 		if given.cannot {
 			_, section, _ := strings.Cut(page, title)
 			section, _, _ = strings.Cut(section, heading)
@@ -90,7 +94,7 @@ func TestDocsOnFindingsComeFromTheChecks(t *testing.T) {
 			continue
 		}
 		text += fmt.Sprintf("%s\n`%s`: %s.", title, c.Level, plain.Replace(c.Summary))
-		if isPrepared {
+		if c.Example.Given != "" {
 			text += " Here " + c.Example.Given + "."
 		}
 		text += "\n"

@@ -135,7 +135,7 @@ func noAccessCheck() Check {
 		Summary: "a partition, account or QOS is closed to you",
 		Explanation: "Partitions admit certain groups, accounts and QOS. Slurm refuses a job that is not among them, or " +
 			"accepts it and never starts it. It is a warning where another partition on the job's list is open.",
-		Example: Example{Given: "the partition gpu admits only the group daemon", Options: "--partition=gpu --gpus=1"},
+		Example: Example{Given: "the partition gpu admits only the group adm", Options: "--partition=gpu --gpus=1"},
 	}
 }
 
