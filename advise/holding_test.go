@@ -1,6 +1,7 @@
 package advise_test
 
 import (
+	"strings"
 	"testing"
 
 	"gsub/advise"
@@ -191,5 +192,39 @@ func TestAStaleSnapshotOnlyAdvises(t *testing.T) {
 	in.Stale = true
 	if plan := advise.Decide(in); len(plan.Added) > 0 || advisetest.Words(plan.Advised) != "--partition=gpu --cpus-per-gpu=8 --ntasks=1" || plan.Unchanged == "" {
 		t.Errorf("added %q and advised %q, because %q", advisetest.Words(plan.Added), advisetest.Words(plan.Advised), plan.Unchanged)
+	}
+}
+
+func TestAPartitionThatIsClosedToTheUserIsNoPlaceForTheJob(t *testing.T) {
+	const second = "PartitionName=other Nodes=c[1-2] "
+	for _, closed := range []string{"AllowGroups=staff", "AllowAccounts=biology", "DenyAccounts=physics", "AllowQos=long", "DenyQos=normal"} {
+		advisetest.Table{Conf: "QOSName=normal; "}.Adds(t, []advisetest.Row{
+			{"PartitionName=cpu " + closed, "", offGPUNodes},
+			{"PartitionName=gpu " + closed, "-G1 -c2", ""},
+			// Without gpu, the job would have no partition that takes it.
+			{"PartitionName=cpu " + closed, "-p gpu,cpu", ""},
+			{second + closed, "-p gpu,other,cpu", "--partition=other,cpu"},
+		})
+	}
+	// Here gsub cannot tell whether the partition is open.
+	advisetest.Table{Conf: "PartitionName=cpu AllocNodes=login1"}.Adds(t, []advisetest.Row{{"", "-p gpu,cpu", ""}})
+}
+
+func TestAJobOfUnknownPlacementMovesOnlyToTheSameTerms(t *testing.T) {
+	const job = "-G1 -c2 --tmp=1G"
+	rows := []advisetest.Row{{"", job, "--partition=gpu"}}
+	for _, term := range []string{"MaxCPUsPerSocket=32", "MaxCPUsPerNode=32", "MaxMemPerNode=128G", "DefMemPerCPU=2G"} {
+		rows = append(rows, advisetest.Row{"PartitionName=gpu " + term, job, ""},
+			advisetest.Row{"PartitionName=gpu " + term + "; PartitionName=all " + term, job, "--partition=gpu"})
+	}
+	advisetest.Table{}.Adds(t, rows)
+}
+
+func TestAScriptPastTheLimitGoesUnchanged(t *testing.T) {
+	for _, script := range []string{strings.Repeat("echo one two\n", 11_000), "work\n#" + strings.Repeat("x", 300<<10)} {
+		advisetest.Table{Script: script}.Shows(t, addedOrCause, []advisetest.Row{
+			{"", "", held("long-script")},
+			{"", "-G1", held("long-script") + held("long-script")},
+		})
 	}
 }

@@ -46,6 +46,13 @@ func jobReasons() []Reason {
 		Example:  Example{Args: "-G1 --exclude=g[1"},
 		unjudged: unreadHostList,
 	}, {
+		ID:      "long-script",
+		Text:    "The script is past [gsub's limit](deciding.md#limits), so its end was not read.",
+		Example: Example{Setting: "a script of 33,000 words"},
+		job: func(j *view.Job) string {
+			return when(j.Body.TooLarge, cmp.Or(j.Body.Unread, "the script is too long for gsub to read"))
+		},
+	}, {
 		ID:      "reservation",
 		Text:    "A reservation brings its own nodes and limits.",
 		Example: Example{Args: "-G1 --reservation=course"},

@@ -99,8 +99,8 @@ func taskReasons() []Reason {
 			"or on cores with several threads after Slurm 22.05.",
 		Example: Example{Args: "--gres=gpu:2", Script: "srun -c1 work"},
 		cpus: func(f Fill) string {
-			inherits := f.How.TasksPerNode > 1 && f.Request.Slurm.Has(release.SrunInheritsTaskCPUs)
-			counts := f.Body.CallsSrun && (f.Body.TaskPerCPU || inherits)
+			inherits := f.How.TasksPerNode > 1 && f.Request.Slurm.Has(release.StepsInheritTaskCPUs)
+			counts := f.Body.SrunCountsCPUs || (f.Body.CallsSrun && inherits)
 			return when(f.How.Spelling == view.PerTask && counts, "its srun would start more tasks"+cure)
 		},
 	}}

@@ -47,7 +47,6 @@ var (
 	ThreadLimitFillHangs       = Quirk{0, 2405, "run on 22.05, gone in 24.11: --hint or --threads-per-core with --cpus-per-gpu hangs or fails"}
 	MemoryVoidsFill            = Quirk{2302, 2405, "run on 23.11, absent in 22.05: past MaxMemPerCPU, --cpus-per-gpu is ignored and steps fail"}
 	MemoryEnlargesTasks        = Quirk{2302, 0, "run on 24.11 and 26.05: past MaxMemPerCPU each task gets more CPUs; on 22.05 the node does"}
-	SrunInheritsTaskCPUs       = Quirk{2302, 0, "run on 24.11 and 26.05: srun takes the job's -c, and counts its tasks from it"}
 	MisplacesGPUs              = Quirk{2505, 0, "run on 26.05, absent in 24.11: --gpus on few nodes may get a node that has too few"}
 	CapCountsRestrictedCores   = Quirk{2405, 2505, "run on 24.11: a partition whose MaxCPUsPerNode is no more than the restricted cores refuses a CPU job"}
 	CapCountsSystemCores       = Quirk{2302, 2511, "run on 24.11, absent in 22.05 and 26.05: the cores of CoreSpecCount count against MaxCPUsPerNode"}
