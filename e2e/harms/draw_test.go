@@ -11,6 +11,7 @@ import (
 )
 
 // drawer makes a random site, and requests for it. Its nodes are c1 and c2 without GPUs, and g1 and h1 with them.
+// It may also have c3 and h2, which are of other hardware and outside the default partition.
 type drawer struct {
 	*rand.Rand
 	site
@@ -18,15 +19,19 @@ type drawer struct {
 	partitions []string
 	cores      int // of g1
 	gpus       int // of g1
-}
 
-const gpuNodes = "g1,h1"
+	cpuNodes, gpuNodes string
+	// unlike tells of a node whether its hardware would be new to the task.
+	unlike           map[string]func(task) bool
+	weighsPartitions bool // a job's priority is its partition's PriorityJobFactor
+}
 
 func draw(seed string, slurm release.Version) *drawer {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(seed + slurm.String()))
 	d := &drawer{Rand: rand.New(rand.NewPCG(hash.Sum64(), 1)), slurm: slurm, site: site{files: map[string]string{}}}
 	d.nodes()
+	d.unlikeNodes()
 	d.layout()
 	d.selection()
 	if d.chance(75) {
@@ -35,6 +40,7 @@ func draw(seed string, slurm release.Version) *drawer {
 	for _, name := range d.partitions {
 		d.partitionSettings(name)
 	}
+	d.priorities()
 	d.plugins()
 	d.occupants()
 	return d
@@ -69,13 +75,48 @@ func (d *drawer) nodes() {
 	}
 }
 
+// unlikeNodes have a weight of 0, so that Slurm picks them wherever it may.
+func (d *drawer) unlikeNodes() {
+	d.cpuNodes, d.gpuNodes, d.unlike = "c[1-2]", "g1,h1", map[string]func(task) bool{}
+	always := func(task) bool { return true }
+	if d.chance(35) {
+		d.cpuNodes = "c[1-3]"
+		if d.chance(50) {
+			d.add("NodeName=c3 Sockets=2 CoresPerSocket=8 RealMemory=64000 Weight=0 Features=" +
+				oneOf(d, "aarch64", "arm,ib", "ppc64le"))
+			d.unlike["c3"] = always
+		} else {
+			d.add("NodeName=c3 Sockets=2 CoresPerSocket=8 RealMemory=24000 Weight=0")
+			d.unlike["c3"] = func(s task) bool { return s.memory == 0 }
+		}
+	}
+	if d.chance(35) {
+		d.gpuNodes = "g1,h[1-2]"
+		hardware := oneOf(d, "Gres=gpu:mi210:4", "Gres=gpu:1g.10gb:7", "Gres=gpu:a100:2 Features=aarch64")
+		d.add("NodeName=h2 Sockets=2 CoresPerSocket=16 RealMemory=256000 Weight=0 " + hardware)
+		d.unlike["h2"] = always
+	}
+}
+
+func (d *drawer) priorities() {
+	if d.weighsPartitions = d.chance(25); !d.weighsPartitions {
+		return
+	}
+	d.add("PriorityType=priority/multifactor", "PriorityWeightPartition=10000")
+	for _, name := range d.partitions {
+		d.add(fmt.Sprint("PartitionName=", name, " PriorityJobFactor=", oneOf(d, 1, 10, 10, 10, 100)))
+	}
+}
+
 func (d *drawer) layout() {
-	const all, cpu, gpu = "all Nodes=ALL Default=YES", "cpu Nodes=c[1-2]", "gpu Nodes=" + gpuNodes
+	const all = "all Nodes=c[1-2],g1,h1 Default=YES"
+	cpu, gpu := "cpu Nodes="+d.cpuNodes, "gpu Nodes="+d.gpuNodes
 	lent := fmt.Sprintf("leftover Nodes=g1 MaxCPUsPerNode=%d", oneOf(d, 4, d.cores/2, d.cores-d.gpus))
 	for _, line := range oneOf(d, []string{all, cpu, gpu}, []string{all, cpu, gpu}, []string{all, cpu, gpu, lent}, []string{all, cpu, gpu, lent},
 		[]string{all, cpu, "gpug Nodes=g1", "gpuh Nodes=h1"}, []string{cpu + " Default=YES", gpu, lent}, []string{all, gpu}, []string{all}) {
 		d.partitions = append(d.partitions, strings.Fields(line)[0])
-		d.add("PartitionName=" + line + " DefaultTime=60 MaxTime=2-0")
+		defaultTime := oneOf(d, "60", "60", "60", "60", "25", "150", "2-0")
+		d.add("PartitionName=" + line + " DefaultTime=" + defaultTime + " MaxTime=2-0")
 	}
 }
 
@@ -89,7 +130,8 @@ func (d *drawer) selection() {
 	if d.chance(12) && d.slurm.Has(enforcedBinding) {
 		parameters += ",ENFORCE_BINDING_GRES"
 	}
-	d.add("SelectTypeParameters="+parameters, oneOf(d, "DefMemPerCPU=1000", "DefMemPerCPU=2000", "DefMemPerCPU=2000", "DefMemPerNode=4000"),
+	d.add("SelectTypeParameters="+parameters,
+		d.maybe(88, "DefMemPerCPU=1000", "DefMemPerCPU=2000", "DefMemPerCPU=2000", "DefMemPerNode=4000"),
 		d.maybe(8, "MaxMemPerCPU=4000", "MaxMemPerNode=30000"), d.maybe(30, "EnforcePartLimits=ALL", "EnforcePartLimits=ANY"))
 	if d.chance(8) && d.slurm.Has(consRes) {
 		d.add("SelectType=select/cons_res")
@@ -176,7 +218,8 @@ func (d *drawer) request() string {
 		d.maybe(14, "-s", "-s", "--exclusive=user")}
 	if d.chance(65) {
 		words = append(words,
-			oneOf(d, "-G1", "-G1", "--gres=gpu:1", "--gres=gpu:1", "--gres=gpu:2", "--gres=gpu:a100:1", "--gpus-per-node=1", "-G2 -N1"),
+			oneOf(d, "-G1", "-G1", "--gres=gpu:1", "--gres=gpu:1", "--gres=gpu:2", "--gres=gpu:a100:1", "--gpus-per-node=1",
+				"-G2 -N1", "-N2 --gres=gpu:1"),
 			d.maybe(20, "-c2", "-c6", "-n2", "--ntasks-per-node=2"))
 	} else {
 		words = append(words, d.maybe(75, "-c2", "-c4", "-c8", "-n4", "-n12", "-N2"))

@@ -24,13 +24,35 @@ func sleeping(name, options string) []string {
 	return append(strings.Fields(options), "-J", name, "-o", "/dev/null", "--wrap", ": >began-$SLURM_JOB_ID; exec sleep 900")
 }
 
+// probing is sleeping for a job under test that first notes its task variables, and runs a step. See readInside.
+func probing(options string) []string {
+	const probe = `(echo "$SLURM_TASKS_PER_NODE"; echo "$SLURM_NTASKS"
+timeout 40 srun printenv SLURM_NODEID || echo failed) >probe-$SLURM_JOB_ID
+mv probe-$SLURM_JOB_ID began-$SLURM_JOB_ID
+exec sleep 900`
+	return append(strings.Fields(options), "-J", judged, "-o", "/dev/null", "--wrap", probe)
+}
+
+// inside is what a job found once it ran.
+type inside struct {
+	tasksPerNode, tasks string // SLURM_TASKS_PER_NODE and SLURM_NTASKS
+	ranks               string // for each rank of a step, the index of its node; "failed" if the step did
+}
+
+func readInside(probe string) inside {
+	lines := strings.SplitN(probe+"\n\n", "\n", 3)
+	return inside{lines[0], lines[1], strings.Join(slices.Sorted(strings.FieldsSeq(lines[2])), " ")}
+}
+
 // task is a job, or a task of an array, that has started.
 type task struct {
-	id, partition, nodes string
-	gpus, cpus           int
-	minutes              job.Minutes
-	memory               job.MiB // zero if it follows the node, which is the scheduler's choice with or without gsub
-	booting              bool    // its nodes are powered down, and in the lab they stay so
+	id, partition, nodes  string
+	gpus, cpus            int
+	gpusPerNode, priority int
+	inside                inside
+	minutes               job.Minutes
+	memory                job.MiB // zero if it follows the node, which is the scheduler's choice with or without gsub
+	booting               bool    // its nodes are powered down, and in the lab they stay so
 }
 
 // fate is what became of a submission.
@@ -47,7 +69,7 @@ func (f fate) String() string {
 	}
 	text := fmt.Sprint(len(f.started), " started")
 	for _, s := range f.started {
-		text += fmt.Sprintf(" [%s %s %d CPUs]", s.partition, s.nodes, s.cpus)
+		text += fmt.Sprintf(" [%s %s %d CPUs %q]", s.partition, s.nodes, s.cpus, s.inside)
 	}
 	return fmt.Sprintf("%s, waiting for %q", text, f.waits)
 }
@@ -84,6 +106,7 @@ func (v *venue) look(name string) (f fate) {
 func readTask(record string, fields map[string]string) task {
 	s := task{id: fields["JobId"], partition: fields["Partition"], nodes: fields["NodeList"], booting: fields["JobState"] == "CONFIGURING"}
 	s.cpus, _ = strconv.Atoi(fields["NumCPUs"])
+	s.priority, _ = strconv.Atoi(fields["Priority"])
 	s.minutes, _ = job.ParseTime(fields["TimeLimit"])
 	for _, grant := range nodeGrant.FindAllStringSubmatch(record, -1) {
 		hosts, _ := job.ParseHosts(grant[1])
@@ -93,6 +116,7 @@ func readTask(record string, fields map[string]string) task {
 		for _, gres := range gpuGrant.FindAllStringSubmatch(grant[3], -1) {
 			n, _ := strconv.Atoi(gres[1])
 			s.gpus += n * hosts.Len()
+			s.gpusPerNode = max(s.gpusPerNode, n)
 		}
 	}
 	return s
@@ -101,15 +125,22 @@ func readTask(record string, fields map[string]string) task {
 // watch looks until done, and until every script that was started has begun. A look costs a process, so they are spaced out.
 func (v *venue) watch(name, what string, done func(fate) bool) (f fate) {
 	v.t.Helper()
-	notBegun := func(s task) bool {
-		signs, _ := filepath.Glob(filepath.Join(v.Dir, "home", "*", "began-"+s.id))
-		return len(signs) == 0 && !s.booting
+	signs := func(s task) []string {
+		paths, _ := filepath.Glob(filepath.Join(v.Dir, "home", "*", "began-"+s.id))
+		return paths
 	}
+	notBegun := func(s task) bool { return len(signs(s)) == 0 && !s.booting }
 	labtest.WaitFor(v.t, what, func() bool {
 		time.Sleep(250 * time.Millisecond)
 		f = v.look(name)
 		return done(f) && !slices.ContainsFunc(f.started, notBegun)
 	})
+	for i, s := range f.started {
+		for _, path := range signs(s) {
+			probe, _ := os.ReadFile(path)
+			f.started[i].inside = readInside(string(probe))
+		}
+	}
 	return f
 }
 
@@ -171,24 +202,45 @@ func (v *venue) cancel(name string) {
 	})
 }
 
-// added returns the options that gsub would add now.
-func (v *venue) added(request string) (options []string) {
+func (v *venue) waitForTheEnd(name string) {
 	v.t.Helper()
-	r := v.run(v.gsub, append([]string{"check", "--json"}, sleeping(judged, request)...)...)
-	var report struct{ Added []struct{ Option string } }
+	labtest.WaitFor(v.t, "the jobs to end", func() bool {
+		time.Sleep(250 * time.Millisecond)
+		f := v.look(name)
+		return len(f.started)+len(f.waits)+f.ending == 0
+	})
+}
+
+// added returns the options that gsub would add now, and the id of each reason for which it would hold one back.
+func (v *venue) added(request string) (options, reasons []string) {
+	v.t.Helper()
+	r := v.run(v.gsub, append([]string{"check", "--json"}, probing(request)...)...)
+	var report struct {
+		Added    []struct{ Option string }
+		HeldBack []struct{ Cause string } `json:"held_back"`
+	}
 	if err := json.Unmarshal([]byte(r.Stdout), &report); err != nil {
 		v.t.Fatalf("gsub check %s: %v\n%s%s", request, err, r.Stdout, r.Stderr)
 	}
 	for _, change := range report.Added {
 		options = append(options, change.Option)
 	}
-	return options
+	for _, held := range report.HeldBack {
+		reasons = append(reasons, held.Cause)
+	}
+	slices.Sort(reasons)
+	return options, slices.Compact(reasons)
 }
 
 // write makes a file that the user can read and run.
 func (v *venue) write(name, text string) string {
 	v.t.Helper()
-	path := filepath.Join(v.Owner().Home, name)
+	return v.writeIn(v.Owner().Home, name, text)
+}
+
+func (v *venue) writeIn(folder, name, text string) string {
+	v.t.Helper()
+	path := filepath.Join(folder, name)
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o755)); err != nil {
 		v.t.Fatal(err)
 	}
@@ -204,7 +256,7 @@ func loss(plain, routed fate) string {
 	switch {
 	case is.gpus < was.gpus:
 		return fmt.Sprintf("%d GPUs became %d", was.gpus, is.gpus)
-	case is.minutes < was.minutes:
+	case is.minutes != was.minutes:
 		return fmt.Sprintf("%s became %s", was.minutes, is.minutes)
 	case is.memory < was.memory && is.memory > 0:
 		return fmt.Sprintf("%s of memory became %s", was.memory, is.memory)

@@ -175,7 +175,10 @@ func TestAnOldSnapshotAddsNothing(t *testing.T) {
 		"GSUB_SITE=" + v.write("site.toml", "version = 1\ncache_lifetime = \"2s\"\n"),
 		"PATH=" + filepath.Dir(slow) + ":" + v.Dir + "/bin:" + os.Getenv("PATH"),
 	}
-	labtest.WaitFor(t, "a snapshot that names leftover", func() bool { return slices.Contains(v.added("-c2"), "--partition=cpu,leftover") })
+	labtest.WaitFor(t, "a snapshot that names leftover", func() bool {
+		added, _ := v.added("-c2")
+		return slices.Contains(added, "--partition=cpu,leftover")
+	})
 	v.MustRun(t, "scontrol", "delete", "PartitionName=leftover")
 	time.Sleep(2 * time.Second) // the lifetime
 	v.bothRun(1, "-c2")
