@@ -60,7 +60,7 @@ func TestWhatABorrowerIsTold(t *testing.T) {
 		{"", "--no-requeue", "conflict: ...--no-requeue..."},
 		{"", "-p all", "nothing-to-borrow: ...holds the same GPU nodes..."},
 		{"PartitionName=low MaxTime=60", "-t 61", "nothing-to-borrow: ...low allows at most 1 hour..."},
-		{"PartitionName=low PreemptMode=CANCEL", "", "nothing-to-borrow: ...no partition over GPU nodes gives way..."},
+		{"PartitionName=low PreemptMode=CANCEL", "", "nothing-to-borrow: ...no partition that lends..."},
 	})
 }
 
@@ -76,8 +76,8 @@ func TestTheCostOfRoutingIsSaid(t *testing.T) {
 		{scavenges, "-a1-33", "note: ...; use --gsub-borrow..."},
 		{advisetest.Lends, "-a1-48", ""},
 		{advisetest.Lends, "-a1-49", "note: ...off 48 idle CPUs..."},
-		{advisetest.Lends + "PartitionName=spare MaxTime=60", "-a1-33 -t 90", "note: ...; use --time=1:00:00 for those that spare lends"},
-		{advisetest.Lends, "-a1-33 --mem=6G", "note: ...; use --mem=4G for those that spare lends"},
+		{advisetest.Lends + "PartitionName=spare MaxTime=60", "-a1-33 -t 90", "note: ...; use --time=1:00:00 to get some of them (partition spare)"},
+		{advisetest.Lends, "-a1-33 --mem=6G", "note: ...; use --mem=4G to get some of them (partition spare)"},
 	})
 }
 

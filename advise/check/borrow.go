@@ -39,7 +39,7 @@ func whyNothingIsBorrowed(j *Job) (why, fix string) {
 	case j.Request.Command != job.Sbatch:
 		return "Slurm cannot restart a job of " + j.Request.Command.String(), "submit a batch job"
 	case len(open) == 0:
-		return "no partition over GPU nodes gives way to GPU jobs", leaveItOut
+		return "this cluster has no partition that lends idle GPU nodes", leaveItOut
 	}
 	f := fit.In(j.Cluster, j.Request.Without("partition"), open[0])
 	switch {

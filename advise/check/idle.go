@@ -50,7 +50,7 @@ func idleCores(j *Job) []Finding {
 		for i, o := range lowered {
 			words[i] = o.String()
 		}
-		ways = append(ways, strings.Join(words, " ")+" for those that "+lender.Name+" lends")
+		ways = append(ways, strings.Join(words, " ")+" to get some of them (partition "+lender.Name+")")
 	}
 	return []Finding{{
 		Message: fmt.Sprintf("to keep GPUs usable, gsub keeps this job off %s on %s", phrase.Count(cpus, "idle CPU"), nodes),

@@ -97,7 +97,7 @@ func missingEnvironmentCheck() Check {
 		ID: "missing-environment", Level: site.Warn, run: problemsOfKind(preflight.MissingEnvironment),
 		Summary: "a conda or virtual environment does not exist",
 		Explanation: "When activation fails the job goes on with the wrong Python. gsub looks where conda, mamba and " +
-			"micromamba do. For a name it is a note after a login profile, which may set up another conda.",
+			"micromamba do. For a name it is a note after a login profile or another program, which may supply it.",
 		Example: Example{Script: "source vnev/bin/activate"},
 	}
 }

@@ -77,6 +77,11 @@ func (w *walk) requireCommand(c script.Command, name script.Word, searchesHere b
 	switch {
 	case !isExact(name) || among(name.Text, builtins) || among(name.Text, onNodes):
 	case name.Text == "SBATCH" || strings.HasPrefix(name.Text, "#"): // a damaged directive has its own finding
+	case strings.HasPrefix(name.Text, "--") && len(c.Runners) == 0:
+		w.report(c, Problem{
+			Kind: MissingCommand, Message: "the shell will take the option " + name.Text + " for a command",
+			Fix: `end the line above with \ and nothing after it, not even a space or a comment`,
+		})
 	case strings.Contains(name.Text, "/"):
 		if !w.requireFile(c, name, "to run") {
 			w.requireRunBit(c, name)
@@ -132,8 +137,6 @@ func (w *walk) commandAdvice(c script.Command, name string) string {
 		return fmt.Sprintf("write %s, and let it be run: chmod +x %[1]s", phrase.ShellWord("./"+name))
 	}
 	switch {
-	case strings.HasPrefix(name, "-"):
-		return `if this goes on from the line above, end that line with \ and nothing after it`
 	case strings.HasPrefix(textAt(c.Args(), 0), "="):
 		return "to set a variable, write " + name + "=VALUE, with no space around the ="
 	case len(w.tools.modules.Versions(name)) > 0:

@@ -18,7 +18,10 @@ const condaTools = "conda mamba micromamba"
 
 // conda is what the job's shell knows of conda, mamba and micromamba, which share their environments.
 type conda struct {
-	hasFunction bool     // the shell function that activate needs
+	hasFunction  bool // the shell function that activate needs
+	askedForBase bool // the script has run conda info, as it does to find conda.sh
+	// callerDepth is that of a command which started a new shell, in which the function is not defined; or -1.
+	callerDepth int
 	roots       []string // folders that may be an installation
 	folders     []string // further folders of environments
 	unknown     bool     // there may be more of either
@@ -26,7 +29,7 @@ type conda struct {
 }
 
 func newConda(in Inspector) conda {
-	var c conda
+	c := conda{callerDepth: -1}
 	for _, assignment := range in.Env {
 		if name, value, _ := strings.Cut(assignment, "="); locatesEnvironments(name) {
 			c.noteVariable(name, script.Word{Text: value})
@@ -69,6 +72,20 @@ func (c *conda) hook(root string) {
 	c.addRoot(root)
 }
 
+// enterShell hides the function from a new shell, which a command at some depth starts.
+func (c *conda) enterShell(depth int) {
+	if c.hasFunction && c.callerDepth < 0 {
+		c.hasFunction, c.callerDepth = false, depth
+	}
+}
+
+// reach gives the function back once the commands are those of the caller again.
+func (c *conda) reach(depth int) {
+	if depth <= c.callerDepth {
+		c.hasFunction, c.callerDepth = true, -1
+	}
+}
+
 func isCondaEnvironment(f *files, folder string) bool {
 	return f.exists(filepath.Join(folder, "conda-meta"))
 }
@@ -86,6 +103,8 @@ func (w *walk) condaCommand(c script.Command) bool {
 		w.requireCommand(c, tool, false)
 	}
 	switch {
+	case verb == "info":
+		w.conda.askedForBase = tool.Text == "conda"
 	case isHookCommand:
 		w.conda.hasFunction = true
 		if strings.Contains(tool.Text, "/") {
@@ -112,7 +131,7 @@ func needsHook(tool string) Problem {
 	}
 	return Problem{
 		Kind: MissingCommand, Fix: fmt.Sprintf(`add above this line: eval "$(%s)"`, hook),
-		Message: tool + " activate will fail: a job's shell does not read the ~/.bashrc that sets it up",
+		Message: tool + " activate will fail: it is not set up in this shell, which does not read ~/.bashrc",
 	}
 }
 
@@ -172,7 +191,7 @@ func (w *walk) findEnvironments(c script.Command, name script.Word) []string {
 		return roots
 	}
 	all, complete := w.environments(roots)
-	if len(all[name.Text]) > 0 || !complete || len(roots) == 0 || w.files.anyMade || w.condaMayDiffer() {
+	if len(all[name.Text]) > 0 || !complete || len(roots) == 0 || w.tools.anyInstalled || w.condaMayDiffer() {
 		return all[name.Text]
 	}
 	var names []string
@@ -181,7 +200,8 @@ func (w *walk) findEnvironments(c script.Command, name script.Word) []string {
 	}
 	slices.Sort(names)
 	p := Problem{
-		Kind: MissingEnvironment, Message: "there is no conda environment named " + name.Text, Doubtful: w.tools.hasProfile,
+		Kind: MissingEnvironment, Message: "there is no conda environment named " + name.Text,
+		Doubtful: w.tools.hasProfile || w.files.anyMade,
 	}
 	switch meant, found := nearest.To(name.Text, names); {
 	case found:
@@ -249,9 +269,10 @@ func (w *walk) environments(roots []string) (byName map[string][]string, complet
 		entries, err := w.Disk.ReadDir(folder)
 		if err != nil {
 			l, unreachable := w.files.locate(folder)
-			isNowhere := unreachable == nil && (w.files.isShared(l) || l.rest == "envs") && !w.files.wrote(l.path())
+			isNowhere := unreachable == nil && (w.files.isShared(l) || l.rest == "envs")
 			complete = complete && errors.Is(err, fs.ErrNotExist) && isNowhere
 		}
+		complete = complete && !w.files.wroteIn(w.files.resolved(folder))
 		for _, entry := range entries {
 			if name := entry.Name(); !strings.HasPrefix(name, ".") {
 				byName[name] = append(byName[name], filepath.Join(folder, name))

@@ -34,6 +34,13 @@ func (w *walk) noteEffects(c script.Command) {
 			alias, _, _ := strings.Cut(arg.Text, "=")
 			w.tools.define(alias)
 		}
+	case among(name, "export declare") && hasWord(args, "-f -fx -xf"):
+		for _, function := range c.Assigns {
+			w.tools.define(function.Name)
+		}
+	case name == "exit" && textAt(args, 0) == "0" && !c.Sure:
+		// The script may have looked for what it needs, and be content to stop.
+		w.files.anyMade, w.tools.anyInstalled = true, true
 	case name == "unset":
 		w.steps.told = w.steps.told || hasWord(args, exportVariables)
 	case among(name, "continue break") || (name == "sleep" && c.InLoop):

@@ -143,6 +143,16 @@ func (f *files) wrote(path string) bool {
 	return false
 }
 
+// wroteIn is wrote for a folder and all that is directly in it.
+func (f *files) wroteIn(folder string) bool {
+	for path := range f.made {
+		if filepath.Dir(path) == folder {
+			return true
+		}
+	}
+	return f.wrote(folder)
+}
+
 // noteFile records that the job writes a file, or a folder with whatever is in it.
 func (f *files) noteFile(dir string, name script.Word) {
 	if f.anyMade {

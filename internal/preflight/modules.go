@@ -54,6 +54,9 @@ func (w *walk) module(c script.Command) {
 			}
 		}
 	default:
+		if _, isSlip := nearest.Typo(verb, []string{"load"}); isSlip {
+			w.report(c, Problem{Kind: MissingCommand, Message: "module has no subcommand " + verb, Fix: "did you mean load?"})
+		}
 		w.tools.hasUnread = true
 	}
 }

@@ -21,6 +21,8 @@ func (w *walk) source(c script.Command) {
 	case c.Followed:
 		w.checkCalledScript(c, shellOf(w.request.Script), file)
 	case isHook(file):
+	case name == "conda.sh" && !file.Known() && w.conda.askedForBase:
+		w.conda.hasFunction = true
 	case isSoughtOnPath && among(name, "activate deactivate"):
 		w.sourceActivate(c)
 	case isSoughtOnPath && !w.lacksOnPath(c, name):

@@ -60,6 +60,7 @@ func (w *walk) visit(c script.Command) {
 		w.noteProgram(*w.running)
 		w.running = nil
 	}
+	w.conda.reach(c.Depth)
 	w.checkRedirects(c)
 	w.assign(c.Assigns)
 	if len(c.Program) == 0 || c.IsFunction {
@@ -202,5 +203,6 @@ func (w *walk) enterCalledShell(c script.Command) {
 		return
 	}
 	w.startShell(called)
+	w.conda.enterShell(c.Depth)
 	w.checkCalledScript(c, called, file)
 }

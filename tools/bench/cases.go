@@ -175,9 +175,12 @@ const lastRuleNote = "the last rule was reached"
 func (bc benchCase) script() string {
 	const step = "# one more step\npython train.py --epochs 10 --data \"$SCRATCH/set one\" | tee -a train.log\n"
 	header := "#!/bin/bash\n#SBATCH --job-name=bench\n#SBATCH --gres=gpu:1\n#SBATCH --time=1:00:00\n#SBATCH --output=/dev/null\n"
-	if bc.unheld {
+	switch {
+	case bc.unheld:
 		header += "#SBATCH --partition=gpu\n"
-	} else {
+	case bc.person != nil: // gsub would not look for the files of a held job
+		header += "#SBATCH --test-only\n"
+	default:
 		header += "#SBATCH --hold\n"
 	}
 	if bc.person != nil {
