@@ -102,7 +102,7 @@ func TestGuidedSubmission(t *testing.T) {
 	t.Run("going back, an array and two nodes", func(t *testing.T) {
 		r := guidedStart(t, c, guidedSetup{args: []string{"--", "echo run $SLURM_ARRAY_TASK_ID part $SLURM_PROCID"}})
 		r.answer("a100", "", "", "", "", "go back", "GPUs", "v100", "", "", "", "more", "array", "5-3", "3-3", "more", "nodes", "3", "2", "")
-		r.expect("[8 CPUs, 125G]", "[4 CPUs, 46G]", "no: write numbers", "at most 2 nodes")
+		r.expect("[8 CPUs, 62G]", "[4 CPUs, 46G]", "no: write numbers", "at most 2 nodes")
 		id := r.jobID()
 		c.WaitState(t, id, "COMPLETED")
 		if got := guidedRead(t, r.dir, "echo-"+id+"_3.out"); !strings.Contains(got, "run 3 part 0\n") || !strings.Contains(got, "run 3 part 1\n") {
@@ -147,7 +147,7 @@ rule = [{ id = "v", when.gpu_type = "v100", level = "deny" },
 		if menu := r.expect("How many? (up to 2)"); strings.Contains(menu, "v100") {
 			t.Errorf("a denied type is on offer: %s", menu)
 		}
-		r.expect("at most 2 a100", "[6 CPUs, 125G]", "at most 6 CPUs", "at most 4 hours", "no:", "denied: say what it is for")
+		r.expect("at most 2 a100", "[6 CPUs, 62G]", "at most 6 CPUs", "at most 4 hours", "no:", "denied: say what it is for")
 		if menu := r.expect("Which?"); strings.Contains(menu, "submit only") {
 			t.Errorf("a denied job can be submitted: %s", menu)
 		}

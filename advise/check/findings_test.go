@@ -24,7 +24,7 @@ func findingCases() []findingCase {
 	return []findingCase{
 		{advisetest.Scenario{Args: "-G v100:1 -c16"}, "strands-gpus warn", "3 of its 4|share is 4|--cpus-per-task=4"},
 		{advisetest.Scenario{Args: "-G v100:1 --mincpus=16"}, "strands-gpus warn", "--mincpus=4"},
-		{advisetest.Scenario{Args: "-G a100:1 --mem=0"}, "strands-gpus warn", "3 of its 4|--mem=125G"},
+		{advisetest.Scenario{Args: "-G a100:1 --mem=0"}, "strands-gpus warn", "3 of its 4|--mem=62G"},
 		{advisetest.Scenario{Args: "-G v100:1 -c16 --mem=180G"}, "strands-gpus warn", "--cpus-per-task=4 --mem=46G"},
 		{advisetest.Scenario{Args: "-p leftover --mem=0"}, "strands-gpus warn", "4 of its 4"},
 		{advisetest.Scenario{Args: "-G1 -c16"}, "strands-gpus note", "on v[1-2]"},

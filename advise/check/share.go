@@ -102,7 +102,7 @@ func strandingFinding(j *Job, o view.Placement, stranded int, forMemory bool) Fi
 		return Finding{
 			Origin: j.OriginOf("mem", "mem-per-cpu", "mem-per-gpu", "cpus-per-task"), Fix: fairRequest(o),
 			Message: fmt.Sprintf("taking %s of a node's %s %s (a GPU's share is %s)",
-				o.Slot.Memory.Human(), class.Memory.Human(), effect, o.Share.Memory.Human()),
+				o.Slot.Memory.Human(), class.Memory.Human(), effect, o.Share.SpareMemory.Human()),
 		}
 	}
 	fix := "use " + askForGPU + ", or a partition with CPU nodes"
@@ -138,7 +138,7 @@ func fairRequest(o view.Placement) string {
 // fairMemory writes the share of the job's GPUs, or else of its CPUs, in the user's own terms.
 func fairMemory(o view.Placement) job.Memory {
 	class, gpus := o.Slot.Class, o.Slot.GPUs
-	fair := fit.TimesMiB(o.Share.Memory, gpus)
+	fair := fit.TimesMiB(o.Share.SpareMemory, gpus)
 	if gpus == 0 {
 		fair = class.Memory * job.MiB(o.Slot.CPUs) / job.MiB(class.CPUs)
 	}

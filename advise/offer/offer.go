@@ -157,7 +157,7 @@ func (o Offer) FairShare() (cpusPerTask int, memory job.MiB) {
 			cpus, size := slot.CPUs, slot.Class.Memory*job.MiB(slot.CPUs)/job.MiB(slot.Class.CPUs)
 			if slot.GPUs > 0 {
 				each := p.ShareOf(f, slot.Class)
-				cpus, size = each.Spare*slot.GPUs, fit.TimesMiB(each.Memory, slot.GPUs)
+				cpus, size = each.Spare*slot.GPUs, fit.TimesMiB(each.SpareMemory, slot.GPUs)
 				cpusPerTask = min(cpusPerTask, cpus/max(1, slot.Tasks))
 			}
 			// Past MaxMemPerCPU the controller would add CPUs.

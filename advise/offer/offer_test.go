@@ -50,7 +50,7 @@ func TestWhatAnOfferProposes(t *testing.T) {
 		{"", "-c2", "-c1 --mem=8G, 0 of 0 GPUs free"},
 		{"", "--gres=gpu:2", "-c16 --mem=64G, 8 of 8 GPUs free"},
 		{"", "--gres=gpu:2 -N1 -n2", "-c8 --mem=64G, 8 of 8 GPUs free"},
-		{advisetest.Lends, "-G1", "-c6 --mem=32G, 8 of 8 GPUs free"},
+		{advisetest.Lends, "-G1", "-c6 --mem=24G, 8 of 8 GPUs free"},
 		{"PartitionName=gpu MaxMemPerCPU=2G", "-p gpu -G1", "-c8 --mem=16G, ..."},
 		{"SelectTypeParameters=CR_Core", "-G1", "-c8 --mem=0M, ..."},
 		{"NodeName=g1 CPUAlloc=32 GresUsed=1", "-G1", "..., 4 of 8 GPUs free"},
