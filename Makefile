@@ -47,7 +47,6 @@ fuzz:
 # Redraws the README's picture, and rewrites the reference, the findings page and the output of each example, from real runs.
 docs:
 	@scripts/install-packages slurm
-	go run ./tools/picture >docs/session.svg.new && mv docs/session.svg.new docs/session.svg
 	go run ./tools/reference
 	go test ./internal/script -count=1 -run TestThePage -update
 	go test ./advise/hold -count=1 -update

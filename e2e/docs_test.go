@@ -20,7 +20,7 @@ func docPages(t *testing.T) map[string]string {
 	t.Helper()
 	paths, _ := filepath.Glob("../docs/*.md")
 	pages := map[string]string{}
-	for _, path := range append(paths, "../README.md") {
+	for _, path := range append(paths, "../README.md", "../CHANGELOG.md") {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
@@ -45,7 +45,7 @@ func steady(output string) string {
 	return regexp.MustCompile(`(?m)^(  \d+ +)\S+ +(.* )\d+:\d\d(  \S+)$`).ReplaceAllString(output, "$1$2$3")
 }
 
-// example runs one command of a console block. One that only looks is run until the scheduler has caught up.
+// example runs one command of a console block at a terminal. One that only looks is run until the scheduler has caught up.
 func (r rig) example(t *testing.T, command, want string) string {
 	t.Helper()
 	looks := strings.HasPrefix(command, "gsub free") || strings.HasPrefix(command, "gsub why") ||
@@ -55,8 +55,8 @@ func (r rig) example(t *testing.T, command, want string) string {
 		tries = 4
 	}
 	for ; ; tries-- {
-		got := r.shell(t, "exec 2>&1; "+command, "GSUB_VERBOSE=1").Stdout
-		got = strings.ReplaceAll(got, r.Owner().Home, "/home/ann")
+		got := r.atTerminal(t, []string{"TERM=dumb"}, "bash", "-c", "stty cols 80; "+command)
+		got = strings.NewReplacer("\r", "", r.Owner().Home, "/home/you").Replace(got)
 		if !looks || tries == 0 || steady(got) == steady(want) {
 			return got
 		}
