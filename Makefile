@@ -44,7 +44,7 @@ lint:
 fuzz:
 	@scripts/fuzz $(FUZZTIME)
 
-# Redraws the README's picture, and rewrites the reference, the findings page and the output of each example, from real runs.
+# Rewrites the pages that are made from the code, and the output of each example.
 docs:
 	@scripts/install-packages slurm
 	go run ./tools/reference

@@ -1,3 +1,3 @@
 #!/bin/bash
-#SBATCH --job-name=count --partition=cpu --time=48:00
-wc -l < examples/trian.sh
+#SBATCH --job-name=typo --partition=cpu --time=10
+bash examples/trian.sh
