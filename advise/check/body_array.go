@@ -44,6 +44,7 @@ func indexWithoutArrayCheck() Check {
 		Summary: "the script uses $SLURM_ARRAY_TASK_ID, and the job is no array",
 		Explanation: "Slurm sets the variable only with --array. gsub says nothing where the script tests it, " +
 			"gives it a default or only prints it.",
+		Example: Example{Script: "./sim $SLURM_ARRAY_TASK_ID"},
 	}
 }
 
@@ -77,6 +78,7 @@ func arrayTooLargeCheck() Check {
 		Explanation: "Slurm refuses such a job with \"Invalid job array specification\". The limit is on the highest " +
 			"index, not on the number of tasks, and % does not lift it. Submit several arrays, and add an offset to " +
 			"$SLURM_ARRAY_TASK_ID.",
+		Example: Example{Options: "--array=1-5000"},
 	}
 }
 
@@ -105,6 +107,7 @@ func arraySharesLogCheck() Check {
 		Explanation: "Each task empties the file as it starts, and they write over each other. %a is the task's " +
 			"index and %j its own job id, whereas %A is the same for all. To share a file on purpose, add " +
 			"--open-mode=append.",
+		Example: Example{Options: "--array=1-9 --output=run.log"},
 	}
 }
 

@@ -17,6 +17,7 @@ func containerUsageCheck() Check {
 		Summary: "a container's options, image and command are out of order",
 		Explanation: "The order is: apptainer exec, options, image, command. A variable is an option: --env " +
 			"NAME=value. Singularity is the same.",
+		Example: Example{Script: "apptainer exec r.sif SEED=1 Rscript fit.R"},
 	}
 }
 
@@ -60,6 +61,7 @@ func containerNoGPUCheck() Check {
 		Explanation: "Apptainer and Singularity give a container the GPU's driver only with --nv, or --rocm for AMD, " +
 			"before the image. gsub says nothing where APPTAINER_NV or the site's 'always use nv' does that. " +
 			"It is a note for AMD GPUs, whose images often bring all they need.",
+		Example: Example{Options: "--gres=gpu:1", Script: "apptainer exec r.sif python train.py"},
 	}
 }
 

@@ -17,6 +17,7 @@ func badDependencyCheck() Check {
 			"after a failed submission it is empty. An unknown id is a warning: by its release and the kind of " +
 			"dependency, Slurm refuses the job or starts it at once. gsub asks only about the highest id, and only " +
 			"in 'gsub check' or where stdout is a terminal.",
+		Example: Example{Options: "--dependency=afterok:"},
 	}
 }
 

@@ -26,6 +26,7 @@ func deviceNumbersCheck() Check {
 		Explanation: "Slurm chooses the job's GPUs, and sets CUDA_VISIBLE_DEVICES. A number set by hand names a GPU " +
 			"that is absent or another job's. It is a note for numbers from 0 up, which are right only where the " +
 			"site hides other jobs' GPUs. With --gpus-per-task each task sees only its own, numbered from 0.",
+		Example: Example{Options: "--gres=gpu:1", Script: "CUDA_VISIBLE_DEVICES=3 ./sim"},
 	}
 }
 
@@ -98,6 +99,7 @@ func gpuUnusedCheck() Check {
 		Summary: "the job holds a GPU, and runs only programs that use none",
 		Explanation: "Aligners, assemblers and stages such as AlphaFold 3's data pipeline run on CPUs alone. Without " +
 			"the GPU the job can start on a CPU node. gsub says so only where it knows every program in the script.",
+		Example: Example{Options: "--gres=gpu:1", Script: "bwa mem ref.fa reads.fq"},
 	}
 }
 

@@ -19,6 +19,7 @@ func launchMismatchCheck() Check {
 			"meet at the first node. Lightning wants a task for each GPU, and mpirun starts a rank for each task. A " +
 			"world size is the number of tasks, and srun gets no more than its job has. With too many the job fails " +
 			"or hangs; with too few it holds what it does not use.",
+		Example: Example{Options: "--nodes=1 --gres=gpu:a100:2", Script: "torchrun --nproc_per_node=4 train.py"},
 	}
 }
 

@@ -17,6 +17,7 @@ func gpuProgramNoGPUCheck() Check {
 		Explanation: "Programs such as torchrun, accelerate launch, deepspeed, vllm and nvidia-smi need a GPU, and " +
 			"a job gets only what it asks for. gsub leaves such a job where it is, since CPU nodes could only be " +
 			"worse for it.",
+		Example: Example{Script: "torchrun train.py"},
 	}
 }
 

@@ -13,6 +13,7 @@ func sourceUnderShCheck() Check {
 		Explanation: "--wrap and #!/bin/sh run under /bin/sh. Where that is dash, as on Debian and Ubuntu, source is " +
 			"not found and the job goes on without its environment. gsub looks at the submit host's /bin/sh, " +
 			"and gives a note where it has only a saved snapshot.",
+		Example: Example{Given: "/bin/sh is dash", Script: "sh -c 'source ./env.sh'"},
 	}
 }
 

@@ -18,6 +18,7 @@ func missedSignalCheck() Check {
 		Summary: "the signal of --signal will not reach its trap in time",
 		Explanation: "--signal=USR1@60 goes only to what srun starts, and --signal=B:USR1@60 only to the script's " +
 			"own shell. A shell runs its trap between commands, so start the work with & and then wait.",
+		Example: Example{Options: "--signal=USR1@60", Script: "trap 'touch stop' USR1\n./sim & wait"},
 	}
 }
 
@@ -133,6 +134,7 @@ func requeueEmptiesLogCheck() Check {
 		Summary: "a job that is requeued loses its log",
 		Explanation: "A requeued job keeps its id, and Slurm empties its log as it starts again. " +
 			"It is a note where nothing but a failed node or an administrator would requeue the job.",
+		Example: Example{Options: "--requeue"},
 	}
 }
 

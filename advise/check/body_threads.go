@@ -18,6 +18,7 @@ func threadMismatchCheck() Check {
 			"the CPUs of one task. Ask for them with --cpus-per-task, and give the program $SLURM_CPUS_PER_TASK, " +
 			"which Slurm sets only with that option. It is a note below 1.5 threads or 2 workers for each CPU, and " +
 			"where more than half of the CPUs are used.",
+		Example: Example{Options: "--cpus-per-task=2", Script: "make -j16"},
 	}
 }
 

@@ -104,7 +104,9 @@ func Read(s job.Script, setting Setting) Body {
 	code := strings.Join(append([]string{own.code}, r.files.shellCode...), "\n")
 	body.ReadsArguments = body.Cut || r.readsArguments
 	body.OnlyTrivia = body.hasOnlyTrivia()
-	body.findRuns()
+	if !setting.SkipRuns {
+		body.findRuns()
+	}
 	body.findGPUs(code, body.Cut || r.skipped || r.files.someUnsure)
 	body.findLaunches(code, strings.Join(r.files.otherCode, "\n"))
 	if !s.Wrapped {

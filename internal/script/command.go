@@ -35,7 +35,7 @@ type Command struct {
 	Depth int
 
 	call       call
-	slip       ContainerSlip
+	slip       *ContainerSlip
 	poolIsIdle bool
 	inner      int          // how many of the next commands are those of its function, file or text
 	ownRunners int          // how many of the last Runners are among its own Words

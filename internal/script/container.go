@@ -83,9 +83,9 @@ type ContainerSlip struct {
 	Sure bool
 }
 
-// slipIn finds the word that is out of place in a command's call of a container, or returns zero.
-func (r *reader) slipIn(c Command) ContainerSlip {
-	for _, runner := range c.own() {
+// slipIn finds the word that is out of place in a command's call of a container, or returns nil.
+func (r *reader) slipIn(c Command) *ContainerSlip {
+	for _, runner := range c.OwnRunners() {
 		if !runner.row.isContainer {
 			continue
 		}
@@ -97,9 +97,9 @@ func (r *reader) slipIn(c Command) ContainerSlip {
 		if word.Known() {
 			slip.Word = word.Text
 		}
-		return slip
+		return &slip
 	}
-	return ContainerSlip{}
+	return nil
 }
 
 // mayBeImage reports whether an image or its folder has been named after the program that it holds.

@@ -63,7 +63,7 @@ func locate(dir, name string) (file string, sure bool) {
 // dirOf returns a command's folder. Where that is unknown, the job has most likely a copy of the one that it starts in.
 func (r *reader) dirOf(c Command) string {
 	dir := r.variables.get("PWD").value
-	if c.leavesDir() || strings.Contains(dir, unknown) {
+	if c.LeavesDir() || strings.Contains(dir, unknown) {
 		return guess(r.setting.Dir)
 	}
 	return dir

@@ -78,7 +78,7 @@ func (r *reader) child(c Command, code, shell string, read func()) {
 	for _, a := range c.Assigns {
 		r.variables.put(a.Name, variable{value: a.Value.Text, exported: true, place: a.Place})
 	}
-	if c.leavesDir() {
+	if c.LeavesDir() {
 		r.variables.forget("PWD", Place{})
 	}
 	r.runners = slices.Clone(c.Runners)

@@ -50,7 +50,7 @@ func wordsOf(value string) []Word {
 // needOf returns a command's need of a GPU, and the name of what has it.
 func (b *Body) needOf(i int) (string, Need) {
 	c := b.Commands[i]
-	for _, runner := range c.own() {
+	for _, runner := range c.OwnRunners() {
 		drivers := find(runner.Options, gpuSwitches)
 		if runner.row.isContainer && drivers.Given && !b.usesNoGPU(i) {
 			return runner.containerName() + " " + drivers.Name, NeedsGPU
@@ -92,7 +92,7 @@ func (c Command) programPlace() Place {
 
 // asksForGPU looks for a step with a GPU, and for arguments such as --use-gpu, -nb gpu and trainer.accelerator=gpu.
 func (c Command) asksForGPU() bool {
-	stepHasGPU := slices.ContainsFunc(c.own(), func(r Runner) bool {
+	stepHasGPU := slices.ContainsFunc(c.OwnRunners(), func(r Runner) bool {
 		for i, option := range r.Options {
 			if r.Name == "srun" && optionWantsGPU(option.Text, textAt(r.Options, i+1)) {
 				return true

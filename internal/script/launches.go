@@ -23,8 +23,8 @@ func (b *Body) findLaunches(shellCode, otherCode string) {
 
 	for _, c := range b.Commands {
 		b.CallsSbatch = b.CallsSbatch || c.call.submits
-		b.TaskPerCPU = b.TaskPerCPU || slices.ContainsFunc(c.own(), Runner.countsCPUs)
-		b.SrunCountsCPUs = b.SrunCountsCPUs || slices.ContainsFunc(c.own(), Runner.isSrunThatCountsCPUs)
+		b.TaskPerCPU = b.TaskPerCPU || slices.ContainsFunc(c.OwnRunners(), Runner.countsCPUs)
+		b.SrunCountsCPUs = b.SrunCountsCPUs || slices.ContainsFunc(c.OwnRunners(), Runner.isSrunThatCountsCPUs)
 		b.Reaches = b.Reaches || c.reachesOtherNodes()
 		listsNodes := c.name() == "scontrol" && strings.HasPrefix(textAt(c.Program, 2), "hostname")
 		b.Launcher = b.Launcher || listsNodes || (c.call.kind == NodeLauncher && c.call.spreadsWith != "")
@@ -39,7 +39,7 @@ func (b *Body) findLaunches(shellCode, otherCode string) {
 
 // reachesOtherNodes reports whether a command may start work on other nodes, or hides what it runs.
 func (c Command) reachesOtherNodes() bool {
-	if slices.ContainsFunc(c.own(), func(r Runner) bool { return r.row.startsTasks }) {
+	if slices.ContainsFunc(c.OwnRunners(), Runner.StartsTasks) {
 		return true
 	}
 	if c.call.startsTasks {

@@ -67,10 +67,18 @@ func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }
 
 // among reports whether word is one of the list's words, which single spaces separate.
 func among(word, list string) bool {
-	return word != "" && anyMention(list, word, func(before, after string) bool {
-		isWhole := (before == "" || before[len(before)-1] == ' ') && (after == "" || after[0] == ' ')
-		return isWhole && !strings.Contains(word, " ")
-	})
+	for at := 0; word != ""; at++ {
+		n := strings.Index(list[at:], word)
+		if n < 0 {
+			break
+		}
+		at += n
+		end := at + len(word)
+		if (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return !strings.Contains(word, " ")
+		}
+	}
+	return false
 }
 
 func containsAny(text string, parts ...string) bool {

@@ -43,7 +43,7 @@ func TestEachProgramHasOneRow(t *testing.T) {
 	for i := range programs {
 		for name := range strings.FieldsSeq(programs[i].names) {
 			if programNamed(name) != &programs[i] {
-				t.Errorf("%s has an earlier row", name)
+				t.Errorf("%s has two rows", name)
 			}
 		}
 	}

@@ -1,5 +1,11 @@
 package script
 
+import (
+	"cmp"
+	"strings"
+	"sync"
+)
+
 // Need is how strongly a program calls for a GPU.
 type Need uint8
 
@@ -108,11 +114,15 @@ var (
 const lightning = "Lightning"
 
 // programNamed returns a row of the table, or &noProgram.
-func programNamed(name string) *program {
-	for i := 0; i < len(programs) && name != ""; i++ {
-		if among(name, programs[i].names) {
-			return &programs[i]
+func programNamed(name string) *program { return cmp.Or(rowsByName()[name], &noProgram) }
+
+// rowsByName is made at the first look, so that only a call which reads a script pays for it.
+var rowsByName = sync.OnceValue(func() map[string]*program {
+	rows := make(map[string]*program, 4*len(programs))
+	for i := range programs {
+		for name := range strings.SplitSeq(programs[i].names, " ") {
+			rows[name] = &programs[i]
 		}
 	}
-	return &noProgram
-}
+	return rows
+})

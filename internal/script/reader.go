@@ -63,6 +63,8 @@ func readCommands(own *source, setting Setting) *reader {
 		return r
 	}
 	r.source, r.plainSh = own, own.shell == "sh"
+	// A Command is large, so growing the list would cost more than all else.
+	r.commands = make([]Command, 0, min(2*len(own.tree.Stmts)+4, maxWords))
 	r.statements(own.tree.Stmts)
 	r.readUncalledFunctions()
 	return r

@@ -84,8 +84,8 @@ func (b *Body) findRuns() {
 		if !earlier.counts {
 			b.Steps = append(b.Steps, c.sruns()...)
 		}
-		if c.slip.Kind != 0 {
-			b.ContainerSlips = append(b.ContainerSlips, c.slip)
+		if c.slip != nil {
+			b.ContainerSlips = append(b.ContainerSlips, *c.slip)
 		}
 		if b.isRun(i) {
 			b.Runs = append(b.Runs, runOf(c, earlier))

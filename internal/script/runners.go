@@ -122,15 +122,15 @@ func maySetWatchedVariable(option string) bool {
 	return containsAny(option, "_NUM_THREADS", "_VISIBLE_DEVICES", "WORLD_SIZE", "MASTER_ADDR", "--cleanenv")
 }
 
-// own returns the runners that stand in the command itself.
-func (c Command) own() []Runner { return c.Runners[len(c.Runners)-c.ownRunners:] }
+// OwnRunners returns the runners that stand in the command itself.
+func (c Command) OwnRunners() []Runner { return c.Runners[len(c.Runners)-c.ownRunners:] }
 
 // inStep reports whether srun, mpirun or their like starts the command, or the shell that runs it.
 func (c Command) inStep() bool {
-	return slices.ContainsFunc(c.Runners, func(r Runner) bool { return r.row.startsTasks })
+	return slices.ContainsFunc(c.Runners, Runner.StartsTasks)
 }
 
-// leavesDir reports whether a runner starts the program in another folder.
-func (c Command) leavesDir() bool {
-	return slices.ContainsFunc(c.own(), func(r Runner) bool { return find(r.Options, r.row.chdir).Given })
+// LeavesDir reports whether a runner starts the program in another folder.
+func (c Command) LeavesDir() bool {
+	return slices.ContainsFunc(c.OwnRunners(), func(r Runner) bool { return find(r.Options, r.row.chdir).Given })
 }

@@ -20,6 +20,8 @@ type Setting struct {
 	ArgsKnown bool
 	// Files reads what the script sources or runs. If it is nil, nothing is followed.
 	Files Files
+	// SkipRuns leaves out what only the findings need: Runs, Steps, ContainerSlips, Partial and Source.
+	SkipRuns bool
 }
 
 // SettingOf describes the job of a request that is submitted from a folder, with an environment.

@@ -203,6 +203,9 @@ func leadingName(text string) string {
 
 // inheritedBy lists the watched variables that the script exports to a command.
 func (r *reader) inheritedBy(c Command) []Assignment {
+	if len(c.Assigns) == 0 && !r.variables.hasWatched {
+		return nil
+	}
 	var inherited []Assignment
 	for name := range strings.FieldsSeq(watchedVariables) {
 		v := r.variables.byName[name]

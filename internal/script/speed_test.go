@@ -2,10 +2,13 @@ package script
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"gsub/internal/job"
 )
 
 // BenchmarkShapes reports what a submission pays for a script just within the limit on size, as a
@@ -79,5 +82,16 @@ func BenchmarkFollowing(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/script")
 		})
+	}
+}
+
+// BenchmarkSubmission is what a program pays for an ordinary script of 4 kB.
+func BenchmarkSubmission(b *testing.B) {
+	const step = "# one more step\npython train.py --epochs 10 --data \"$SCRATCH/set one\" | tee -a train.log\n"
+	own := job.Script{Text: bash + strings.Repeat(step, 4000/len(step))}
+	setting := SettingOf(&job.Request{Dir: "/job"}, "/job", os.Environ(), folder{})
+	setting.SkipRuns = true
+	for b.Loop() {
+		Read(own, setting)
 	}
 }

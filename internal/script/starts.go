@@ -12,12 +12,6 @@ import (
 // Script returns the file that Python, or a launcher of Python, is told to run. It may be the zero Word.
 func (c Command) Script() Word { return c.call.script }
 
-// OwnRunners returns the runners that stand in the command itself, and not around its shell.
-func (c Command) OwnRunners() []Runner { return c.own() }
-
-// LeavesDir reports whether a runner starts the program in another folder than Dir.
-func (c Command) LeavesDir() bool { return c.leavesDir() }
-
 // InContainer reports whether the program runs among other files than the host's.
 func (c Command) InContainer() bool {
 	asksForContainer := func(option string) bool { return hasAnyPrefix(option, "--container", "--environment", "--uenv") }

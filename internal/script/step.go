@@ -26,7 +26,7 @@ type Srun struct {
 
 // sruns lists the command's call of srun, if it has one.
 func (c Command) sruns() []Srun {
-	i := slices.IndexFunc(c.Runners, func(r Runner) bool { return r.row.startsTasks })
+	i := slices.IndexFunc(c.Runners, Runner.StartsTasks)
 	if i < len(c.Runners)-c.ownRunners {
 		return nil
 	}

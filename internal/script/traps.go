@@ -31,7 +31,7 @@ func SignalName(text string) string {
 func (b *Body) TrapsOf(signal string) Traps {
 	traps := Traps{Unknown: b.Cut}
 	for i, c := range b.Commands {
-		isExec := slices.ContainsFunc(c.own(), func(r Runner) bool { return r.Name == "exec" })
+		isExec := slices.ContainsFunc(c.OwnRunners(), func(r Runner) bool { return r.Name == "exec" })
 		isUnreadSource := among(c.name(), "source . eval") && !c.Followed && !c.activatesEnvironment()
 		traps.Unknown = traps.Unknown || (c.Depth == 0 && (isExec || isUnreadSource))
 		if c.name() != "trap" || len(c.Args()) < 2 {
@@ -59,7 +59,7 @@ func (b *Body) TrapsOf(signal string) Traps {
 func foregroundWork(commands []Command) (last Run) {
 	for i := 0; i < len(commands); i++ {
 		c := commands[i]
-		startsStep := slices.ContainsFunc(c.own(), func(r Runner) bool { return r.row.startsTasks })
+		startsStep := slices.ContainsFunc(c.OwnRunners(), Runner.StartsTasks)
 		switch {
 		case c.name() == "wait" || c.Background || (c.doesWork() && c.InLoop):
 			return Run{}

@@ -35,6 +35,7 @@ type variables struct {
 	// A module or an environment may have changed the inherited variables that locate programs,
 	// and a file that was not read may have changed any.
 	toolsChanged, anyChanged bool
+	hasWatched               bool // one of watchedVariables has been set
 	changes                  []change
 }
 
@@ -109,6 +110,7 @@ func guess(value string) string {
 func (v *variables) put(name string, value variable) {
 	v.changes = append(v.changes, change{name, v.get(name)})
 	v.byName[name] = value
+	v.hasWatched = v.hasWatched || among(name, watchedVariables)
 }
 
 // assign keeps a variable exported, if it was.
@@ -175,7 +177,7 @@ func (v *variables) doubt(mark int) (wasKnown bool) {
 // forChild returns what a child shell inherits.
 func (v *variables) forChild() *variables {
 	child := &variables{byName: map[string]variable{}, env: v.env}
-	child.toolsChanged, child.anyChanged = v.toolsChanged, v.anyChanged
+	child.toolsChanged, child.anyChanged, child.hasWatched = v.toolsChanged, v.anyChanged, v.hasWatched
 	for name, value := range v.byName {
 		if value.exported && value.elements == nil {
 			child.byName[name] = value

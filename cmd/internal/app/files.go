@@ -15,5 +15,7 @@ func (p *Pipeline) jobSetting() script.Setting {
 	if p.calledFiles == nil {
 		p.calledFiles = disk.New(calledFilesPatience)
 	}
-	return script.SettingOf(p.Request, p.Call.Dir, p.Call.Env, p.calledFiles)
+	setting := script.SettingOf(p.Request, p.Call.Dir, p.Call.Env, p.calledFiles)
+	setting.SkipRuns = true // the findings read the script again, with the job's own numbers
+	return setting
 }
