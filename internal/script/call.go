@@ -182,6 +182,9 @@ func (c call) matches(modes string) (yes, unsure bool) {
 
 // namesCUDA reports whether any program is told to run on a GPU, unless it may pass that on to jobs of its own.
 func namesCUDA(args []Word) bool {
+	if !anyText(args, namesGPU) {
+		return false
+	}
 	device := find(args, "--device --accelerator").value
 	if device != "cuda" && device != "gpu" && !strings.HasPrefix(device, "cuda:") {
 		return false

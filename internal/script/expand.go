@@ -61,6 +61,11 @@ func (f *fields) addValues(values []string, quoted bool) {
 func (r *reader) expandWords(typed []*syntax.Word) []Word {
 	words := make([]Word, 0, len(typed))
 	for _, word := range typed {
+		if text, isPlain := plainText(word); isPlain && !r.isSpent() {
+			r.words++
+			words = append(words, r.newWord(word, text, false))
+			continue
+		}
 		f := fields{split: true}
 		r.expandParts(&f, word.Parts, false)
 		f.end()
@@ -73,6 +78,18 @@ func (r *reader) expandWords(typed []*syntax.Word) []Word {
 		}
 	}
 	return words
+}
+
+// plainText returns a word in which there is nothing to expand, as in most.
+func plainText(word *syntax.Word) (string, bool) {
+	if len(word.Parts) != 1 {
+		return "", false
+	}
+	literal, isLiteral := word.Parts[0].(*syntax.Lit)
+	if !isLiteral || strings.ContainsAny(literal.Value, `\~*?[{`) {
+		return "", false
+	}
+	return literal.Value, true
 }
 
 // expandText expands a word that is not split, such as the value in an assignment.

@@ -7,7 +7,6 @@ import (
 
 // findGPUs looks for signs that the job uses a GPU. Where some commands were not read, their names count.
 func (b *Body) findGPUs(code string, someUnread bool) {
-	b.OtherDevice = mentionsOtherDevice(code)
 	b.HintsAtGPU = mentionsCUDA(code) || (someUnread && mentionsGPUProgram(code))
 	hidden, anyHiddenProgram, anyNamedProgram := false, false, false
 	for i, c := range b.Commands {
@@ -30,6 +29,8 @@ func (b *Body) findGPUs(code string, someUnread bool) {
 		b.HintsAtGPU = b.HintsAtGPU || need >= likely || b.GPUProgram.Name != "" || c.asksForGPU()
 	}
 	b.HintsAtGPU = b.HintsAtGPU || (anyNamedProgram && anyHiddenProgram)
+	hasLauncher := slices.ContainsFunc(b.Commands, func(c Command) bool { return c.call.kind >= NodeLauncher })
+	b.OtherDevice = (hasLauncher || b.GPUProgram.Name != "") && mentionsOtherDevice(code)
 	if hidden || b.OtherDevice {
 		b.GPUProgram = Run{}
 	}
@@ -101,7 +102,7 @@ func (c Command) asksForGPU() bool {
 		return false
 	})
 	args := c.Args()
-	if stepHasGPU || !c.call.readsOwnArguments() || c.call.need(args) != MayUseGPU {
+	if stepHasGPU || !anyText(args, namesGPU) || !c.call.readsOwnArguments() || c.call.need(args) != MayUseGPU {
 		return stepHasGPU
 	}
 	for i, arg := range args {
@@ -115,6 +116,8 @@ func (c Command) asksForGPU() bool {
 	}
 	return false
 }
+
+func namesGPU(arg string) bool { return containsAny(arg, "gpu", "cuda") || arg == "GPU" || arg == "CUDA" }
 
 func isGPUSwitch(option, next string) bool {
 	name, value, attached := strings.Cut(strings.TrimLeft(option, "-"), "=")

@@ -32,7 +32,7 @@ func (b *Body) findLaunches(shellCode, otherCode string) {
 	b.Launcher = b.Launcher || b.Reaches
 
 	// These scripts see to it themselves that source works.
-	if containsAny(shellCode, "alias source", "BASH_VERSION", "exec bash", "exec /bin/bash") {
+	if b.Source.Line > 0 && containsAny(shellCode, "alias source", "BASH_VERSION", "exec bash", "exec /bin/bash") {
 		b.Source = Run{}
 	}
 }
