@@ -33,6 +33,7 @@ type Input struct {
 	Brief   bool     // nobody will read notes, so spare the costly ones
 	// Setting is where the script will run, and gives the files that it calls.
 	Setting script.Setting
+	Body    *script.Body // the script as read in Setting; nil to have it read
 	// Inspector looks at the job's files, for a person on a live cluster. It may be nil.
 	Inspector check.Inspector
 	Verbs     []string   // gsub's own, which a missing script may have been meant for
@@ -83,7 +84,12 @@ func (p *Plan) Worst() site.Level {
 // Decide routes and fills the request, and judges the result.
 func Decide(in Input) Plan {
 	j := view.New(in.Request, in.Cluster, in.Rules)
-	j.Borrow, j.Skip, j.Body = in.Borrow, in.Skip, script.Read(in.Request.Script, in.Setting)
+	j.Borrow, j.Skip = in.Borrow, in.Skip
+	if in.Body != nil {
+		j.Body = *in.Body
+	} else {
+		j.Body = script.Read(in.Request.Script, in.Setting)
+	}
 	j.OldLoad = in.OldLoad
 	p := newPlanner(j)
 	unjudged := p.judge.Unjudged()

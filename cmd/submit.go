@@ -144,6 +144,7 @@ func (s *submission) decide(p *app.Pipeline) {
 		p.Inspector, p.Verbs = p.NewInspector(app.SubmitFilesPatience), verbs()
 	}
 	if needsCluster(p.Parsed) {
+		p.ReadAhead()
 		if snapshot, err := s.RecentCluster(app.SubmitPatience); err != nil {
 			s.unchanged("cannot read the cluster: %v", err)
 		} else {

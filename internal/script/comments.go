@@ -32,7 +32,10 @@ func commentsOf(tree *syntax.File, text string) []comment {
 			if strings.HasPrefix(text[start:end], "#") {
 				comments = append(comments, comment{start: start, end: end})
 			}
-		} else if commandName(node) == "SBATCH" {
+		} else if simple, ok := node.(*syntax.CallExpr); ok && commandName(node) != "SBATCH" {
+			end := min(int(simple.End().Offset()), len(text))
+			return strings.ContainsAny(text[min(int(simple.Pos().Offset()), end):end], "#\n")
+		} else if ok {
 			start := min(int(node.Pos().Offset()), len(text))
 			if startsLine(text, start) {
 				comments = append(comments, comment{start: start, end: lineEnd(text, start), isCommand: true})

@@ -10,7 +10,6 @@ import (
 	"gsub/advise/check"
 	"gsub/internal/cluster"
 	"gsub/internal/job"
-	"gsub/internal/script"
 	"gsub/site"
 	"gsub/wrap"
 )
@@ -34,7 +33,7 @@ type Pipeline struct {
 	Parsed wrap.Parsed
 	Plan   advise.Plan
 
-	calledFiles script.Files
+	reading *scriptReading
 }
 
 // NewPipeline starts on a call of the command with these arguments.
@@ -88,7 +87,9 @@ func (p *Pipeline) DecideToSubmit() {
 func (p *Pipeline) Decide() {
 	p.Request, p.Skip = p.Parsed.Request, p.Parsed.Control.Skip
 	p.Input.Stale, p.Borrow = p.Setup.Stale, p.Parsed.Control.Borrow
-	p.Setting = p.jobSetting()
+	reading := p.currentReading()
+	body := reading.body()
+	p.Setting, p.Body = reading.setting, &body
 	p.Plan = advise.Decide(p.Input)
 	isError := func(f check.Finding) bool { return f.Level == site.Error || f.Refused }
 	if p.Cluster == nil && slices.ContainsFunc(p.Plan.Findings, isError) && HasDefaults() {
