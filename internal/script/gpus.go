@@ -117,7 +117,9 @@ func (c Command) asksForGPU() bool {
 	return false
 }
 
-func namesGPU(arg string) bool { return containsAny(arg, "gpu", "cuda") || arg == "GPU" || arg == "CUDA" }
+func namesGPU(arg string) bool {
+	return containsAny(arg, "gpu", "cuda") || arg == "GPU" || arg == "CUDA"
+}
 
 func isGPUSwitch(option, next string) bool {
 	name, value, attached := strings.Cut(strings.TrimLeft(option, "-"), "=")

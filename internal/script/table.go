@@ -213,6 +213,7 @@ var programs = [...]program{
 	// Bioinformatics.
 	{names: "bwa bwa-mem2", kind: Threaded, gpu: UsesNoGPU, threads: "-t", serial: true, verbs: "mem aln bwasw"},
 	{names: "bowtie bowtie2 hisat2", kind: Threaded, gpu: UsesNoGPU, threads: "--threads -p", serial: true},
+	{names: "bowtie-build", kind: Threaded, gpu: UsesNoGPU, threads: "--threads", serial: true},
 	{names: "bowtie2-build", kind: Threaded, gpu: UsesNoGPU, threads: "--threads", serial: true},
 	{names: "hisat2-build", kind: Threaded, gpu: UsesNoGPU, threads: "-p --threads", serial: true},
 	{names: "stringtie", kind: Threaded, gpu: UsesNoGPU, threads: "-p", serial: true},
