@@ -89,7 +89,8 @@ func (p *planner) leftOutFindings() []check.Finding {
 	return findings
 }
 
-// isForBatchOnly reports whether a site's default is one that srun or salloc lacks, or that would take their streams or variables.
+// isForBatchOnly reports whether a site's default is one that srun or salloc lacks, or that would take their
+// streams or variables.
 func (book rulebook) isForBatchOnly(added job.Option) bool {
 	r := book.Request
 	has := func(command job.Command) bool {

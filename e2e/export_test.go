@@ -298,6 +298,8 @@ PartitionName=gpu Nodes=a[1-2],t1 MinNodes=2`})
 	r.says(t, "doctor", "fault lua .* above a limit in the account ml")
 }
 
+const shown = "echo $SLURM_JOB_CPUS_PER_NODE $SLURM_TASKS_PER_NODE"
+
 func TestTheDraftedRulesCurePlainSbatch(t *testing.T) {
 	t.Parallel()
 	for layout, c := range map[string]struct {
@@ -322,6 +324,11 @@ func TestTheDraftedRulesCurePlainSbatch(t *testing.T) {
 				r.startsACPUJobBehindGPUJobs(t)
 				r.keepsTheNumberOfCopies(t)
 			}
+			const threaded = "-G1 -x gpunode[1-5,8]" // plain sbatch gives it 2 CPUs, and as many tasks
+			if layout == "uneven" && r.output(t, threaded, shown) != "4 2\n" {
+				t.Errorf("on a threaded node a job prints %q", r.output(t, threaded, shown))
+			}
+			r.doesNoHarm(t)
 		})
 	}
 }
@@ -339,7 +346,6 @@ func (r luaRig) startsACPUJobBehindGPUJobs(t *testing.T) {
 }
 
 func (r luaRig) keepsTheNumberOfCopies(t *testing.T) {
-	const shown = "echo $SLURM_JOB_CPUS_PER_NODE $SLURM_TASKS_PER_NODE"
 	for _, c := range []struct{ request, script, want string }{
 		{"--gres=gpu:a100:1", "srun -c1 sh -c '" + shown + "'", "8 1\n"},
 		{"--gres=gpu:a100:2", "srun bash -c '" + shown + "'", "16 1\n"},
@@ -358,6 +364,34 @@ func (r luaRig) keepsTheNumberOfCopies(t *testing.T) {
 		words := append(strings.Fields(command), "sh", "-c", shown)
 		if got := r.Run(t, words[0], words[1:]...); got.Stdout != want {
 			t.Errorf("%s: %+v, want %q", command, got, want)
+		}
+	}
+}
+
+// doesNoHarm runs drawn requests that the script changes, with it and without.
+func (r luaRig) doesNoHarm(t *testing.T) {
+	r.write(t, "probe.sh", probe)
+	script, _ := os.ReadFile(r.script())
+	g := r.requester(t)
+	changes := func() int { return len(regexp.MustCompile(`gsub: job of uid .*\): \w+=`).FindAllString(r.log(t), -1)) }
+	for ran, tries := 0, 0; ran < scaled(3); tries++ {
+		if tries > scaled(200) {
+			t.Fatalf("only %d of %d requests were changed and ran", ran, tries)
+		}
+		r.replace(t, string(script))
+		request, before := g.request(), changes()
+		r.Run(t, "sbatch", slices.Concat([]string{"--test-only"}, request, []string{"probe.sh"})...)
+		// The drafted denial takes GPU nodes from a whole-node job on purpose.
+		if changes() == before || slices.Contains(request, "--exclusive") {
+			continue
+		}
+		r.replace(t, idleScript)
+		if plain := r.fate(t, "sbatch", request); plain != nil {
+			ran++
+			r.replace(t, string(script))
+			if how := harm(plain, r.fate(t, "sbatch", request)); how != "" {
+				t.Errorf("%s: %s", strings.Join(request, " "), how)
+			}
 		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 
 // Additions returns the options that the rule adds to a job, each with its whole value, to go after the user's own.
 // A default yields to the same option and to its rivals. An appended value is joined to the one in force.
-// So that the first default wins and appended values add up, put one rule's additions into f.Request before asking the next.
+// So that the first default wins and appended values add up, put one rule's additions into f.Request before
+// asking the next.
 func (r *Rule) Additions(f *Facts) []job.Option {
 	if f.Request == nil || len(r.Defaults)+len(r.Append) == 0 || !r.When.selects(f) {
 		return nil

@@ -86,7 +86,8 @@ func (t *Term) Admits(x float64) bool {
 // Accepts reports whether a name matches none of the term's negated globs and, if it has plain ones, one of those.
 func (t *Term) Accepts(name string) bool {
 	wanted := t.Wanted()
-	return !t.excludes(name) && (len(wanted) == 0 || slices.ContainsFunc(wanted, func(glob string) bool { return Glob(glob, name) }))
+	matches := func(glob string) bool { return Glob(glob, name) }
+	return !t.excludes(name) && (len(wanted) == 0 || slices.ContainsFunc(wanted, matches))
 }
 
 // AcceptsSet is Accepts for a user's groups or a node's features: one must match, and none may be excluded.

@@ -110,7 +110,9 @@ func (r *report) setting(rules *Rules, root, v *value) {
 
 // settingKeys lists the keys that stand before the first table.
 func settingKeys() []string {
-	return []string{"version", "sbatch", "routing", "filling", "overflow", "cpu_feature", "borrower_nice", "cache_lifetime"}
+	return []string{
+		"version", "sbatch", "routing", "filling", "overflow", "cpu_feature", "borrower_nice", "cache_lifetime",
+	}
 }
 
 // lifetime reads seconds too, which a job's time limit would round up to a minute.

@@ -126,7 +126,7 @@ func (d *document) skip(at int, message string) {
 }
 
 func printable(r rune) rune {
-	if r < ' ' || r >= 0x7f && r < 0xa0 {
+	if r < ' ' || (r >= 0x7f && r < 0xa0) {
 		return '?'
 	}
 	return r
@@ -158,7 +158,9 @@ func (d *document) lineOf(node *unstable.Node) int { return d.lineAt(d.start + i
 
 // data returns a node's text, where it can as a part of the source: at start-up each allocation counts.
 func (d *document) data(node *unstable.Node) string {
-	if at := cap(d.text) - cap(node.Data); len(node.Data) > 0 && at >= 0 && at < len(d.text) && &d.text[at] == &node.Data[0] {
+	at := cap(d.text) - cap(node.Data)
+	mayLieThere := len(node.Data) > 0 && at >= 0 && at < len(d.text)
+	if mayLieThere && &d.text[at] == &node.Data[0] {
 		return d.source[at : at+len(node.Data)]
 	}
 	return string(node.Data)

@@ -150,7 +150,9 @@ func (k Key) options() []string {
 	case k <= GPUsPerNode:
 		return []string{"gpus", "gpus-per-node", "gres", "gpus-per-task", "gpus-per-socket"}
 	case k <= CPUsPerGPU:
-		return []string{"cpus-per-gpu", "cpus-per-task", "mincpus", "ntasks-per-gpu", "ntasks-per-node", "ntasks", "exclusive"}
+		return []string{
+			"cpus-per-gpu", "cpus-per-task", "mincpus", "ntasks-per-gpu", "ntasks-per-node", "ntasks", "exclusive",
+		}
 	case k == Nodes:
 		return []string{"nodes"}
 	case k == Tasks:

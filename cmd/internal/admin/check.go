@@ -93,7 +93,8 @@ func (c *checker) cpuFeature(feature string, line int) {
 		return
 	}
 	l := survey{layout.New(c.snapshot, c.rules)}
-	marked := slices.DeleteFunc(l.gpuClasses(l.allClasses()), func(i int) bool { return !slices.Contains(l.Classes[i].Features, feature) })
+	lacksIt := func(i int) bool { return !slices.Contains(l.Classes[i].Features, feature) }
+	marked := slices.DeleteFunc(l.gpuClasses(l.allClasses()), lacksIt)
 	if len(marked) > 0 {
 		c.errorf(line, "the feature %q cannot keep jobs off GPU nodes: it is on %s", feature, l.hostList(marked))
 	}
@@ -101,7 +102,8 @@ func (c *checker) cpuFeature(feature string, line int) {
 
 // exists reports a name or pattern that matches nothing in the cluster.
 func (c *checker) exists(line int, noun, pattern string, known []string) bool {
-	if c.snapshot == nil || pattern == "" || slices.ContainsFunc(known, func(name string) bool { return site.Glob(pattern, name) }) {
+	matches := func(name string) bool { return site.Glob(pattern, name) }
+	if c.snapshot == nil || pattern == "" || slices.ContainsFunc(known, matches) {
 		return true
 	}
 	c.errorf(line, "the cluster has no %s %q%s", noun, pattern, site.Suggest(pattern, known))

@@ -27,7 +27,8 @@ func (c *checker) route(i int) {
 		return
 	}
 	if first := shadow(route.When, func(j int) site.Matcher { return routes[j].When }, i); first >= 0 {
-		c.errorf(route.Line, "%s: its jobs are all taken by then, at the latest by the route on line %d", never, routes[first].Line)
+		c.errorf(route.Line, "%s: its jobs are all taken by then, at the latest by the route on line %d",
+			never, routes[first].Line)
 		return
 	}
 	if c.snapshot == nil || !known {
@@ -49,8 +50,11 @@ func (c *checker) route(i int) {
 // misfit says why no job that matches can run in the partition, whatever is free, or returns "".
 func (c *checker) misfit(m site.Matcher, p *cluster.Partition) string {
 	for _, limit := range c.rules.Partitions[p.Name].Fits {
-		if own := m.Term(limit.Key); own != nil && len(limit.Ranges) > 0 &&
-			(least(m, limit.Key) > most(site.Matcher{limit}, limit.Key) || most(m, limit.Key) < least(site.Matcher{limit}, limit.Key)) {
+		if m.Term(limit.Key) == nil || len(limit.Ranges) == 0 {
+			continue
+		}
+		allowed := site.Matcher{limit}
+		if least(m, limit.Key) > most(allowed, limit.Key) || most(m, limit.Key) < least(allowed, limit.Key) {
 			return fmt.Sprintf("rules out their %v on line %d", limit.Key, limit.Line)
 		}
 	}
@@ -68,8 +72,10 @@ func (c *checker) misfit(m site.Matcher, p *cluster.Partition) string {
 		if p.MaxCPUsPerNode > 0 {
 			cpus = min(cpus, float64(p.MaxCPUsPerNode))
 		}
-		if needsGPU(m) && gpus == 0 || gpus < least(m, site.GPUsPerNode) || cpus < max(least(m, site.CPUsPerNode), least(m, site.CPUsPerGPU)) ||
-			memory < max(least(m, site.MemoryPerNode), least(m, site.MemoryPerCPU), least(m, site.MemoryPerGPU)) {
+		lacksGPUs := (needsGPU(m) && gpus == 0) || gpus < least(m, site.GPUsPerNode)
+		lacksCPUs := cpus < max(least(m, site.CPUsPerNode), least(m, site.CPUsPerGPU))
+		lacksMemory := memory < max(least(m, site.MemoryPerNode), least(m, site.MemoryPerCPU), least(m, site.MemoryPerGPU))
+		if lacksGPUs || lacksCPUs || lacksMemory {
 			continue
 		}
 		count := float64(class.Count)
@@ -124,7 +130,8 @@ func (c *checker) share(i int) {
 		return
 	}
 	if first := shadow(share.When, func(j int) site.Matcher { return shares[j].When }, i); first >= 0 {
-		c.errorf(share.Line, "%s: its jobs are all taken by then, at the latest by the share on line %d", never, shares[first].Line)
+		c.errorf(share.Line, "%s: its jobs are all taken by then, at the latest by the share on line %d",
+			never, shares[first].Line)
 		return
 	}
 	if c.snapshot != nil {
@@ -132,18 +139,20 @@ func (c *checker) share(i int) {
 	}
 }
 
-// shareFits looks for a node that can give the share to each of its GPUs or, if the share is for jobs of a certain size, to one such job.
-// A share for every job must suit every node that no earlier share may speak for.
+// shareFits looks for a node that can give the share to each of its GPUs or, if the share is for jobs of a certain
+// size, to one such job. A share for every job must suit every node that no earlier share may speak for.
 func (c *checker) shareFits(share *site.Share, earlier []site.Share) {
 	m, where := share.When, share.When.Term(site.PartitionName)
 	best, bestCPUs, met := "", -1, false
-	for _, p := range layout.New(c.snapshot, c.rules).Select(func(p *cluster.Partition) bool { return where == nil || where.Accepts(p.Name) }) {
+	isMeant := func(p *cluster.Partition) bool { return where == nil || where.Accepts(p.Name) }
+	for _, p := range layout.New(c.snapshot, c.rules).Select(isMeant) {
 		if p.Unseen > 0 {
 			return
 		}
 		for _, class := range c.snapshot.ClassesOf(p) {
 			gpus := gpusOfType(class, m)
-			if gpus == 0 || len(m) == 0 && slices.ContainsFunc(earlier, func(s site.Share) bool { return gpusOfType(class, s.When) > 0 }) {
+			speaksForIt := func(s site.Share) bool { return gpusOfType(class, s.When) > 0 }
+			if gpus == 0 || (len(m) == 0 && slices.ContainsFunc(earlier, speaksForIt)) {
 				continue
 			}
 			if min(most(m, site.GPUs), most(m, site.GPUsPerNode)) < float64(gpus) {

@@ -98,7 +98,8 @@ func contradiction(m site.Matcher) string {
 	return ""
 }
 
-// shadow returns the index of an earlier matcher that, alone or with others before it, takes every job of this one; or -1.
+// shadow returns the index of an earlier matcher that, alone or with others before it, takes every job of this
+// one; or -1.
 func shadow(m site.Matcher, earlier func(i int) site.Matcher, count int) int {
 	const compared = 200 // keeps the work linear in a file of any size
 	// Matchers that fall short in one number only may cover it together.
@@ -134,14 +135,21 @@ func implies(m site.Matcher, t *site.Term) bool {
 		case t.Key == site.Absent:
 			return holds(own.Names, t.Names)
 		}
-		plain := len(t.Wanted()) == len(t.Names)
-		return len(own.Wanted()) > 0 && (plain || (t.Key != site.Group && t.Key != site.NodeFeature)) && !slices.ContainsFunc(own.Wanted(), func(name string) bool {
-			if site.IsGlob(name) {
-				return !plain || !slices.Contains(t.Names, name) && !slices.Contains(t.Names, "*")
-			}
-			return !t.Accepts(name)
-		})
+		return impliesNames(&own, t)
 	})
+}
+
+// impliesNames reports whether a term of patterns takes every name that another does.
+func impliesNames(own, t *site.Term) bool {
+	excludesNone := len(t.Wanted()) == len(t.Names)
+	isOfSet := t.Key == site.Group || t.Key == site.NodeFeature // another of the set may be excluded
+	mayEscape := func(name string) bool {
+		if site.IsGlob(name) {
+			return !excludesNone || (!slices.Contains(t.Names, name) && !slices.Contains(t.Names, "*"))
+		}
+		return !t.Accepts(name)
+	}
+	return len(own.Wanted()) > 0 && (excludesNone || !isOfSet) && !slices.ContainsFunc(own.Wanted(), mayEscape)
 }
 
 func impliesAmount(m site.Matcher, t *site.Term) bool {

@@ -38,7 +38,8 @@ func (c *checker) added(option job.Option) {
 	case "exclude":
 		c.nodesExist(line, option.Value)
 	case "constraint", "prefer":
-		for _, item := range strings.FieldsFunc(option.Value, func(r rune) bool { return strings.ContainsRune("&|,()[]", r) }) {
+		isOperator := func(r rune) bool { return strings.ContainsRune("&|,()[]", r) }
+		for _, item := range strings.FieldsFunc(option.Value, isOperator) {
 			feature, _, _ := strings.Cut(item, "*")
 			c.exists(line, "feature", feature, c.features)
 		}

@@ -70,9 +70,10 @@ func (d *draft) route(id, jobs string, home *cluster.Partition, others ...*clust
 
 // keepOffGPUNodes drafts the rule that stands in for a route where no partition has only the CPU nodes.
 func (d *draft) keepOffGPUNodes(mixed *cluster.Partition, needed bool) {
-	d.prose("Keep jobs without a GPU off the GPU nodes of " + quote(mixed.Name) + ". One that fits no other node is refused.")
-	lines := []string{"[[rule]]", `id = "cpu-jobs-on-cpu-nodes"`, "when = { gpus = 0, partition = " + quote(mixed.Name) + " }",
-		"require = { node_gpus = 0 }", `level = "deny"`}
+	d.prose("Keep jobs without a GPU off the GPU nodes of "+quote(mixed.Name)+".",
+		"One that fits no other node is refused.")
+	lines := []string{"[[rule]]", `id = "cpu-jobs-on-cpu-nodes"`,
+		"when = { gpus = 0, partition = " + quote(mixed.Name) + " }", "require = { node_gpus = 0 }", `level = "deny"`}
 	if needed {
 		d.adopt(d.doubtOf(cluster.Exclude, mixed), lines...)
 	} else {
@@ -82,7 +83,8 @@ func (d *draft) keepOffGPUNodes(mixed *cluster.Partition, needed bool) {
 
 func (d *draft) partitionTables() {
 	for _, p := range d.leftovers() {
-		d.prose(quote(p.Name) + " lends spare cores of GPU nodes. Keep it for short, small jobs that leave GPUs their memory.")
+		d.prose(quote(p.Name)+" lends spare cores of GPU nodes.",
+			"Keep it for short, small jobs that leave GPUs their memory.")
 		d.adopt(nil, "[partition."+quote(p.Name)+"]")
 		memory := job.MiB(math.MaxInt64)
 		for _, i := range d.gpuClasses(p.Classes) {

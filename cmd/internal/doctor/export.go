@@ -25,7 +25,8 @@ func (d *doctor) checkExport() (found []diagnosis) {
 	var unenforced []string
 	for _, omission := range status.Unenforced {
 		unenforced = append(unenforced, omission.Denial)
-		found = append(found, diagnosis{notable, omission.Text, "it binds only jobs that go through gsub; use a setting of Slurm's"})
+		const remedy = "it binds only jobs that go through gsub; use a setting of Slurm's, such as AllowGroups"
+		found = append(found, diagnosis{notable, omission.Text, remedy})
 	}
 	switch {
 	case len(status.Doubts) > 0:
@@ -33,7 +34,8 @@ func (d *doctor) checkExport() (found []diagnosis) {
 	case !status.Enforce:
 		return append(found, fine("%s only logs, and is up to date", status.Path))
 	case len(unenforced) > 0:
-		return append(found, fine("%s is up to date, and applies the rules other than %s", status.Path, phrase.SomeOf(unenforced, "and")))
+		names := phrase.SomeOf(unenforced, "and")
+		return append(found, fine("%s is up to date, and applies the rules other than %s", status.Path, names))
 	default:
 		return append(found, fine("%s enforces the rules, and is up to date", status.Path))
 	}

@@ -123,6 +123,7 @@ func hostsOf(list string) string {
 }
 
 func TestGoAndLuaAgreeOnDenials(t *testing.T) {
+	t.Parallel()
 	d, counts := drawer{rand.New(rand.NewPCG(22, 1))}, map[string]int{}
 	for range 100 {
 		conf, rules := d.conf(), fmt.Sprintf("routing = false\nrule = [%s, %s]", d.denial(1), d.denial(2))

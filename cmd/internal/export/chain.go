@@ -25,7 +25,8 @@ func ReadChained(path string) (Chained, error) {
 // an export, so it holds a copy only of a script that is public anyway.
 func (c Chained) fields() expr {
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(c.Text)))
-	return when(c.Text != "", join(",\n  ", field("chain_sum", quote(sum)), field("chain_copy", when(c.Public, quote(c.Text)))))
+	copied := field("chain_copy", when(c.Public, quote(c.Text)))
+	return when(c.Text != "", join(",\n  ", field("chain_sum", quote(sum)), copied))
 }
 
 const largestScript = 16 << 20

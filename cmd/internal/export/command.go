@@ -83,7 +83,8 @@ func (c Command) chained(ctx context.Context, path string) (Chained, error) {
 	case !filepath.IsAbs(path):
 		return Chained{}, fmt.Errorf("--chain takes an absolute path, not %q", path)
 	case sameFile(path, c.Install) || sameFile(path, slurm.SubmitScriptPath()):
-		return Chained{}, fmt.Errorf("the export will replace %s; copy that script to another name, and give --chain the copy", path)
+		return Chained{}, fmt.Errorf("the export will replace %s; "+
+			"copy that script to another name, and give --chain the copy", path)
 	}
 	chained, err := ReadChained(path)
 	if err != nil && c.Snapshot != "" && c.Install == "" {
@@ -138,7 +139,8 @@ func (c Command) write(ctx context.Context, w *app.Setup, in Input) (text string
 		w.Stderr.Say("%s", hazard)
 	}
 	if in.Chain == "" && c.Install == "" && in.Settings.SitePlugin() == "lua" {
-		w.Stderr.Say("the controller runs a job_submit.lua, which this one would replace; to keep it, copy it and give --chain the copy")
+		w.Stderr.Say("the controller runs a job_submit.lua, which this one would replace; " +
+			"to keep it, copy it and give --chain the copy")
 	}
 	return script.Text, nil
 }

@@ -59,7 +59,8 @@ func Lua(in Input) Script {
 	}
 	tables := join(",\n  ", field("enforce", flag(in.Enforce)), field("chain", text(in.Chain)), in.Chained.fields(),
 		settings(in.Snapshot), p.partitions, field("classes", rows(each(in.Classes, class)...)), p.tables())
-	fmt.Fprintf(&b, "%s\nlocal site = {\n  %s,\n}\n%s", source("base"), tables, logic(len(p.routes) > 0, len(p.shares) > 0))
+	fmt.Fprintf(&b, "%s\nlocal site = {\n  %s,\n}\n", source("base"), tables)
+	b.WriteString(logic(len(p.routes) > 0, len(p.shares) > 0))
 	if in.Chain != "" {
 		b.WriteString(source("chain"))
 	}
@@ -130,6 +131,7 @@ func hardware(c cluster.Class) expr {
 	slices.Sort(names)
 	gres := each(slices.Compact(names), func(name string) expr { return keyed(quote(name), number(counts[name])) })
 	types := each(c.GPUTypes(), func(name string) expr { return cmp.Or(text(name), "false") })
-	return line(field("cpus", number(c.CPUs)), field("mem", number(c.Memory)), field("gres", table(gres...)),
-		field("gpu_types", table(types...)), field("features", table(each(c.Features, quote)...)))
+	return line(field("cpus", number(c.CPUs)), field("threads", number(c.CPUsPerCore)), field("mem", number(c.Memory)),
+		field("gres", table(gres...)), field("gpu_types", table(types...)),
+		field("features", table(each(c.Features, quote)...)))
 }

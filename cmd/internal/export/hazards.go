@@ -55,7 +55,8 @@ func Hazards(l layout.Layout, associations []cluster.Association) (hazards []str
 		return phrase.SomeOf(slices.Compact(slices.Sorted(slices.Values(names))), "and")
 	}
 	if len(tight) > 0 {
-		hazards = append(hazards, fmt.Sprintf("a GPU's share is above a limit in %s, so a job that gets it may never start", list(tight)))
+		hazards = append(hazards, fmt.Sprintf("a GPU's share is above a limit in %s, "+
+			"so a job that gets it may never start", list(tight)))
 	}
 	if len(tied) > 0 {
 		hazards = append(hazards, fmt.Sprintf("users of %s have associations that name a partition, "+

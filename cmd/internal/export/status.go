@@ -98,7 +98,8 @@ func compare(path, script string, l layout.Layout) *Status {
 			}
 		}
 		slices.Sort(missing)
-		s.doubt(Rules, s.refresh(), "it applies an earlier form of the rules%s", phrase.InBrackets(phrase.SomeOf(missing, "and")))
+		ids := phrase.InBrackets(phrase.SomeOf(missing, "and"))
+		s.doubt(Rules, s.refresh(), "it applies an earlier form of the rules%s", ids)
 	}
 	s.compareNodes(script, l.Classes)
 	if !has(settings(l.Snapshot)) || !has(p.partitions) {
@@ -111,7 +112,8 @@ func compare(path, script string, l layout.Layout) *Status {
 func (s *Status) compareNodes(script string, classes []cluster.Class) {
 	var known, added, changed job.Hosts
 	byHardware := map[expr]job.Hosts{}
-	for _, row := range regexp.MustCompile(`\{ nodes = "(.*)", count = \d+,\n +(.*) \},\n`).FindAllStringSubmatch(script, -1) {
+	classRow := regexp.MustCompile(`\{ nodes = "(.*)", count = \d+,\n +(.*) \},\n`)
+	for _, row := range classRow.FindAllStringSubmatch(script, -1) {
 		nodes, _ := job.ParseHosts(row[1]) // those that do not read count as new
 		known, byHardware[expr(row[2])] = known.Union(nodes), byHardware[expr(row[2])].Union(nodes)
 	}
@@ -120,7 +122,7 @@ func (s *Status) compareNodes(script string, classes []cluster.Class) {
 		added, changed = added.Union(nodes.Minus(known)), changed.Union(nodes.Minus(byHardware[hardware(c)]))
 	}
 	if added.Len() > 0 {
-		s.doubt(Nodes, s.refresh(), "on the new nodes %s, shares and the rules that depend on a node's hardware stand down", added)
+		s.doubt(Nodes, s.refresh(), "on the new nodes %s, shares and rules that need their hardware stand down", added)
 	}
 	if changed = changed.Minus(added); changed.Len() > 0 {
 		s.doubt(Nodes, s.refresh(), "it judges jobs on %s by hardware or features that have changed", changed)

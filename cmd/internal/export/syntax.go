@@ -73,15 +73,9 @@ func join(separator string, items ...expr) (all expr) {
 	return expr(strings.Join(parts, separator))
 }
 
-// optional writes a table on one line, or nil if it would be empty.
-func optional(items ...expr) expr {
-	all := join(", ", items...)
-	return when(all != "", "{ "+all+" }")
-}
-
 func table(items ...expr) expr {
-	if written := optional(items...); written != "" {
-		return written
+	if all := join(", ", items...); all != "" {
+		return "{ " + all + " }"
 	}
 	return "{}"
 }
@@ -99,7 +93,8 @@ func wrapped(lines ...expr) expr { return "{ " + join(",\n      ", lines...) + "
 
 func line(fields ...expr) expr { return join(", ", fields...) }
 
-// pattern translates a shell pattern, as site.Glob reads it. It fails for what Lua's patterns, which match bytes, cannot say.
+// pattern translates a shell pattern, as site.Glob reads it. It fails for what Lua's patterns, which match bytes,
+// cannot say.
 func pattern(glob string) (translated string, ok bool) {
 	var b strings.Builder
 	inClass := false
@@ -109,12 +104,13 @@ func pattern(glob string) (translated string, ok bool) {
 			i++
 			c = glob[i]
 		}
-		isRangeEnd := inClass && (glob[i-1] == '-' || escaped && glob[i-2] == '-' || i+1 < len(glob) && glob[i+1] == '-')
+		followsDash := inClass && (glob[i-1] == '-' || (escaped && glob[i-2] == '-'))
+		isRangeEnd := followsDash || (inClass && strings.HasPrefix(glob[i+1:], "-"))
 		plain := c >= utf8.RuneSelf || unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))
 		switch {
-		case c == 0 || inClass && c >= utf8.RuneSelf || isRangeEnd && !plain:
+		case c == 0, inClass && c >= utf8.RuneSelf, isRangeEnd && !plain:
 			return "", false
-		case plain || !escaped && inClass && c == '-':
+		case plain, !escaped && inClass && c == '-':
 			b.WriteByte(c)
 		case !escaped && !inClass && strings.HasPrefix(glob[i:], "[^"):
 			inClass, i = true, i+1

@@ -14,9 +14,10 @@ func scriptGauges(status *export.Status) []gauge {
 	mode := gauge{name: "gsub_script_mode", help: "Whether the exported job_submit.lua enforces, or only logs."}
 	mode.addTruth("mode", "enforce", status.Enforce)
 	mode.addTruth("mode", "log", !status.Enforce)
-	doubts := gauge{name: "gsub_script_stood_down", help: "Whether a part of that script has stood down or is out of date."}
+	doubts := gauge{name: "gsub_script_stood_down", help: "Whether a part of that script is in doubt."}
 	for _, part := range export.Parts() {
-		doubts.addTruth("part", string(part), slices.ContainsFunc(status.Doubts, func(d export.Doubt) bool { return d.Part == part }))
+		isOfPart := func(d export.Doubt) bool { return d.Part == part }
+		doubts.addTruth("part", string(part), slices.ContainsFunc(status.Doubts, isOfPart))
 	}
 	rules := gauge{name: "gsub_script_unenforced", help: "The denials that the script cannot wholly judge."}
 	for _, omission := range status.Unenforced {

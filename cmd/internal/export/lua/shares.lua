@@ -14,7 +14,7 @@ local function sizes_steps(script)
 end
 
 -- Whether more CPUs leave the number of copies of a program as it is, and whether that takes stating one task.
-local function keeps_copies(job, script)
+local function keeps_copies(job, script, threads)
   -- Larger tasks could be spread over several nodes in another way.
   if job.tasks > job.min_nodes and job.min_nodes > 1 then return job.tasks_per_node + job.gpus_per_task > 0 end
   if job.tasks + job.tasks_per_node > 0 then return true end
@@ -22,7 +22,8 @@ local function keeps_copies(job, script)
   local command = not script and job.desc.argc > 0 and job.desc.argv[0]:match("[^/]*$")
   if not script then return command == job.desc.name and not (command == "srun" or command:find("^mpi")) end
   -- Beside several GPUs, a SLURM_NTASKS of 1 would stop programs from starting their own workers.
-  if job.max_nodes == 1 and max(job.gpus, job.gpus_per_node, job.gpus_per_task) == 1 then return true, 1 end
+  local has_one_gpu = job.max_nodes == 1 and max(job.gpus, job.gpus_per_node, job.gpus_per_task) == 1
+  if has_one_gpu and threads == 1 then return true, 1 end
   return not (script:find("srun", 1, true) and sizes_steps(script))
 end
 
@@ -34,9 +35,9 @@ local function gpus_for_each_task(job, slot)
 end
 
 -- The smallest share among the nodes that the job may get: memory for each GPU, CPUs for each task, and as many of
--- those as the memory that comes with each CPU leaves room for.
+-- those as the memory that comes with each CPU leaves room for. Last come the threads of a core.
 local function least_share(job)
-  local mem, cpus, cpus_within_mem = huge, huge, huge
+  local mem, cpus, cpus_within_mem, threads = huge, huge, huge, huge
   for f = 1, #job.fits do
     local fit, partition = job.fits[f], job.fits[f].partition
     local mem_cap = limit(partition.live.max_mem_per_cpu) or site.max_mem_per_cpu -- past it, Slurm adds CPUs
@@ -53,10 +54,11 @@ local function least_share(job)
         local affordable = by_cpu and floor((share.mem or class.mem / class.gres.gpu) / fit.mem) or huge
         mem, cpus = min(mem, gains_mem and share.mem or 0), min(cpus, floor(each * gpus))
         cpus_within_mem = min(cpus_within_mem, floor(min(each, affordable) * gpus))
+        if class.threads < threads then threads = class.threads end
       end
     end
   end
-  if mem < huge then return mem, cpus, cpus_within_mem end
+  if mem < huge then return mem, cpus, cpus_within_mem, threads end
 end
 
 local function is_memory(term) return term.key and term.key:find("^mem") end
@@ -70,9 +72,9 @@ local function give_share(job, changes)
     not (stated(desc, "threads_per_core") or stated(desc, "ntasks_per_core"))
   local declines = script and script:find("#GSUB", 1, true) and script:find("\n#GSUB[^\n]*skip=[^\n]*fill")
   if declines or (job.mem_per and not wants_cpus) then return job end
-  local mem, cpus, cpus_within_mem = least_share(job)
+  local mem, cpus, cpus_within_mem, threads = least_share(job)
   if not mem then return job end
-  local gains_mem, same_copies, tasks = mem > 0 and not job.mem_per, keeps_copies(job, script)
+  local gains_mem, same_copies, tasks = mem > 0 and not job.mem_per, keeps_copies(job, script, threads)
   cpus = wants_cpus and same_copies and (gains_mem and cpus or cpus_within_mem) or 0
   if cpus <= 1 and not gains_mem then return job end
   local new = with(job, { cpus_per_task = cpus > 1 and cpus or nil, mem = gains_mem and mem or nil,
@@ -89,7 +91,9 @@ local function give_share(job, changes)
   if any(new.breaches, is_new) then return job end
   if gains_mem then write_memory(new, changes) end
   if cpus > 1 then
-    changes.cpus_per_task, changes.num_tasks = cpus, tasks
+    -- A batch job that states no tasks has one for each thread of its core, and keeps them.
+    local implied = script and job.tasks + job.tasks_per_node == 0 and cpus % threads == 0 and threads or 1
+    changes.cpus_per_task, changes.num_tasks = cpus / implied, tasks
     changes.pn_min_cpus = cpus * (job.tasks > 0 and 1 or job.tasks_each)
     changes.min_cpus = cpus * (job.tasks > 0 and job.tasks or job.tasks_each * job.min_nodes)
   end
