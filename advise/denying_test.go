@@ -63,6 +63,7 @@ rule = [{id = 'v', when.gpu_type = 'v100', require.cpus_per_gpu = '..4', level =
 		"--gres=gpu:a100:1 -n32 -N2 --ntasks-per-node=16": "",
 		"-Ga100:4 -N2 -c20": "a: one node of this job may get 20 CPUs for each GPU, and the site asks for at most 16 " +
 			"(give each node the same: --nodes=2 --gpus-per-node=a100:2 in place of --gpus",
+		"-Ga100:1 --ntasks-per-gpu=6 -n40":                  "a: this job has 40 CPUs",
 		"-Ga100:8 -n128":                                    "",
 		"-G1 -c5 --prefer=amd":                              "--exclude=v[1-2]",
 		"-G1 -c5 --prefer=intel":                            "--exclude=v[1-2] --prefer=",

@@ -82,6 +82,7 @@ func preferring(r *job.Request) *job.Request {
 // outcomesOn lists the job on the fewest nodes of a slot that hold it, which Slurm tries first, and with a range on
 // the most.
 func (book rulebook) outcomesOn(f fit.Fit, slot fit.Slot) (all []outcome) {
+	f.Demand.Tasks = max(f.Demand.Tasks, f.Demand.Asked.Tasks) // Slurm takes more than --ntasks-per-gpu implies
 	d := f.Demand
 	least := d.MinNodes
 	if d.Asked.MinNodes == 0 {

@@ -153,6 +153,8 @@ func (c Command) install(ctx context.Context, w *app.Setup, o Options, old, scri
 	if o.Chain != "" {
 		state += ", and first calls " + o.Chain
 	}
+	rules := w.Rules
+	state += fmt.Sprintf(" (routes: %d, shares: %d, rules: %d)", len(rules.Routes), len(rules.Shares), len(rules.Rules))
 	if script == old {
 		w.Stdout.Line("%s is unchanged: %s", c.Install, state)
 		return nil
