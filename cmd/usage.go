@@ -19,7 +19,7 @@ func newUsage(process *app.Process) *cobra.Command {
 		Long: `Hold the time, CPUs, memory and GPUs that jobs were given against what they used.
 Like jobs are grouped, and each group gets a request for next time, with
 headroom. With no job, it shows your own of the last seven days.` + namingJobs,
-		Example:               "  gsub usage\n  gsub usage last\n  gsub usage --since 2030-01-31\n  gsub usage 4182 4190 --json",
+		Example:               "  gsub usage\n  gsub usage last\n  gsub usage --since 2030-01-31 --json",
 		DisableFlagsInUseLine: true,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) > 0 && command.Flags().Changed("since") {

@@ -49,7 +49,8 @@ func (q *question) accounts(string) Answer {
 	for _, name := range q.cluster.User.Accounts() {
 		if places := q.try(name); len(places) > 0 {
 			a.Candidates = append(a.Candidates, Candidate{name,
-				sentence(when(name == q.cluster.User.DefaultAccount, "default"), describeFree(q.free(places), q.request.WantsGPU()))})
+				sentence(when(name == q.cluster.User.DefaultAccount, "default"),
+					describeFree(q.free(places), q.request.WantsGPU()))})
 		}
 	}
 	return a
@@ -63,7 +64,8 @@ func (q *question) qualities(typed string) Answer {
 			continue
 		}
 		if places := q.try(qos.Name); len(places) > 0 {
-			all = append(all, Candidate{qos.Name, sentence(describeLimit(qos.MaxWall), describeFree(q.free(places), q.request.WantsGPU()))})
+			all = append(all, Candidate{qos.Name, sentence(describeLimit(qos.MaxWall),
+				describeFree(q.free(places), q.request.WantsGPU()))})
 		}
 	}
 	return listed(typed, ",", all)

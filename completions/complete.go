@@ -95,7 +95,8 @@ func Complete(line Line, src *Sources) Answer {
 		a = src.submission(line, nil, true)
 	}
 	// A value that a terminal would obey cannot be offered, and a tab or newline would break the protocol.
-	a.Candidates = slices.DeleteFunc(matching(a.Candidates, line.Word), func(c Candidate) bool { return phrase.Visible(c.Value) != c.Value })
+	isUnsafe := func(c Candidate) bool { return phrase.Visible(c.Value) != c.Value }
+	a.Candidates = slices.DeleteFunc(matching(a.Candidates, line.Word), isUnsafe)
 	for i := range a.Candidates {
 		a.Candidates[i].Description = phrase.Visible(a.Candidates[i].Description)
 	}

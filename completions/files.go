@@ -15,7 +15,8 @@ const mostProbed = 200
 // programs offers the commands on PATH that start as typed. With none, the shell offers files.
 func (src *Sources) programs(typed string) Answer {
 	var names []string
-	if i := slices.IndexFunc(src.Env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }); i >= 0 && typed != "" {
+	isPath := func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }
+	if i := slices.IndexFunc(src.Env, isPath); i >= 0 && typed != "" {
 		for _, dir := range filepath.SplitList(strings.TrimPrefix(src.Env[i], "PATH=")) {
 			entries, _ := os.ReadDir(dir)
 			for _, entry := range entries {

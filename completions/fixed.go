@@ -15,7 +15,8 @@ func (src *Sources) fixed(option, typed string) Answer {
 		return Answer{}
 	}
 	// sbatch takes these in either case, and a shell completes only what starts as typed.
-	if _, last := cutLast(typed, separators); last != strings.ToUpper(last) && slices.Contains([]string{"mail-type", "propagate", "signal"}, option) {
+	ignoresCase := slices.Contains([]string{"mail-type", "propagate", "signal"}, option)
+	if _, last := cutLast(typed, separators); ignoresCase && last != strings.ToUpper(last) {
 		for i := range all {
 			all[i].Value = strings.ToLower(all[i].Value)
 		}
@@ -33,29 +34,38 @@ func (src *Sources) fixed(option, typed string) Answer {
 func choices(option, typed string) (separators string, all []Candidate) {
 	switch option {
 	case "acctg-freq":
-		return ",", table("task=|seconds between samples of tasks", "energy=|of energy use", "network=|of network use", "filesystem=|of file system use")
+		return ",", table("task=|seconds between samples of tasks", "energy=|of energy use",
+			"network=|of network use", "filesystem=|of file system use")
 	case "begin", "deadline":
-		return "", table("now+1hour|in an hour", "now+1day|in a day", "noon|12:00", "midnight|00:00", "tomorrow|the start of the next day")
+		return "", table("now+1hour|in an hour", "now+1day|in a day", "noon|12:00", "midnight|00:00",
+			"tomorrow|the start of the next day")
 	case "cpu-bind":
-		return ",", table("cores|each task to cores", "threads|to threads", "sockets|to sockets", "ldoms|to NUMA domains", "none|no binding",
+		return ",", table("cores|each task to cores", "threads|to threads", "sockets|to sockets",
+			"ldoms|to NUMA domains", "none|no binding",
 			"map_cpu:|a CPU for each task", "mask_cpu:|a mask for each task", "verbose,|report the binding")
 	case "mpi":
 		return "", table("pmix|PMIx", "pmi2|PMI-2", "none|no support", "list|show what is installed")
 	case "cpu-freq":
-		return "", append(speeds(), table("OnDemand|follow the load", "Performance|stay fast")...) // the governors that Slurm allows by default
+		// These are the governors that Slurm allows by default.
+		return "", append(speeds(), table("OnDemand|follow the load", "Performance|stay fast")...)
 	case "distribution":
 		if strings.Contains(typed, ",") {
 			return ",", table("Pack|fill each node in turn", "NoPack|spread evenly")
 		}
 		if head, last := cutLast(typed, ":"); head != "" {
-			return "", Answer{Candidates: matching(table("block|fill each in turn", "cyclic|a task to each in turn", "fcyclic|a CPU from each in turn"), last)}.behind(head).Candidates
+			return "", Answer{Candidates: matching(table("block|fill each in turn", "cyclic|a task to each in turn",
+				"fcyclic|a CPU from each in turn"), last)}.behind(head).Candidates
 		}
-		return "", table("block|fill each node in turn", "cyclic|a task to each node in turn", "plane=|so many tasks to each node in turn", "arbitrary|as SLURM_HOSTFILE lists")
+		return "", table("block|fill each node in turn", "cyclic|a task to each node in turn",
+			"plane=|so many tasks to each node in turn", "arbitrary|as SLURM_HOSTFILE lists")
 	case "exclusive":
-		return "", table("user|share only with your own jobs", "mcs|share only within your security label", "topo|take whole blocks of the network")
+		return "", table("user|share only with your own jobs", "mcs|share only within your security label",
+			"topo|take whole blocks of the network")
 	case "gpu-bind":
-		return ",", table("closest|the GPUs nearest each task", "none|every GPU to every task", "single:|so many tasks to a GPU",
-			"per_task:|so many GPUs to a task", "map_gpu:|a GPU for each task", "mask_gpu:|a mask for each task", "verbose,|report the binding")
+		return ",", table("closest|the GPUs nearest each task", "none|every GPU to every task",
+			"single:|so many tasks to a GPU",
+			"per_task:|so many GPUs to a task", "map_gpu:|a GPU for each task", "mask_gpu:|a mask for each task",
+			"verbose,|report the binding")
 	case "gpu-freq":
 		return ",=", append(speeds(), table("memory=|the clock of GPU memory", "verbose|report the clocks")...)
 	case "gres-flags":
@@ -67,12 +77,15 @@ func choices(option, typed string) (separators string, all []Candidate) {
 	case "kill-on-invalid-dep":
 		return "", table("yes|cancel the job", "no|leave it waiting")
 	case "mail-type":
-		return ",", table("BEGIN|it starts", "END|it ends", "FAIL|it fails", "ALL|the usual events", "NONE|no mail", "REQUEUE|it is requeued",
+		return ",", table("BEGIN|it starts", "END|it ends", "FAIL|it fails", "ALL|the usual events", "NONE|no mail",
+			"REQUEUE|it is requeued",
 			"TIME_LIMIT|its time is up", "TIME_LIMIT_90|90% of its time is gone", "TIME_LIMIT_80|80% of its time is gone",
-			"TIME_LIMIT_50|half of its time is gone", "ARRAY_TASKS|for each task of an array", "INVALID_DEPEND|a dependency can never be met",
+			"TIME_LIMIT_50|half of its time is gone", "ARRAY_TASKS|for each task of an array",
+			"INVALID_DEPEND|a dependency can never be met",
 			"STAGE_OUT|its burst buffer is emptied")
 	case "mem-bind":
-		return ",", table("local|memory near the task", "none|any memory", "rank|by task number", "prefer|other memory if need be",
+		return ",", table("local|memory near the task", "none|any memory", "rank|by task number",
+			"prefer|other memory if need be",
 			"map_mem:|a NUMA node for each task", "mask_mem:|a mask for each task", "verbose,|report the binding")
 	case "no-kill":
 		return "", table("off|end the job if a node fails")
@@ -81,14 +94,17 @@ func choices(option, typed string) (separators string, all []Candidate) {
 	case "open-mode":
 		return "", table("append|add to existing output", "truncate|replace existing output")
 	case "profile":
-		return ",", table("all|everything", "none|nothing", "energy|energy use", "task|CPU, memory and I/O", "lustre|file system use", "network|network use")
+		return ",", table("all|everything", "none|nothing", "energy|energy use", "task|CPU, memory and I/O",
+			"lustre|file system use", "network|network use")
 	case "propagate":
-		return ",", table("ALL|every limit", "NONE|no limit", "AS|address space", "CORE|core file size", "CPU|CPU time", "DATA|data size", "FSIZE|file size",
+		return ",", table("ALL|every limit", "NONE|no limit", "AS|address space", "CORE|core file size",
+			"CPU|CPU time", "DATA|data size", "FSIZE|file size",
 			"MEMLOCK|locked memory", "NOFILE|open files", "NPROC|processes", "RSS|resident memory", "STACK|stack size")
 	case "requeue":
 		return "", table("expedite|restart ahead of other jobs")
 	case "signal":
-		all = table("USR1@|then the seconds of warning", "USR2@|then the seconds of warning", "TERM@|then the seconds of warning",
+		all = table("USR1@|then the seconds of warning", "USR2@|then the seconds of warning",
+			"TERM@|then the seconds of warning",
 			"INT@|then the seconds of warning", "HUP@|then the seconds of warning")
 		if !strings.Contains(typed, ":") {
 			all = append(table("B:|to the script, not to its steps", "R:|before a reservation begins"), all...)
@@ -105,7 +121,8 @@ func choices(option, typed string) (separators string, all []Candidate) {
 }
 
 func speeds() []Candidate {
-	return table("low|the slowest clock", "medium|a middling clock", "high|the fastest clock", "highm1|one step below the fastest")
+	return table("low|the slowest clock", "medium|a middling clock", "high|the fastest clock",
+		"highm1|one step below the fastest")
 }
 
 // table reads rows of the form "value|description".

@@ -88,7 +88,8 @@ func (q *question) counts(head, start, name string) []Candidate {
 
 func (q *question) describeResource(places []fit.Fit, name, kind string) string {
 	if name == job.GPU {
-		counts := slices.DeleteFunc(q.free(places).GPUs, func(c vacancy.GPUCount) bool { return kind != "" && c.Type != kind })
+		isOtherKind := func(c vacancy.GPUCount) bool { return kind != "" && c.Type != kind }
+		counts := slices.DeleteFunc(q.free(places).GPUs, isOtherKind)
 		return when(len(counts) > 0, describeGPUs(counts)+" free")
 	}
 	var most int64

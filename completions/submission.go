@@ -74,7 +74,8 @@ func (src *Sources) withoutForeign(args []string) []string {
 	for i := 0; i < len(args); i++ {
 		name, isLong := strings.CutPrefix(args[i], "--")
 		if !isLong || strings.Contains(name, "=") || strings.HasPrefix(name, "gsub-") ||
-			slices.ContainsFunc(specs, func(s wrap.Spec) bool { return strings.HasPrefix(s.Name, name) }) || !src.grammar(0).OptionComesNext(kept) {
+			slices.ContainsFunc(specs, func(s wrap.Spec) bool { return strings.HasPrefix(s.Name, name) }) ||
+			!src.grammar(0).OptionComesNext(kept) {
 			kept = append(kept, args[i])
 			continue
 		}
@@ -130,7 +131,8 @@ func (src *Sources) options(line Line) []Candidate {
 	if src.command == job.Sbatch {
 		all = append(all, Candidate{"--gsub-borrow", "use idle cores, at the risk of a restart"})
 	}
-	return append(all, Candidate{"--gsub-off", "submit unchanged"}, Candidate{skipOption + "=", "skip changes or findings"})
+	return append(all, Candidate{"--gsub-off", "submit unchanged"},
+		Candidate{skipOption + "=", "skip changes or findings"})
 }
 
 // values completes the value of an option. args is the whole line.

@@ -149,7 +149,7 @@ func retryCases() map[string]func(researcher) {
 		"sweep": retrySweep, "wrap": retryWrap, "arguments": retryArguments, "scripts": retryScripts,
 		"environment": retryEnvironment, "settings": retrySettings, "throttle": retryThrottle, "aftercorr": retryAftercorr,
 		"cancelled": retryCancelled, "running": retryWhileRunning, "two": retryTwoInputs, "twice": retryNeverTwice,
-		"stranger": retryStranger,
+		"stranger": retryStranger, "gpu": retryWithAGPU,
 	}
 }
 
@@ -397,6 +397,20 @@ func retryNeverTwice(u researcher) {
 	u.forget(again[0])
 	u.retry("gsub retry "+first+" "+again[0]+" --array=1-4", 0, "nothing to submit")
 	u.ran("1", "2", "3", "4")
+}
+
+// gsub sent the job to the CPU partition, which must not outlast the user's cure.
+func retryWithAGPU(u researcher) {
+	u.save("a.sh", "exit 1")
+	id := u.fails("gsub a.sh")
+	u.try("sleep 1")
+	u.save("a.sh", "#SBATCH --gres=gpu:1\necho $SLURM_JOB_PARTITION >>ran")
+	command := "gsub retry " + id
+	if !u.hasSubmitLine {
+		command += " -p gpu" // nothing shows that the partition was gsub's choice
+	}
+	u.await(u.retry(command, 1, "")...)
+	u.ran("gpu")
 }
 
 func retryStranger(u researcher) {

@@ -23,12 +23,14 @@ func (d *Diagnosis) explainOwnReservation(s *cluster.Snapshot, j *cluster.Job, n
 	}
 }
 
-// explainReservation names the reservation that takes the nodes which the job could have now, or all that it could ever have.
+// explainReservation names the reservation that takes the nodes which the job could have now,
+// or all that it could ever have.
 func (d *Diagnosis) explainReservation(v *check.Job, j *cluster.Job) {
 	var holder *cluster.Reservation
 	unreserved := func(f fit.Fit) bool { return f.OK() && f.Reservations().Blocking() == nil }
 	for _, f := range fit.Usable(v.Fits) {
-		if _, taker := f.Reservations().From(v.Cluster.Taken); f.Now() || !slices.ContainsFunc(v.Fits, unreserved) {
+		if f.Now() || !slices.ContainsFunc(v.Fits, unreserved) {
+			_, taker := f.Reservations().From(v.Cluster.Taken)
 			holder = cmp.Or(holder, taker)
 		}
 	}

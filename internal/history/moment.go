@@ -32,7 +32,8 @@ func NewWindow(since, until string, now time.Time) (w Window, err error) {
 	case w.Since.After(now):
 		err = fmt.Errorf("--since: %s is in the future", w.Since.Format(time.DateTime))
 	case !w.Since.Before(w.Until):
-		err = fmt.Errorf("--since (%s) must come before --until (%s)", w.Since.Format(time.DateTime), w.Until.Format(time.DateTime))
+		err = fmt.Errorf("--since (%s) must come before --until (%s)",
+			w.Since.Format(time.DateTime), w.Until.Format(time.DateTime))
 	case w.Since.AddDate(maxYears, 0, 0).Before(w.Until):
 		err = fmt.Errorf("--since: gsub reads at most %d years of history", maxYears)
 	}

@@ -25,7 +25,8 @@ type row struct {
 	isStep bool
 }
 
-// eachRow reads cells that each end in the delimiter. Free text holds line breaks, so only the count of cells ends a row.
+// eachRow reads cells that each end in the delimiter. Free text holds line breaks, so only the count of cells
+// ends a row.
 func eachRow(r io.Reader, delimiter string, fields []string, each func(*row) error) error {
 	cells, end := bufio.NewScanner(r), []byte(delimiter)
 	cells.Buffer(make([]byte, 64<<10), maxCell)

@@ -24,8 +24,8 @@ var (
 )
 
 const (
-	runFields = "JobID,JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,ElapsedRaw,TimelimitRaw,NodeList," +
-		"ReqTRES,AllocTRES,Constraints,Reservation,Reason,JobName,WorkDir,SubmitLine"
+	runFields = "JobID,JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,ElapsedRaw," +
+		"TimelimitRaw,NodeList,ReqTRES,AllocTRES,Constraints,Reservation,Reason,JobName,WorkDir,SubmitLine"
 	stepFields = runFields + ",ExitCode,NTasks,TotalCPU,MaxRSS,TRESUsageInTot"
 )
 
@@ -106,7 +106,7 @@ func (r Reader) AddSteps(ctx context.Context, runs []*Run) error {
 // Live reads the use so far of a job's running steps, from sstat. That needs no accounting, but must be one's own job.
 func (r Reader) Live(ctx context.Context, rawID int64) (steps []Step, err error) {
 	const fields = "JobID,NodeList,NTasks,MaxRSS,TRESUsageInTot"
-	args := []string{"--allsteps", "--noheader", "--parsable", "--noconvert", "--format=" + fields, "--jobs=" + strconv.FormatInt(rawID, 10)}
+	args := []string{"--allsteps", "--noheader", "--parsable", "--noconvert", "--format=" + fields, jobOption(rawID)}
 	err = r.run(ctx, "sstat", args, func(output io.Reader) error {
 		return eachRow(output, "|", strings.Split(fields, ","), func(r *row) error {
 			r.State = Running
@@ -119,7 +119,7 @@ func (r Reader) Live(ctx context.Context, rawID int64) (steps []Step, err error)
 
 // Script returns a job's script, or "" where the site does not store them (AccountingStoreFlags=job_script).
 func (r Reader) Script(ctx context.Context, rawID int64) (script string, err error) {
-	err = r.run(ctx, "sacct", []string{"--batch-script", "--jobs=" + strconv.FormatInt(rawID, 10)}, func(output io.Reader) error {
+	err = r.run(ctx, "sacct", []string{"--batch-script", jobOption(rawID)}, func(output io.Reader) error {
 		text, err := io.ReadAll(io.LimitReader(output, maxCell))
 		if _, body, found := strings.Cut(string(text), "--\n#!"); found {
 			script = "#!" + body
@@ -129,12 +129,16 @@ func (r Reader) Script(ctx context.Context, rawID int64) (script string, err err
 	return script, err
 }
 
+func jobOption(rawID int64) string { return "--jobs=" + strconv.FormatInt(rawID, 10) }
+
 func (r Reader) sacct(ctx context.Context, fields string, each func(*Run) error, selection ...string) error {
 	// sacct escapes nothing, so the delimiter is one that no job's text can have foreseen.
 	delimiter := "\x1f" + strconv.FormatUint(uint64(rand.Uint32()), 36) + "\x1e"
 	args := append([]string{"--local", "--noheader", "--parsable", "--duplicates", "--noconvert",
 		"--delimiter=" + delimiter, "--format=" + fields}, selection...)
-	return r.run(ctx, "sacct", args, func(output io.Reader) error { return eachRun(output, delimiter, strings.Split(fields, ","), each) })
+	return r.run(ctx, "sacct", args, func(output io.Reader) error {
+		return eachRun(output, delimiter, strings.Split(fields, ","), each)
+	})
 }
 
 // run words a fault without the command's long arguments.
@@ -143,7 +147,8 @@ func (r Reader) run(ctx context.Context, name string, args []string, read func(i
 	err := command.Run(ctx, read)
 	var refusal *query.Refusal
 	said := func(words ...string) bool {
-		return errors.As(err, &refusal) && slices.ContainsFunc(words, func(w string) bool { return strings.Contains(refusal.Complaint, w) })
+		isSaid := func(word string) bool { return strings.Contains(refusal.Complaint, word) }
+		return errors.As(err, &refusal) && slices.ContainsFunc(words, isSaid)
 	}
 	switch {
 	case err == nil:
@@ -152,7 +157,8 @@ func (r Reader) run(ctx context.Context, name string, args []string, read func(i
 		return ctx.Err()
 	case ctx.Err() != nil && !strings.HasPrefix(name, "sacct"):
 		return errors.New(name + " did not answer in time")
-	case ctx.Err() != nil, said("persistent connection", "Connection refused", "talking to the database", "Unable to connect to database"):
+	case ctx.Err() != nil,
+		said("persistent connection", "Connection refused", "talking to the database", "Unable to connect to database"):
 		return ErrUnreachable
 	case said("accounting storage is disabled", "not running a supported accounting_storage"):
 		return ErrNoAccounting

@@ -60,7 +60,8 @@ func (r Reader) Store(ctx context.Context, user string) (store Store, err error)
 		})
 	}
 	if err == nil && store.Privacy != ShowsAllJobs && user != "" {
-		err = r.eachLine(ctx, "sacctmgr", []string{"-nP", "show", "user", "name=" + user, "format=adminlevel"}, func(level string) {
+		args := []string{"-nP", "show", "user", "name=" + user, "format=adminlevel"}
+		err = r.eachLine(ctx, "sacctmgr", args, func(level string) {
 			if level == "Operator" || level == "Administrator" {
 				store.Privacy = ShowsAllJobs
 			}
@@ -116,8 +117,8 @@ type Outage struct {
 
 // Outages lists when nodes were down or drained. PrivateData=events makes it fail.
 func (r Reader) Outages(ctx context.Context, cluster string, w Window) (outages []Outage, err error) {
-	args := []string{"-nP", "show", "event", "event=node", "cluster=" + cluster, "start=" + sacctTime(w.Since), "end=" + sacctTime(w.Until),
-		"format=nodename,timestart,timeend,state"}
+	args := []string{"-nP", "show", "event", "event=node", "cluster=" + cluster,
+		"start=" + sacctTime(w.Since), "end=" + sacctTime(w.Until), "format=nodename,timestart,timeend,state"}
 	err = r.eachLine(ctx, "sacctmgr", args, func(line string) {
 		cells := strings.Split(line, "|")
 		// A cloud node that is only powered down takes jobs.

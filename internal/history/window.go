@@ -22,7 +22,8 @@ type runKey struct{ id, submit int64 }
 
 func (r *Run) key() runKey { return runKey{r.RawID, r.Submit.Unix()} }
 
-// Runs hands over each run once. It asks for a day at a time, since sacct and slurmdbd each hold a whole answer in memory.
+// Runs hands over each run once. It asks for a day at a time, since sacct and slurmdbd each hold a whole
+// answer in memory.
 func (r Reader) Runs(ctx context.Context, w Window, each func(*Run) error) error {
 	fields, selection := stepFields, []string{"--allusers"}
 	if w.User != "" {
@@ -39,7 +40,8 @@ func (r Reader) Runs(ctx context.Context, w Window, each func(*Run) error) error
 	}
 	var carried map[runKey]bool
 	for from, span := w.Since, 24*time.Hour; from.Before(w.Until); {
-		until := earliest(w.Until, from.Add(span), time.Date(from.Year(), from.Month(), from.Day()+1, 0, 0, 0, 0, from.Location()))
+		midnight := time.Date(from.Year(), from.Month(), from.Day()+1, 0, 0, 0, 0, from.Location())
+		until := earliest(w.Until, from.Add(span), midnight)
 		if !until.After(from) { // a clock change skipped midnight
 			until = earliest(w.Until, from.Add(time.Hour))
 		}

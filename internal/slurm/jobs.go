@@ -59,6 +59,7 @@ func parseJob(text string) *cluster.Job {
 	head, rest, _ := strings.Cut(text, " JobName=")
 	end := endOfName(rest)
 	name, _, _ := strings.Cut(rest[:end], " SLUID=")
+	name, _, _ = strings.Cut(name, " HetJobIdSet=")
 	// Between Command and StdIn lie the submit line and comments, which may imitate any field.
 	fixed, free, _ := strings.Cut(rest[end:], " Command=")
 	tail := free[max(0, strings.LastIndex(free, " WorkDir="), strings.LastIndex(free, " StdIn=")):]

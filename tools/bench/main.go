@@ -28,7 +28,7 @@ type options struct {
 }
 
 func main() {
-	var names []string
+	names := []string{historyCase}
 	for _, bc := range cases() {
 		names = append(names, bc.name)
 	}
@@ -52,7 +52,8 @@ func main() {
 // benchmark reports what it could measure even if a case fails.
 func benchmark(ctx context.Context, opts options) (err error) {
 	chosen := slices.DeleteFunc(cases(), func(bc benchCase) bool { return !opts.cases.MatchString(bc.name) })
-	if len(chosen) == 0 || min(opts.rounds, opts.longRounds) < 1 {
+	withHistory := opts.cases.MatchString(historyCase)
+	if (len(chosen) == 0 && !withHistory) || min(opts.rounds, opts.longRounds) < 1 {
 		return errors.New("nothing to measure: check -cases and the rounds against -help")
 	}
 	p := programs{gsub: opts.gsub}
@@ -79,6 +80,11 @@ func benchmark(ctx context.Context, opts options) (err error) {
 	}
 	fmt.Printf("Slurm %s, %s, %d cores; medians of alternating runs.\n\n", opts.slurm, runtime.Version(), runtime.NumCPU())
 	fmt.Print(speedTable(results), addedTable(results), growthTable(results))
+	if withHistory && ctx.Err() == nil {
+		table, historyErr := measureHistory(ctx, p.gsub, opts)
+		fmt.Print(table)
+		err = errors.Join(err, historyErr)
+	}
 	return err
 }
 

@@ -101,7 +101,8 @@ func rowOf(site *past.Site, family []*past.Job) *Row {
 		unfinished = slices.Index(ordered, past.Running)
 	}
 	row.failed = failure >= 0
-	row.Cause, row.State = ordered[firstFound(failure, unfinished)], string(examples[ordered[firstFound(unfinished, failure)]].State)
+	row.Cause = ordered[firstFound(failure, unfinished)]
+	row.State = string(examples[ordered[firstFound(unfinished, failure)]].State)
 	if diagnosis := examples[row.Cause].Log.Diagnosis; diagnosis != nil && row.failed {
 		row.Diagnosis = diagnosis.ID
 	}

@@ -52,8 +52,8 @@ func (q *Inquiry) Find(typed string) ([]*past.Job, error) {
 	case q.QueueErr != nil:
 		return nil, q.QueueErr
 	case q.AccountingErr != nil:
-		return nil, fmt.Errorf("there is no job %s in the queue, or you may not see it; if it has ended gsub cannot tell how: %w",
-			id, q.AccountingErr)
+		return nil, fmt.Errorf("there is no job %s in the queue, or you may not see it; "+
+			"if it has ended gsub cannot tell how: %w", id, q.AccountingErr)
 	default:
 		return nil, fmt.Errorf("there is no job %s in the queue or in accounting, or you may not see it (PrivateData)", id)
 	}

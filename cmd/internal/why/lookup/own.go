@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -20,14 +21,24 @@ func (q *Inquiry) Own(window history.Window, queue []cluster.Queued) []*past.Job
 	if err != nil {
 		runs = nil
 	}
+	// squeue gives each part of a heterogeneous job an id of its own, where accounting has 20+1.
+	parts := map[string]string{}
+	for i := range runs {
+		if strings.Contains(runs[i].ID, "+") {
+			parts[strconv.FormatInt(runs[i].RawID, 10)] = runs[i].ID
+		}
+	}
 	comments := map[string]string{}
 	var known []*cluster.Job
 	for i := range queue {
 		queued := &queue[i]
-		if endedBefore := cluster.IsFinal(queued.State) && queued.End.Before(window.Since); !endedBefore {
-			known = append(known, recordOf(queued, q.UserName()))
-			comments[queued.ID] = queued.Comment
+		if cluster.IsFinal(queued.State) && queued.End.Before(window.Since) {
+			continue
 		}
+		record := recordOf(queued, q.UserName())
+		record.Shown = cmp.Or(parts[queued.ID], queued.ID)
+		known = append(known, record)
+		comments[record.Shown] = queued.Comment
 	}
 	jobs := past.Merge(history.Group(runs), known)
 	for _, j := range jobs {
@@ -43,12 +54,11 @@ func (q *Inquiry) ownRuns(window history.Window) (runs []history.Run, err error)
 		submit int64
 	}
 	seen := map[key]bool{}
-	keep := func(run *history.Run) error {
+	keep := func(run *history.Run) {
 		if k := (key{run.ID, run.Submit.Unix()}); !seen[k] {
 			seen[k] = true
 			runs = append(runs, *run)
 		}
-		return nil
 	}
 	// Each day is a question of its own, with its own patience.
 	for day := window; day.Since.Before(window.Until); day.Since = day.Until {
@@ -57,7 +67,10 @@ func (q *Inquiry) ownRuns(window history.Window) (runs []history.Run, err error)
 		if day.Until.After(window.Until) || !day.Until.After(day.Since) {
 			day.Until = window.Until
 		}
-		if err := q.askAccounting(func(ctx context.Context) error { return q.accounting.Runs(ctx, day, keep) }); err != nil {
+		err := q.askAccounting(func(ctx context.Context) error {
+			return q.accounting.Runs(ctx, day, func(run *history.Run) error { keep(run); return nil })
+		})
+		if err != nil {
 			return nil, err
 		}
 		q.Stderr.Progress("gsub: reading " + day.Until.Format(time.DateOnly))
@@ -66,7 +79,7 @@ func (q *Inquiry) ownRuns(window history.Window) (runs []history.Run, err error)
 	err = q.askAccounting(func(ctx context.Context) error {
 		cancelled, err := q.accounting.CancelledUnstarted(ctx, window)
 		for i := range cancelled {
-			_ = keep(&cancelled[i])
+			keep(&cancelled[i])
 		}
 		if ctx.Err() == nil {
 			return nil // a site may refuse so wide a window, and the other jobs are worth having

@@ -66,7 +66,8 @@ func (q *Inquiry) watchAccounting(ctx context.Context, giveUp func(error)) {
 
 	if !q.saidSlow {
 		q.saidSlow = true
-		q.Stderr.Say("waiting for accounting; if it does not answer at all, gsub gives up in %s", phrase.Duration(frozenAfter))
+		q.Stderr.Say("waiting for accounting; if it does not answer at all, gsub gives up in %s",
+			phrase.Duration(frozenAfter))
 	}
 	defer q.Stderr.Progress("")
 	for tick := time.Tick(time.Second); time.Since(start) < longestAnswer; {

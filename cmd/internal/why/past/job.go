@@ -26,6 +26,9 @@ type Site struct {
 	// GPUJobs returns GPU jobs, with their steps, that ran on any of the nodes at about that time.
 	GPUJobs func(nodes job.Hosts, at time.Time) []*history.Run
 
+	// Thorough makes ReadLogs go on for up to a minute, where an answer would settle for a few seconds.
+	Thorough bool
+
 	stated map[submission]*job.Request
 }
 
@@ -146,7 +149,7 @@ func TasksOf(jobs []*Job) []Task {
 		}
 	}
 	// A task's own row is newer than the one that it once shared.
-	tasks := append(alone, shared...)
+	tasks := slices.Concat(alone, shared)
 	slices.SortStableFunc(tasks, func(a, b Task) int { return a.Index - b.Index })
 	return slices.CompactFunc(tasks, func(a, b Task) bool { return a.Index == b.Index })
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"gsub/cmd/internal/why/joblog"
 	"gsub/internal/history"
@@ -28,7 +29,7 @@ func (s *Site) ReadLogs(jobs []*Job) {
 			}
 		}
 	}
-	for i, log := range joblog.Read(files) {
+	for i, log := range s.read(files) {
 		j := started[i]
 		if log.Missing && logNameIsGuessed(j) {
 			log.Note = "gsub's guess, as this release does not record the name; " + log.Note
@@ -41,6 +42,26 @@ func (s *Site) ReadLogs(jobs []*Job) {
 		}
 		j.Log = log
 	}
+}
+
+func (s *Site) read(files []joblog.Job) []joblog.Reading {
+	logs := joblog.Read(files)
+	for start := time.Now(); s.Thorough && time.Since(start) < time.Minute; {
+		var places []int
+		var unread []joblog.Job
+		for i := range logs {
+			if logs[i].Unread {
+				places, unread = append(places, i), append(unread, files[i])
+			}
+		}
+		if len(unread) == 0 {
+			break
+		}
+		for i, log := range joblog.Read(unread) {
+			logs[places[i]] = log
+		}
+	}
+	return logs
 }
 
 // mayHoldOtherRuns reports whether an error in a log may be another job's, or that of an earlier run of this one.

@@ -60,6 +60,8 @@ type Recorded struct {
 	Doubt string
 	// Readings are the likeliest ways to part the end of a doubtful line: --wrap, or the script and its arguments.
 	Readings []Line
+	// Added names the last options, if gsub may have added them.
+	Added []string
 }
 
 // wrapHeading begins the script that sbatch makes of --wrap.
@@ -68,7 +70,7 @@ const wrapHeading = "#!/bin/sh\n# This script was created by sbatch --wrap.\n\n"
 // Unwrap returns the text of --wrap from Slurm's copy of a script, and whether it was made from one.
 func Unwrap(stored string) (text string, wrapped bool) {
 	text, wrapped = strings.CutPrefix(stored, wrapHeading)
-	return strings.TrimSuffix(text, "\n"), wrapped
+	return strings.TrimRight(text, "\n"), wrapped
 }
 
 // ReadRecorded parts a job's submit line into its words. Slurm's copy of the script may be "".
@@ -104,7 +106,7 @@ func ReadRecorded(grammar wrap.Grammar, j *Job, stored string) Recorded {
 		}
 	}
 	line, faults := ParseLine(grammar, append(args, words...))
-	recorded := Recorded{Line: line}
+	recorded := Recorded{Line: line, Added: addedByGsub(j, args)}
 	recorded.findDoubt(program, faults)
 	return recorded
 }
@@ -152,11 +154,9 @@ func readWrap(grammar wrap.Grammar, j *Job, args, words []string) Recorded {
 		line, _ := ParseLine(grammar, append(whole, words[end:]...))
 		return line
 	}
-	end := len(words)
-	for end > 0 && j.ThroughGsub() && isAddedByGsub(j, words[end-1]) {
-		end--
-	}
-	recorded := Recorded{Line: endingAt(end)}
+	added := addedByGsub(j, words)
+	end := len(words) - len(added)
+	recorded := Recorded{Line: endingAt(end), Added: added}
 	start := firstOption(grammar, words[:end])
 	nameIsAmongWords := !recorded.Has("job-name") && j.Name != "wrap" && strings.Contains(strings.Join(words, " "), j.Name)
 	if start == end && !nameIsAmongWords {
@@ -173,13 +173,25 @@ func readWrap(grammar wrap.Grammar, j *Job, args, words []string) Recorded {
 	return recorded
 }
 
-// isAddedByGsub reports whether a word is one that gsub puts after the user's options.
-func isAddedByGsub(j *Job, word string) bool {
+// addedByGsub names the options at the end of the words that are such as gsub puts after the user's.
+func addedByGsub(j *Job, words []string) (names []string) {
+	for at := len(words) - 1; at >= 0 && j.ThroughGsub() && isAddition(j, words[:at], words[at]); at-- {
+		name, _, _ := strings.Cut(strings.TrimPrefix(words[at], "--"), "=")
+		names = append(names, name)
+	}
+	return names
+}
+
+func isAddition(j *Job, before []string, word string) bool {
 	switch name, value, _ := strings.Cut(word, "="); name {
 	case "--partition":
 		return value == j.Partition || slices.Contains(strings.Split(value, ","), j.Partition)
-	case "--exclude", "--cpus-per-gpu", "--mem-per-gpu":
+	case "--exclude", "--prefer", "--cpus-per-gpu", "--mem-per-gpu":
 		return value != ""
+	case "--cpus-per-task", "--mincpus":
+		return isNumber(value) && j.Requested.GPUs+j.Allocated.GPUs > 0
+	case "--ntasks":
+		return value == "1" && len(before) > 0 && strings.HasPrefix(before[len(before)-1], "--cpus-per-gpu=")
 	default:
 		return false
 	}

@@ -41,6 +41,8 @@ func TestReadingALineThatHasLostItsQuotes(t *testing.T) {
 		{line: "sbatch --wrap=a -o x", wrapped: "a -o x", want: "--wrap='a -o x'"},
 		{line: "sbatch --wrap a b -o x", wrapped: "a b", want: "--output=x --wrap='a b'"},
 		{line: "gsub/sbatch --wrap a b --partition=cpu,spare", want: "--partition=cpu,spare --wrap='a b'"},
+		{line: "gsub/sbatch --wrap a --cpus-per-gpu=8 --ntasks=1", want: "--cpus-per-gpu=8 --ntasks=1 --wrap=a"},
+		{line: "gsub/sbatch --wrap a --ntasks=1", want: "? --ntasks=1 --wrap=a | --wrap='a --ntasks=1'"},
 		{line: "sbatch --wrap a --partition=cpu", want: "? --partition=cpu --wrap=a | --wrap='a --partition=cpu'"},
 		{line: "sbatch --wrap a -J my job", name: "my job", want: "? --wrap='a -J my job'"},
 	} {
@@ -90,7 +92,7 @@ func FuzzReadRecorded(f *testing.F) {
 	f.Add("python a.py -o 'x  y'")
 	f.Fuzz(func(t *testing.T, text string) {
 		recordedOf("sbatch "+text, "wrap", "")
-		if text == "" || text == ":" || strings.Contains(text, "gsub-retry=") {
+		if text == "" || text == ":" || strings.HasSuffix(text, "\n") || strings.Contains(text, "gsub-retry=") {
 			return
 		}
 		line := "sbatch --wrap=" + text

@@ -33,7 +33,8 @@ func (r *records) restate(term waiting.Term, index int) restated {
 	w, err := r.workOf(term.Family())
 	if err != nil && needsSuccess {
 		return restated{obstacle: "it waits for job " + term.Family() + ", and gsub cannot tell how that ended"}
-	} else if err != nil {
+	}
+	if err != nil {
 		return restated{}
 	}
 
@@ -44,14 +45,23 @@ func (r *records) restate(term waiting.Term, index int) restated {
 	tasks := w.tasksOf(named)
 	corresponds := term.Kind == waiting.AfterCorr && index != past.NoIndex && w.tasks[index] != nil
 	_, member, _ := strings.Cut(term.ID, "_")
-	if one, err := strconv.Atoi(member); err == nil && w.tasks[one] != nil {
+	one, err := strconv.Atoi(member)
+	isOfOneTask := err == nil
+	switch {
+	case isOfOneTask && w.tasks[one] == nil:
+		return restated{obstacle: "it waits for job " + term.ID + ", and gsub cannot tell how that ended"}
+	case isOfOneTask:
 		tasks, corresponds = []*task{w.tasks[one]}, false
-	} else if corresponds {
+	case corresponds:
 		tasks = []*task{w.tasks[index]}
-	} else if w.mayLackTasks && needsSuccess && named == w.attempts[0] {
-		return restated{obstacle: "the controller may have forgotten tasks of job " + named.id + " that failed"}
 	}
-	return restateTasks(term, named, tasks, corresponds)
+	result := restateTasks(term, named, tasks, corresponds)
+	mayHideFailure := w.mayLackTasks && !isOfOneTask && !corresponds
+	failureIsUnseen := term.Failed && !result.moved
+	if needsSuccess && result.obstacle == "" && (mayHideFailure || failureIsUnseen) {
+		result.obstacle = "some of job " + named.id + " may have failed that Slurm no longer shows"
+	}
+	return result
 }
 
 func restateTasks(term waiting.Term, named *attempt, tasks []*task, corresponds bool) (result restated) {
@@ -86,7 +96,7 @@ func restateTasks(term waiting.Term, named *attempt, tasks []*task, corresponds 
 		}
 	}
 	if len(result.terms) > maxTerms {
-		result.obstacle = "too many tasks of job " + named.id + " are still to end; when they have, run: gsub retry " + named.id
+		result.obstacle = "too many tasks are still to end; when they have, run: gsub retry " + named.id
 	}
 	return result
 }

@@ -2,7 +2,6 @@ package retry
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -136,7 +135,7 @@ func (r *retrier) tellOfEndedDependents(w *work) {
 			r.out.Hanging(title, 2, "waited for it, and has been cancelled; to submit it again behind the new jobs: "+
 				"gsub retry "+j.Family(), "")
 		case at < 0 && j.Ran() && w.hasAttemptAfter(j) && strings.Contains(dependency, waiting.AfterAny):
-			r.out.Hanging(title, 2, fmt.Sprintf("waited with %s, so it has already started without the new jobs", waiting.AfterAny), "")
+			r.out.Hanging(title, 2, "waited with afterany, so it has already started without the new jobs", "")
 		}
 	}
 }

@@ -2,7 +2,6 @@ package retry
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -15,31 +14,37 @@ import (
 	"gsub/internal/script"
 )
 
-// checkEnvironment refuses a job whose work hangs on a variable that will not be what it was.
-func (r *retrier) checkEnvironment(c *call, w *work, j *past.Job) error {
+// checkArrayVariables refuses a batch whose script would take the part of an array for the whole.
+func (r *retrier) checkArrayVariables(w *work, b *batch) error {
+	if b.indices[0] == past.NoIndex {
+		return nil
+	}
+	isWhole := len(b.indices) == len(w.tasks) && !w.mayLackTasks && w.attempts[0].id == w.id
+	for _, variable := range script.Inherited(b.call.script) {
+		property, isOfArray := strings.CutPrefix(variable.Name, "SLURM_ARRAY_")
+		reads := "its script reads $" + variable.Name
+		switch {
+		case !isOfArray || variable.OnlyPrinted || property == "TASK_ID":
+		case property == "JOB_ID" && len(r.records.dependentsOf(w)) > 0:
+			return runAgainAfter(reads+", so the job that waits for it might not find the new results",
+				"in the script, put "+w.id+" in its place, then run")
+		case property == "JOB_ID":
+			b.notes = append(b.notes, reads+", which will be the new array's id")
+		case !isWhole:
+			return runAgainAfter(reads+", which would be that of the retried tasks alone",
+				"in the script, put the whole array's value in its place, then run")
+		}
+	}
+	return nil
+}
+
+// checkEnvironment refuses a job whose work hangs on a variable that may not be what it was.
+func (r *retrier) checkEnvironment(c *call) error {
 	request := c.request(r.site.Grammar())
-	for _, variable := range script.Inherited(c.script) {
-		if variable.OnlyPrinted {
-			continue
-		}
-		const instead = "in the script, put the whole array's %s in its place, then run"
-		switch name := variable.Name; name {
-		case "SLURM_ARRAY_TASK_COUNT", "SLURM_ARRAY_TASK_MIN", "SLURM_ARRAY_TASK_MAX", "SLURM_ARRAY_TASK_STEP":
-			if j.IsTask() && !runsWholeArray(w) {
-				reason := "its script reads $" + name + ", which would be that of the retried tasks alone"
-				return &refusal{reason, fmt.Sprintf(instead, "value"), []past.Line{{}}}
-			}
-		case "SLURM_ARRAY_JOB_ID":
-			if j.IsTask() && len(r.records.dependentsOf(w)) > 0 {
-				reason := "its script reads $" + name + ", so the job that waits for it might not find the new results"
-				return &refusal{reason, fmt.Sprintf(instead, "id, "+w.id+","), []past.Line{{}}}
-			}
-			c.notes = append(c.notes, "its script reads $"+name+", which will be the new array's id")
-		case "SLURM_SUBMIT_DIR":
-			if request.Has("chdir") && len(r.given.Operands) == 0 && !r.given.Has("wrap") {
-				return retype(j, "it used --chdir and reads $"+name+", which Slurm does not record; it would now be "+c.dir)
-			}
-		}
+	readsFolder := slices.Contains(script.Inherited(c.script), script.Variable{Name: "SLURM_SUBMIT_DIR"})
+	if readsFolder && request.Has("chdir") && !r.replacesScript() {
+		const reason = "it used --chdir and reads $SLURM_SUBMIT_DIR, which Slurm does not record"
+		return &refusal{reason, "if " + c.dir + " will do for that, run", []past.Line{c.work()}}
 	}
 
 	names := inheritedBy(request, r.Inquiry)
@@ -49,22 +54,12 @@ func (r *retrier) checkEnvironment(c *call, w *work, j *past.Job) error {
 	for i := range names {
 		names[i] = "$" + names[i]
 	}
+	export := past.Option("export", cmp.Or(request.Options["export"].Value, "ALL"))
 	return &refusal{
 		reason:  "its script takes " + phrase.SomeOf(names, "and") + " from the environment, which Slurm does not keep",
 		advice:  "export the same values in this shell, or leave unset what was unset; then run",
-		choices: []past.Line{{Options: []job.Option{past.Option("export", cmp.Or(request.Options["export"].Value, "ALL"))}}},
+		choices: []past.Line{{Options: []job.Option{export}}},
 	}
-}
-
-// runsWholeArray reports whether every task failed in one attempt and one way, so that the retry is like the first.
-func runsWholeArray(w *work) bool {
-	first := w.attempts[0].first()
-	for _, t := range w.tasks {
-		if t.status != failed || t.attempt != w.attempts[0] || t.job.State != first.State {
-			return false
-		}
-	}
-	return !w.mayLackTasks
 }
 
 // inheritedBy lists the variables that a job's script takes from the shell that submits it, and that may differ from

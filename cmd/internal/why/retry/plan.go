@@ -2,6 +2,7 @@ package retry
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -91,6 +92,11 @@ func (r *retrier) plan(id string, meansAll bool) (*plan, error) {
 		}
 		batches[key].take(t, r.site)
 	}
+	for _, b := range p.batches {
+		if err := r.checkArrayVariables(p.work, b); err != nil {
+			return nil, err
+		}
+	}
 	return p, nil
 }
 
@@ -119,6 +125,9 @@ func (r *retrier) choose(id string, meansAll bool) (*plan, error) {
 	if !r.IsOwn(j) {
 		return nil, fmt.Errorf("it belongs to %s, and gsub retries only your own jobs", cmp.Or(j.User, "another user"))
 	}
+	if j.IsPart() {
+		return nil, &refusal{reason: "it is a heterogeneous job", advice: "submit it again as you did before"}
+	}
 	w, err := r.records.workOf(j.Family())
 	if err != nil {
 		return nil, err
@@ -137,8 +146,9 @@ func (r *retrier) choose(id string, meansAll bool) (*plan, error) {
 		limits = append(limits, []int{past.TasksOf(jobs)[0].Index})
 	}
 	if r.given.Has("array") && !j.IsTask() {
-		return nil, fmt.Errorf("it is no array, so --array cannot choose among its tasks")
-	} else if r.given.Has("array") {
+		return nil, errors.New("it is no array, so --array cannot choose among its tasks")
+	}
+	if r.given.Has("array") {
 		limits = append(limits, cluster.ParseTasks(r.given.Value("array")))
 	}
 	for _, indices := range limits {
@@ -149,17 +159,17 @@ func (r *retrier) choose(id string, meansAll bool) (*plan, error) {
 		})
 	}
 	if len(p.tasks) == 0 {
-		return nil, fmt.Errorf("it has no such task")
+		return nil, errors.New("it has no such task")
 	}
 	return p, nil
 }
 
 func (r *retrier) whyUnrecorded(p *plan) string {
-	reason := "Slurm has no record of them, as of tasks that were cancelled while they waited"
+	reason := "Slurm has no record, as happens to a task that is cancelled while it waits"
 	if !r.records.hasAccounting() {
-		reason = "the controller has forgotten them, and there is no accounting to say how they ended"
+		reason = "the controller has forgotten how they ended, and there is no accounting"
 	}
-	return reason + "; to run some, name them with --array after 'gsub retry " + p.named.id + "'"
+	return reason + "; to run such tasks, name them with --array after 'gsub retry " + p.named.id + "'"
 }
 
 func (r *retrier) throttleOf(a *attempt) int {

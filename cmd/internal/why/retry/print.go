@@ -54,7 +54,8 @@ func (r *retrier) printPlan(p *plan) {
 	for _, o := range p.leftOut {
 		which := "not submitted"
 		if o.indices[0] != past.NoIndex {
-			which = "tasks " + ui.Shorten(cluster.WriteTasks(o.indices), longestList) + " are not submitted"
+			which = phrase.Count(len(o.indices), "task") + " not submitted (" +
+				ui.Shorten(cluster.WriteTasks(o.indices), longestList) + ")"
 		}
 		r.out.Hanging("  "+r.out.Paint(ui.Yellow, which+":"), 4, o.reason, "")
 	}
@@ -76,20 +77,18 @@ func (p *plan) summary() string {
 			later = append(later, t.attempt.id)
 		}
 	}
-	var text string
-	if t := p.tasks[0]; t.index == past.NoIndex {
-		text = map[status]string{failed: "it did not succeed", queued: "it is queued or running", succeeded: "it has succeeded"}[t.status]
-	} else {
-		var parts []string
-		for _, part := range []struct {
-			status status
-			text   string
-		}{{succeeded, "succeeded"}, {queued, "queued or running"}, {failed, "did not succeed"}, {unrecorded, "unrecorded"}} {
-			if count[part.status] > 0 {
-				parts = append(parts, fmt.Sprint(count[part.status], " ", part.text))
-			}
+	ofTasks := [...]string{
+		unrecorded: "unrecorded", failed: "did not succeed", queued: "queued or running", succeeded: "succeeded",
+	}
+	ofJob := [...]string{failed: "it did not succeed", queued: "it is queued or running", succeeded: "it has succeeded"}
+	text := "of " + phrase.Count(len(p.tasks), "task")
+	for _, status := range []status{succeeded, queued, failed, unrecorded} {
+		if count[status] > 0 {
+			text += fmt.Sprintf(", %d %s", count[status], ofTasks[status])
 		}
-		text = "of " + phrase.Count(len(p.tasks), "task") + ", " + strings.Join(parts, ", ")
+	}
+	if only := p.tasks[0]; only.index == past.NoIndex {
+		text = ofJob[only.status]
 	}
 	if len(later) > 0 {
 		text += " (counting job " + phrase.SomeOf(later, "and") + ")"

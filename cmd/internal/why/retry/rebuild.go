@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gsub/cmd/internal/why/past"
+	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/wrap"
 )
@@ -27,6 +28,14 @@ func (c *call) request(grammar wrap.Grammar) *job.Request {
 	return grammar.Parse(wrap.Call{Args: c.line.Args(), Dir: c.dir}, c.script).Request
 }
 
+// work is the part of the line that says what to run.
+func (c *call) work() past.Line {
+	if wrapped, found := c.line.Option("wrap"); found {
+		return past.Line{Options: []job.Option{wrapped}}
+	}
+	return past.Line{Operands: c.line.Operands}
+}
+
 // refusal says why a job cannot be rebuilt exactly, and what to type.
 type refusal struct {
 	reason  string
@@ -36,12 +45,12 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.reason }
 
+// runAgainAfter is a refusal whose advice leads up to the user's own command.
+func runAgainAfter(reason, advice string) *refusal { return &refusal{reason, advice, []past.Line{{}}} }
+
 // rebuild works out the call of an attempt, with the options that the user adds.
 func (r *retrier) rebuild(w *work, a *attempt) (*call, error) {
 	j := sampleOf(a)
-	if j.IsPart() {
-		return nil, &refusal{reason: "it is a heterogeneous job", advice: "submit it again as you did before"}
-	}
 	if j.IsInteractive() {
 		return nil, &refusal{reason: "srun or salloc started it", advice: "type that command again"}
 	}
@@ -53,7 +62,7 @@ func (r *retrier) rebuild(w *work, a *attempt) (*call, error) {
 	c := &call{dir: j.WorkDir}
 	recorded := r.recordedLine(j, stored, c)
 	c.line = recorded.Line
-	replaced := r.given.Has("wrap") || len(r.given.Operands) > 0
+	replaced := r.replacesScript()
 	switch {
 	case replaced:
 		c.line = c.line.Without("wrap")
@@ -84,7 +93,31 @@ func (r *retrier) rebuild(w *work, a *attempt) (*call, error) {
 		return nil, err
 	}
 	c.line = c.line.With(r.given.Without("array", "parsable", "test-only", "quiet").Options...)
-	return c, r.checkEnvironment(c, w, j)
+	r.dropOutdatedAdditions(c, recorded.Added)
+	return c, r.checkEnvironment(c)
+}
+
+func (r *retrier) replacesScript() bool { return r.given.Has("wrap") || len(r.given.Operands) > 0 }
+
+// dropOutdatedAdditions leaves it to gsub to decide anew, where what it added last time now stands in the way of the
+// user's own change: a CPU partition, say, for a script that has since asked for a GPU.
+func (r *retrier) dropOutdatedAdditions(c *call, added []string) {
+	added = slices.DeleteFunc(slices.Clone(added), func(name string) bool { return r.given.Has(name) })
+	bare := *c
+	bare.line = c.line.Without(added...)
+	with, without := c.request(r.site.Grammar()), bare.request(r.site.Grammar())
+	overrules := slices.ContainsFunc(added, func(name string) bool {
+		if name == "ntasks" { // gsub adds that only to a job with one GPU, one task and no CPUs stated
+			return without.MinNodes > 1 || without.Has("ntasks", "ntasks-per-node", "cpus-per-task") ||
+				r.given.Has(past.Rivals("gpus")...)
+		}
+		return c.changed && without.Has(past.Rivals(name)...)
+	})
+	cannotRun := len(with.Faults) > 0 || (with.Understood() && !fit.AnyOK(fit.Each(r.Snapshot(), with)))
+	userChangedIt := c.changed || len(r.given.Options) > 0
+	if userChangedIt && (overrules || cannotRun) {
+		c.line = bare.line
+	}
 }
 
 // sampleOf picks the member of an attempt that has the fullest record.
@@ -107,7 +140,7 @@ func retype(j *past.Job, reason string) *refusal {
 	if _, recorded, _ := strings.Cut(j.SubmitLine, " "); recorded != "" {
 		advice = "Slurm recorded '" + recorded + "'; " + advice
 	}
-	return &refusal{reason, advice + ", to", []past.Line{{}}}
+	return runAgainAfter(reason, advice+", to")
 }
 
 func (r *retrier) recordedLine(j *past.Job, stored string, c *call) past.Recorded {
@@ -116,8 +149,8 @@ func (r *retrier) recordedLine(j *past.Job, stored string, c *call) past.Recorde
 			"add --export, --signal and the like if you typed them")
 		return r.lineOfController(j, stored)
 	}
-	exact := *j
 	if j.Known != nil && j.Known.SubmitLine != "" {
+		exact := *j
 		exact.SubmitLine = j.Known.SubmitLine
 		return past.ReadRecorded(r.site.Grammar(), &exact, stored)
 	}
@@ -142,8 +175,9 @@ func (r *retrier) findScript(c *call, w *work, j *past.Job, stored string, repla
 		c.script, c.onStdin = job.Script{Name: "stdin", Text: stored}, true
 		if stored == "" {
 			const reason = "its script came from standard input, and Slurm has kept no copy"
-			return &refusal{reason, "save the script in a file, and add the file's name to", []past.Line{{}}}
+			return runAgainAfter(reason, "save the script in a file, and add the file's name to")
 		}
+		c.notes = append(c.notes, "its script came from standard input; Slurm's copy of it runs")
 		return nil
 	}
 
@@ -162,7 +196,7 @@ func (r *retrier) findScript(c *call, w *work, j *past.Job, stored string, repla
 	if !filepath.IsAbs(name) && path != filepath.Join(c.dir, name) {
 		c.line.Operands = slices.Concat([]string{path}, c.line.Operands[1:])
 	}
-	c.changed = text != stored
+	c.changed = strings.TrimSpace(text) != strings.TrimSpace(stored) // accounting adds a line break
 	if stored == "" {
 		c.changed = isAfter(modified, j.Submitted())
 	}
@@ -173,7 +207,7 @@ func (r *retrier) findScript(c *call, w *work, j *past.Job, stored string, repla
 	if other := r.records.laterUser(w, path, modified); other != nil {
 		reason := fmt.Sprintf("%s has changed, and job %s was submitted from it since, so it may now do other work",
 			name, other.Family())
-		return &refusal{reason, "to run it as it is now", []past.Line{{Operands: c.line.Operands}}}
+		return &refusal{reason, "to run it as it is now", []past.Line{c.work()}}
 	}
 	c.notes = append(c.notes, name+" has changed since; it runs as it is now")
 	return nil
@@ -205,7 +239,7 @@ func useStoredCopy(c *call, j *past.Job, stored string) error {
 	case !isScript:
 		return retype(j, "there is no script "+name+": it is gone, or is part of a value that has lost its quotes")
 	case stored == "":
-		return &refusal{"its script, " + name + ", is gone, and Slurm has kept no copy", "put the script back, then run", []past.Line{{}}}
+		return runAgainAfter("its script, "+name+", is gone, and Slurm has kept no copy", "put the script back, then run")
 	}
 	if !past.IsDescriptor(name) {
 		c.notes = append(c.notes, name+" is gone; Slurm's copy of it runs")

@@ -58,6 +58,7 @@ func Run(q *lookup.Inquiry, jobs, args []string, dryRun bool) error {
 		return errors.New("name a job by its id, its name or 'last': gsub retry last")
 	}
 	r := &retrier{Inquiry: q, site: q.Site(), out: q.Stdout}
+	r.site.Thorough = true
 	if err := r.readGiven(args); err != nil {
 		return err
 	}
@@ -133,9 +134,11 @@ func (r *retrier) retry(id string, meansAll bool) (leftToDo bool, err error) {
 	r.printPlan(p)
 	leftToDo = len(p.leftOut) > 0
 	for i, b := range p.batches {
-		if err := r.submit(p, i); err != nil && i == 0 {
+		err := r.submit(p, i)
+		if err != nil && i == 0 {
 			return false, err
-		} else if err != nil {
+		}
+		if err != nil {
 			r.Stderr.Say("%v; tasks %s were not submitted, nor any after them", err, b.array())
 			leftToDo = true
 			break

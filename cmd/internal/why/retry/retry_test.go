@@ -74,6 +74,7 @@ func TestWhatADependentWaitsForAfterARetry(t *testing.T) {
 		{"1:f 5:q; 2:f", "afterok:1(failed),afterok:2(failed)", 0, "!gsub retry 2"},
 		{"1:f 5:q; 2:q", "afterok:1(failed)?afterok:2(unfulfilled)", 0, "afterok:5?afterok:2"},
 		{"1:ff 5:q- 6:-q; 2:q", "afterok:1_*(failed)?afterok:2(unfulfilled)", 0, "!any one of several"},
+		{"1:f 5:q; 2:ss", "afterok:1(failed),afterok:2_*(failed)", 0, "!no longer shows"},
 		{"1:f 5:q", "afterok:1(failed),afternotok:2(failed)", 0, "!leaves to you"},
 	} {
 		if c.index == 0 {

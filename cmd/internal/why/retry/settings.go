@@ -93,7 +93,7 @@ func (r *retrier) restoreSettings(c *call, j *past.Job) error {
 	lacksGPUs := j.Requested.GPUs > gpus && (isExact || !request.WantsGPU())
 	if lacksGPUs && !c.changed && !r.given.Has(past.Rivals("gpus")...) {
 		reason := "it had " + phrase.Count(j.Requested.GPUs, "GPU") + " that its command and script do not ask for"
-		return &refusal{reason, "add the option that asked for them, such as --gres, to", []past.Line{{}}}
+		return runAgainAfter(reason, "add the option that asked for them, such as --gres, to")
 	}
 	return nil
 }

@@ -180,9 +180,11 @@ func (r *records) addLaterAttempts(w *work, named *attempt) error {
 				return err
 			}
 		}
+		r.findUnrecorded(w, a)
 		w.add(a)
 	}
 	if w.attempt(named.id) == nil {
+		r.findUnrecorded(w, named)
 		w.add(named)
 	}
 	return nil
@@ -208,6 +210,8 @@ func (r *records) read(id string) (*attempt, error) {
 	r.Site().ReadLogs(ended)
 	for _, t := range past.TasksOf(jobs) {
 		switch {
+		case t.Log.Unread:
+			return nil, fmt.Errorf("gsub cannot tell how job %s ended: reading %s took too long", t.ID, t.Log.Path)
 		case !t.Ended():
 			a.status[t.Index] = queued
 		case r.Site().Cause(t.Job) == past.Completed:
@@ -260,7 +264,7 @@ func (r *records) findUnrecorded(w *work, a *attempt) {
 	}
 	for index := range a.status {
 		if !isStated[index] { // so the array was given other tasks than these
-			w.mayLackTasks = mayBeForgotten
+			w.mayLackTasks = w.mayLackTasks || mayBeForgotten
 			return
 		}
 	}

@@ -95,7 +95,8 @@ func PrintUse(s ui.Screen, asked past.Asked, used past.Used, heading string) {
 		memory = used.Memory.Human() + " at its peak"
 	}
 	if used.GPUPercent != nil {
-		gpus = fmt.Sprintf("peaks of %d%% (of %d%%) and %s of memory", *used.GPUPercent, 100*asked.GPUs, used.GPUMemory.Human())
+		gpus = fmt.Sprintf("peaks of %d%% (of %d%%) and %s of memory",
+			*used.GPUPercent, 100*asked.GPUs, used.GPUMemory.Human())
 	} else if used.GPUMemory != nil {
 		gpus = used.GPUMemory.Human() + " of memory at its peak"
 	}
