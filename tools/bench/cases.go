@@ -32,9 +32,11 @@ const (
 
 // shape describes a cluster; cases of one shape share it.
 type shape struct {
-	nodes       int
-	partitions  int // beyond the layout's four
-	rateLimited bool
+	nodes          int
+	partitions     int // beyond the layout's four
+	rateLimited    bool
+	gpuNodes       int // zero is a fifth
+	neverSchedules bool
 }
 
 type benchCase struct {
@@ -42,9 +44,10 @@ type benchCase struct {
 	shape          shape
 	action         action
 	cold           bool
-	bare           bool    // time the floor command in gsub's place
-	overFloor      bool    // the baseline goes through the floor command
-	unheld         bool    // let the controller schedule the jobs
+	bare           bool // time the floor command in gsub's place
+	overFloor      bool // the baseline goes through the floor command
+	unheld         bool // let the controller schedule the jobs
+	nodeState      nodeState
 	rules          int     // zero is usualRules
 	scriptKB       int     // zero is usualScript
 	maxRatio       float64 // the targets; zero is none
@@ -59,7 +62,7 @@ func cases() []benchCase {
 	small, medium, large := shape{nodes: 7}, shape{nodes: 1000}, shape{nodes: 10000}
 	some, many := shape{nodes: 1000, partitions: 16}, shape{nodes: 1000, partitions: 196}
 	hundreds, thousands := shape{nodes: 10000, partitions: 196}, shape{nodes: 10000, partitions: 1996}
-	return []benchCase{
+	return append([]benchCase{
 		{name: "floor-7", shape: small, bare: true},
 		{name: "warm-7", shape: small, maxRatio: 1.75, maxMB: 20},
 		{name: "cold-7", shape: small, cold: true, maxRatio: 5},
@@ -90,7 +93,7 @@ func cases() []benchCase {
 		{name: "check-2000", shape: thousands, action: check, tenTimes: "check-200"},
 		{name: "audit-2000", shape: thousands, action: audit, tenTimes: "audit-200"},
 		{name: "rate-limit", shape: shape{nodes: 7, rateLimited: true}, action: throttled, cold: true, maxRatio: 1.5},
-	}
+	}, fillCases()...)
 }
 
 func (bc benchCase) baseline() string {
@@ -132,15 +135,20 @@ func (s shape) config() (lab.Config, error) {
 	if s.rateLimited {
 		return lab.Config{Extra: []string{"SlurmctldParameters=rl_enable"}}, nil
 	}
+	var cfg lab.Config
+	if s.neverSchedules {
+		cfg.Extra = []string{neverSchedule}
+	}
 	if s.nodes == 7 {
-		return lab.Config{}, nil
+		return cfg, nil
 	}
 	text, err := lab.Layout("large")
-	cfg := lab.Config{Conf: strings.NewReplacer(
-		"-8000]", fmt.Sprintf("-%04d]", s.nodes*80/100),
-		"-1500]", fmt.Sprintf("-%04d]", s.nodes*15/100),
-		"-500]", fmt.Sprintf("-%03d]", s.nodes*5/100),
-	).Replace(text)}
+	gpuNodes := cmp.Or(s.gpuNodes, s.nodes/5)
+	cfg.Conf = strings.NewReplacer(
+		"-8000]", fmt.Sprintf("-%04d]", s.nodes-gpuNodes),
+		"-1500]", fmt.Sprintf("-%04d]", gpuNodes*3/4),
+		"-500]", fmt.Sprintf("-%03d]", gpuNodes/4),
+	).Replace(text)
 	// Each group of users owns a few nodes of both kinds.
 	for i := range s.partitions {
 		cfg.Extra = append(cfg.Extra, fmt.Sprintf("PartitionName=group%d Nodes=cpu[%04d-%04d],a%04d MaxTime=1-0", i, 4*i+1, 4*i+4, i%(s.nodes*15/100)+1))
@@ -180,7 +188,7 @@ func (bc benchCase) script() string {
 		header += "#SBATCH --partition=gpu\n"
 	case bc.person != nil: // gsub would not look for the files of a held job
 		header += "#SBATCH --test-only\n"
-	default:
+	case bc.nodeState == notNeeded:
 		header += "#SBATCH --hold\n"
 	}
 	if bc.person != nil {

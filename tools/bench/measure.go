@@ -46,6 +46,11 @@ func (t *trial) measure(ctx context.Context, rounds int) (result, error) {
 	if err := t.enter(); err != nil {
 		return r, err
 	}
+	if t.nodeState != notNeeded {
+		if err := t.ageSnapshot(ctx); err != nil {
+			return r, err
+		}
+	}
 	for turn := range 2 * rounds {
 		withGsub := turn%4 == 1 || turn%4 == 2
 		if err := t.prepare(ctx, withGsub); err != nil {
@@ -107,6 +112,8 @@ func (t *trial) prepare(ctx context.Context, withGsub bool) error {
 		return ctx.Err()
 	case t.cold:
 		return t.dropCache()
+	case t.nodeState == mustAsk:
+		return t.dropNodeState()
 	case t.action == burst: // bursts are long enough for the cache to expire between them
 		return cmp.Or(t.dropCache(), t.confirm())
 	}
