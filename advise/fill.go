@@ -90,7 +90,8 @@ func (p filler) fillCPUs() {
 	options := how.Options(perGPU)
 	changes := []Change{{FillID, options[0], p.cpusReason(how, perGPU, p.limitOfShare(tightest, perGPU == share, bar))}}
 	if len(options) > 1 {
-		keeps := fmt.Sprintf("keeps SLURM_TASKS_PER_NODE at %d, which Slurm would raise with the CPUs", how.TasksPerNode)
+		keeps := fmt.Sprintf("keeps SLURM_TASKS_PER_NODE at %d, which Slurm would raise with the CPUs",
+			how.TasksPerNode)
 		changes = append(changes, Change{FillID, options[1], keeps})
 	}
 	p.addFill(changes...)
@@ -186,7 +187,8 @@ func (p filler) limitOfShare(o view.Placement, isShare bool, bar hold.Cause) str
 	case bar.ID == hold.Crowded:
 		return "only so many are free beside each idle GPU; with " + share + source + " the job, or another, would wait"
 	case !isShare:
-		return "the nearest to " + share + " that the site's limits and rules allow" + phrase.InBrackets(bar.Text) + source
+		return "the nearest to " + share + " that the site's limits and rules allow" +
+			phrase.InBrackets(bar.Text) + source
 	case o.Share.Spare*o.Slot.GPUs > o.Slot.Class.CPUs:
 		return "the node has too few CPUs for " + share + source
 	case belowShare && o.Fit.Demand.Memory.Per == job.PerCPU:

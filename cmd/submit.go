@@ -33,10 +33,12 @@ func submit(process *app.Process, args []string) int {
 	return standIn(process, job.Sbatch, args, (*submission).prepare)
 }
 
-// standIn becomes the command, whatever goes wrong in prepare. It returns only for a denial, or if there is no such program.
+// standIn becomes the command, whatever goes wrong in prepare.
+// It returns only for a denial, or if there is no such program.
 func standIn(process *app.Process, command job.Command, args []string, prepare func(*submission)) int {
 	reserveStack(false)
-	s := &submission{process: process, grammar: wrap.Grammar{Command: command}, args: args, env: process.Env, out: process.Stderr}
+	s := &submission{process: process, grammar: wrap.Grammar{Command: command},
+		args: args, env: process.Env, out: process.Stderr}
 	s.audible = s.out.Terminal || process.Verbose()
 	func() {
 		defer func() {
@@ -162,7 +164,8 @@ func (s *submission) decide(p *app.Pipeline) {
 		s.Sbatch = s.Sbatch.Marked(p.Parsed.Line)
 	}
 	// An administrator may just have mended what the cache still shows.
-	if p.Plan.Worst() >= site.Error && p.Request.Understood() && p.Cluster != nil && time.Since(p.Cluster.Taken) > recheckAge {
+	blamesJob := p.Plan.Worst() >= site.Error && p.Request.Understood()
+	if blamesJob && p.Cluster != nil && time.Since(p.Cluster.Taken) > recheckAge {
 		if fresh, err := s.FreshCluster(recheckAge, app.SubmitPatience); err == nil {
 			p.Cluster, s.Stale, p.OldLoad = fresh, false, false
 			p.DecideToSubmit()

@@ -69,8 +69,8 @@ func (sc Scenario) Decide(t *testing.T) advise.Plan {
 		}
 	}
 	in.Grammar = wrap.Grammar{Slurm: in.Cluster.Slurm, PluginsKnown: true}
-	parsed := in.Grammar.Parse(wrap.Call{Args: append(strings.Fields(sc.Args), "job.sh"), Env: strings.Fields(sc.Env), Dir: "/home"},
-		job.Script{Name: "job.sh", Text: "#!/bin/bash\n" + sc.Script + "\n"})
+	call := wrap.Call{Args: append(strings.Fields(sc.Args), "job.sh"), Env: strings.Fields(sc.Env), Dir: "/home"}
+	parsed := in.Grammar.Parse(call, job.Script{Name: "job.sh", Text: "#!/bin/bash\n" + sc.Script + "\n"})
 	in.Request, in.Skip, in.Borrow = parsed.Request, parsed.Control.Skip, parsed.Control.Borrow
 	return advise.Decide(in)
 }

@@ -25,7 +25,8 @@ func (tb Table) Input(t *testing.T, r Row) advise.Input {
 	t.Helper()
 	s := clustertest.Build(t, clustertest.Small, tb.Conf, r.Conf)
 	request := clustertest.Request(s, r.Args, tb.Script)
-	return advise.Input{Cluster: s, Request: request, Rules: clustertest.Rules(t, tb.Rules), Grammar: wrap.Grammar{Slurm: s.Slurm, PluginsKnown: true}}
+	return advise.Input{Cluster: s, Request: request, Rules: clustertest.Rules(t, tb.Rules),
+		Grammar: wrap.Grammar{Slurm: s.Slurm, PluginsKnown: true}}
 }
 
 // Shows wants exactly each row's text, in which "..." stands for anything.

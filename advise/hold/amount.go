@@ -30,12 +30,14 @@ func amountReasons() []Reason {
 			if after.RefusesList() || (before.OK() && !after.OK()) {
 				return after.Obstacle.Text
 			}
-			return when(before.OK() && !after.QOSSure, cmp.Or(after.Doubt, "gsub cannot tell that the job's QOS admits more"))
+			return when(before.OK() && !after.QOSSure,
+				cmp.Or(after.Doubt, "gsub cannot tell that the job's QOS admits more"))
 		}),
 	}, {
 		ID: "shared-limit",
-		Text: "A limit of a QOS or an account would let fewer such jobs run at once. gsub assumes that you may submit eight, " +
-			"or the whole array, or as many as a limit on GPUs allows. A limit that `PrivateData` hides stops the fill.",
+		Text: "A limit of a QOS or an account would let fewer such jobs run at once. gsub assumes that you may " +
+			"submit eight, or the whole array, or as many as a limit on GPUs allows. A limit that `PrivateData` " +
+			"hides stops the fill.",
 		Example: Example{Conf: "AccountName=root GrpTRES=cpu=8", Args: "-G1"},
 		amount: eachUsable(func(before, after fit.Fit) string {
 			if !before.OK() {
@@ -50,8 +52,8 @@ func amountReasons() []Reason {
 		},
 	}, {
 		ID: Crowded,
-		Text: "The job would get idle GPUs at once, and few CPUs or little memory are free beside them. It gets only its part of those. " +
-			"Other jobs' CPUs may count against a `MaxCPUsPerNode`.",
+		Text: "The job would get idle GPUs at once, and few CPUs or little memory are free beside them. It gets " +
+			"only its part of those. Other jobs' CPUs may count against a `MaxCPUsPerNode`.",
 		Example: Example{Conf: "NodeName=g[1-2] CPUAlloc=31 GresUsed=3", Args: "-G1"},
 		amount:  costsAStart,
 	}, {
@@ -75,7 +77,8 @@ func amountReasons() []Reason {
 		noFill: func(j *view.Job) string {
 			for _, f := range fit.Usable(j.Fits) {
 				if cpus := f.Partition.CPUsPerGPU; cpus > 0 {
-					return fmt.Sprintf("%s gives each GPU %s itself (DefCpuPerGPU)", f.Partition.Name, phrase.Count(cpus, "CPU"))
+					return fmt.Sprintf("%s gives each GPU %s itself (DefCpuPerGPU)",
+						f.Partition.Name, phrase.Count(cpus, "CPU"))
 				}
 			}
 			return ""
@@ -85,7 +88,8 @@ func amountReasons() []Reason {
 		Text:    "The job's tasks or memory already bring it the share on some node, or no node can run it.",
 		Example: Example{Args: "-G1 -n8 -N1"},
 		noFill: func(j *view.Job) string {
-			return cmp.Or(when(!fit.AnyOK(j.Fits), "no node can run it"), "it has its GPUs' share of CPUs or memory already")
+			return cmp.Or(when(!fit.AnyOK(j.Fits), "no node can run it"),
+				"it has its GPUs' share of CPUs or memory already")
 		},
 	}}
 }

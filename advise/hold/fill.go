@@ -44,14 +44,15 @@ func requestReasons() []Reason {
 		},
 	}, {
 		ID: "unknown-placement",
-		Text: "gsub does not know how Slurm places a job with `--tmp`, `--gres-flags`, `--prefer`, counts of sockets or an `--extra` " +
-			"that selects nodes, or any GPU job under `ENFORCE_BINDING_GRES`.",
+		Text: "gsub does not know how Slurm places a job with `--tmp`, `--gres-flags`, `--prefer`, counts of " +
+			"sockets or an `--extra` that selects nodes, or any GPU job under `ENFORCE_BINDING_GRES`.",
 		Example: Example{Args: "-p gpu -G1 --gres-flags=enforce-binding"},
 		fill: func(f Fill) string {
 			return when(!f.In.Demand.Modelled(), cmp.Or(f.In.Doubt, unknownPlacement))
 		},
 		site: func(s *cluster.Snapshot) []cluster.Hold {
-			return stopsFill(s.Settings.BindsGPUs, bindsGPUs, "a share may not fit on its GPU's socket, or may come with less memory")
+			return stopsFill(s.Settings.BindsGPUs, bindsGPUs,
+				"a share may not fit on its GPU's socket, or may come with less memory")
 		},
 	}, {
 		ID:      "tasks-per-gpu",
@@ -110,15 +111,18 @@ func slurmReasons() []Reason {
 			return stopsFill(s.SlurmFull.Has(release.FillHangs), "Slurm "+string(s.SlurmFull), hangs)
 		},
 	}, {
-		ID:      "memory-breaks-steps",
-		Text:    "On Slurm 23.02 to 24.11.3, `srun` may fail in a filled job with `--mem` past `MaxMemPerCPU`, unless it has `-n` alone.",
-		Example: Example{Conf: "Slurm=23.11; PartitionName=gpu MaxMemPerCPU=8G", Args: "-p gpu -G1 --ntasks-per-node=1 --mem=32G"},
+		ID: "memory-breaks-steps",
+		Text: "On Slurm 23.02 to 24.11.3, steps may fail in a filled job whose memory is past `MaxMemPerCPU`. " +
+			"`-n` is safe.",
+		Example: Example{Conf: "Slurm=23.11; PartitionName=gpu MaxMemPerCPU=8G",
+			Args: "-p gpu -G1 --ntasks-per-node=1 --mem=32G"},
 		cpus: func(f Fill) string {
 			r := f.In.Demand.Asked
 			hasFault := r.Slurm.Has(release.MemoryVoidsFill) || f.Cluster.SlurmFull.Has(release.MemoryStillVoidsFill)
 			isSafe := r.Tasks > 0 && r.TasksPerNode == 0
 			return when(hasFault && !isSafe && fit.MemoryAddsCPUs(f.In),
-				"on this Slurm srun may fail in a filled job whose memory is past MaxMemPerCPU; one with only --ntasks is filled")
+				"on this Slurm srun may fail in a filled job whose memory is past MaxMemPerCPU; one with only "+
+					"--ntasks is filled")
 		},
 	}, {
 		ID:      "typed-gpu-steps",
@@ -138,20 +142,22 @@ func slurmReasons() []Reason {
 		},
 	}, {
 		ID: "threads",
-		Text: "On nodes with several threads a core, a filled job waits for ever or its `srun` fails if it uses `--ntasks-per-core`. " +
-			"So it does with `--hint` or `--threads-per-core`, before Slurm 24.11 or under `CR_ONE_TASK_PER_CORE`.",
+		Text: "On nodes with several threads a core, a filled job waits for ever or its `srun` fails if it uses " +
+			"`--ntasks-per-core`. So it does with `--hint` or `--threads-per-core`, before Slurm 24.11 or under " +
+			"`CR_ONE_TASK_PER_CORE`.",
 		Example: Example{Conf: "NodeName=g[1-2] ThreadsPerCore=2", Args: "-G1 --ntasks-per-core=1"},
 		cpus:    limitsThreads,
 	}, {
 		ID: "gpus-on-few-nodes",
-		Text: "After Slurm 24.11, a filled job that keeps `--gpus` to few nodes may be given a node with too few GPUs, and then waits " +
-			"while others are free. `--gpus-per-node` and `--gres` are safe.",
+		Text: "After Slurm 24.11, a filled job that keeps `--gpus` to few nodes may be given a node with too " +
+			"few GPUs, and then waits while others are free. `--gpus-per-node` and `--gres` are safe.",
 		Example: Example{Conf: "Slurm=26.05; NodeName=g1 GresUsed=3", Args: "-G2 -N1 -n1"},
 		cpus: func(f Fill) string {
 			d := f.In.Demand
 			mayWait := d.MisplacesGPUs(d.MaxNodes) || (f.How.IsPerGPU() && f.In.MayMeetTooFewGPUs())
 			return when(mayWait,
-				"this Slurm may keep a filled job with --gpus waiting for a node that has too few; --gpus-per-node is filled")
+				"this Slurm may keep a filled job with --gpus waiting for a node that has too few; "+
+					"--gpus-per-node is filled")
 		},
 	}}
 }
@@ -166,5 +172,6 @@ func limitsThreads(f Fill) string {
 	}
 	limits := r.ThreadsPerCore > 0 || r.Has("hint")
 	mishandled := r.Slurm.Has(release.ThreadLimitFillHangs) || f.Cluster.Settings.TasksPerCore
-	return when(r.TasksPerCore > 0 || (limits && mishandled), "it limits the threads of a core, which Slurm mishandles in a filled job")
+	return when(r.TasksPerCore > 0 || (limits && mishandled),
+		"it limits the threads of a core, which Slurm mishandles in a filled job")
 }

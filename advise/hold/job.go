@@ -21,8 +21,8 @@ type Decided struct {
 func jobReasons() []Reason {
 	return []Reason{{
 		ID: "unknown-request",
-		Text: "gsub cannot tell what the job asks for: it is heterogeneous, has `#PBS` or `#BSUB` lines or a file of nodes, " +
-			"has an unknown option that hides where the script is, or is past one of gsub's limits.",
+		Text: "gsub cannot tell what the job asks for: it is heterogeneous, has `#PBS` or `#BSUB` lines or a " +
+			"file of nodes, has an unknown option that hides where the script is, or is past one of gsub's limits.",
 		Example:  Example{Args: "-G1", Script: "#PBS -l nodes=1"},
 		unjudged: func(j *view.Job) string { return j.Request.Unknown },
 	}, {
@@ -73,7 +73,8 @@ func jobReasons() []Reason {
 		Example: Example{Args: "-G1 --partition=nope"},
 		job: func(j *view.Job) string {
 			unknown := func(name string) bool { return j.Cluster.Partition(name) == nil }
-			return when(slices.ContainsFunc(j.Request.Partitions, unknown), "it names a partition that the cluster lacks")
+			return when(slices.ContainsFunc(j.Request.Partitions, unknown),
+				"it names a partition that the cluster lacks")
 		},
 	}, {
 		ID: "seems-to-want-gpu",
@@ -84,9 +85,10 @@ func jobReasons() []Reason {
 			return when(!j.Request.WantsGPU() && j.SeemsToWantGPU(), "it asks for no GPU but seems to want one")
 		},
 	}, {
-		ID:      "magnetic-reservation",
-		Text:    "A magnetic reservation may take the job in, and a changed job might no longer fit it.",
-		Example: Example{Conf: "ReservationName=lab Nodes=g1 StartTime=0 EndTime=600 Flags=MAGNETIC Users=user", Args: "-G1 -t10"},
+		ID:   "magnetic-reservation",
+		Text: "A magnetic reservation may take the job in, and a changed job might no longer fit it.",
+		Example: Example{Conf: "ReservationName=lab Nodes=g1 StartTime=0 EndTime=600 Flags=MAGNETIC Users=user",
+			Args: "-G1 -t10"},
 		job: func(j *view.Job) string {
 			for _, f := range j.Base {
 				if r := f.Reservations().Magnetic(); r != nil {
@@ -96,8 +98,9 @@ func jobReasons() []Reason {
 			return ""
 		},
 	}, {
-		ID:      "old-snapshot",
-		Text:    "The controller is slow, and gsub's last reading of the cluster is past its lifetime. gsub only advises.",
+		ID: "old-snapshot",
+		Text: "The controller is slow, and gsub's last reading of the cluster is past its lifetime. gsub " +
+			"only advises.",
 		Example: Example{Args: "-G1", Stale: true},
 		advises: func(j Decided) string {
 			return when(j.Stale, "the controller is slow to answer, and what gsub knows of the cluster is too old")

@@ -107,7 +107,8 @@ func (h *Judge) Option(o job.Option) Cause {
 }
 
 // Move says what the job could lose in a partition that can run it.
-// A spare partition only adds to the first of a list. bySite is whether a route of the site's names it.
+// spare is for a later member of a list, such as a leftover partition: the job still has the first to fall back on.
+// bySite is whether a route of the site's names the partition.
 func (h *Judge) Move(to fit.Fit, spare, bySite bool) Cause {
 	m := Move{Job: h.job, To: to, Spare: spare, bySite: bySite, judge: h}
 	isNew := !slices.ContainsFunc(h.job.Base, func(old fit.Fit) bool { return old.Partition == to.Partition })
@@ -121,24 +122,29 @@ func (h *Judge) Move(to fit.Fit, spare, bySite bool) Cause {
 		if (r.ownMoves && !isOwn) || (r.firstOnly && spare) {
 			return ""
 		}
-		for _, old := range h.originals() {
-			if r.compare == nil {
-				break
-			}
-			if text := r.compare(m, old); text != "" {
-				return text
-			}
-		}
-		return run(r.enter, m)
+		return cmp.Or(h.compareWithEach(r, m), run(r.enter, m))
 	})
-	if cause.Found() || !isOwn || spare || h.job.Request.WantsGPU() {
+	losesGPUNodes := isOwn && !spare && !h.job.Request.WantsGPU()
+	if cause.Found() || !losesGPUNodes {
 		return cause
 	}
-	// A CPU job that is moved loses the GPU nodes.
 	for _, old := range h.originals() {
 		cause = cmp.Or(cause, h.setting(cluster.Exclude, old.Fit), h.setting(cluster.Exclude, to))
 	}
 	return cause
+}
+
+// compareWithEach holds the new partition against each that the job had.
+func (h *Judge) compareWithEach(r *Reason, m Move) string {
+	if r.compare == nil {
+		return ""
+	}
+	for _, old := range h.originals() {
+		if text := r.compare(m, old); text != "" {
+			return text
+		}
+	}
+	return ""
 }
 
 // Narrowing says what the job could lose if it kept only these of its partitions and nodes.

@@ -40,7 +40,7 @@ type Reason struct {
 
 	// These limit enter and compare.
 	ownMoves  bool // only to new partitions that gsub chose itself: a site's route answers for its own terms
-	firstOnly bool // not to a spare partition, which only adds to the first of a list
+	firstOnly bool // only to the first partition of a list, which the job can always fall back on
 	narrowing bool // compare is also asked when the job only loses partitions or nodes
 
 	// site is for gsub doctor: the settings under which the reason meets most jobs. It is optional.

@@ -7,7 +7,8 @@ import (
 	"gsub/internal/fit"
 )
 
-// settingReasons are found as the cluster is read, and are stored with the snapshot. So their entries stand in cluster.Doubts.
+// settingReasons are found as the cluster is read, and are stored with the snapshot.
+// So their entries stand in cluster.Doubts.
 func settingReasons() []Reason {
 	doubts := cluster.Doubts()
 	reasons := make([]Reason, len(doubts))

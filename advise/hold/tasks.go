@@ -17,8 +17,9 @@ func scriptReasons() []Reason {
 		Example: Example{Args: "-G1", Script: "if then"},
 		fill:    ifExported(func(f Fill) string { return cmp.Or(f.Body.Unread, f.Body.UnreadFile) }),
 	}, {
-		ID:      "submits-jobs",
-		Text:    "The job calls `sbatch` or a workflow engine. The new job would inherit the fill, and its `srun` would fail.",
+		ID: "submits-jobs",
+		Text: "The job calls `sbatch` or a workflow engine. The new job would inherit the fill, and its " +
+			"`srun` would fail.",
 		Example: Example{Args: "-G1", Script: "sbatch next.sh"},
 		fill: ifExported(func(f Fill) string {
 			return when(f.Body.CallsSbatch, "its script submits jobs, which would inherit the fill")

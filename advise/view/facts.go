@@ -82,9 +82,9 @@ func cleanDir(dir string) string {
 func (j *Job) Facts(f fit.Fit, class *cluster.Class, nodes int) *site.Facts {
 	s, d := j.Cluster, f.Demand
 	facts := &site.Facts{
-		Request: j.Stated, Partitions: []string{f.Partition.Name}, GPUType: d.GPUTypeOn(class), Dir: cleanDir(d.Asked.Dir),
-		Account: fit.Account(s, d.Asked), QOS: fit.JobQOS(s, d.Asked, f.Partition), User: s.User.Name, Groups: s.User.Groups,
-		Nodes: site.Known(nodes),
+		Request: j.Stated, Partitions: []string{f.Partition.Name}, Dir: cleanDir(d.Asked.Dir),
+		Account: fit.Account(s, d.Asked), QOS: fit.JobQOS(s, d.Asked, f.Partition),
+		User: s.User.Name, Groups: s.User.Groups, Nodes: site.Known(nodes), GPUType: d.GPUTypeOn(class),
 	}
 	if class != nil {
 		facts.OnNode(class.GPUs(), class.Features)
@@ -92,6 +92,13 @@ func (j *Job) Facts(f fit.Fit, class *cluster.Class, nodes int) *site.Facts {
 	if d.Asked.Time > 0 || f.Partition.Name != "" {
 		facts.Time = site.Known(f.Time)
 	}
+	addAmounts(facts, f, class, nodes)
+	return facts
+}
+
+// addAmounts works out the job's tasks, GPUs, CPUs and memory, and the ratios between them.
+func addAmounts(facts *site.Facts, f fit.Fit, class *cluster.Class, nodes int) {
+	d := f.Demand
 	tasks := cmp.Or(d.Tasks, nodes*max(1, d.Asked.TasksPerNode, d.Asked.TasksPerGPU*d.GPUsPerNode))
 	gpus := cmp.Or(d.GPUs, d.GPUsPerTask*tasks, d.GPUsPerNode*nodes)
 	cpus := tasks * max(1, d.Asked.CPUsPerTask)
@@ -100,7 +107,8 @@ func (j *Job) Facts(f fit.Fit, class *cluster.Class, nodes int) *site.Facts {
 	}
 	cpus = max(cpus, gpus*d.CPUsPerGPU, d.Asked.MinCPUs*nodes)
 	gpusKnown := len(d.Asked.GRESPerSocket) == 0 && !slices.ContainsFunc(fit.AllGRES(d.Asked), job.GRES.IsGPUPart)
-	cpusKnown := d.Asked.SocketsPerNode+d.Asked.CoresPerSocket+d.Asked.TasksPerSocket == 0 && (gpusKnown || d.CPUsPerGPU == 0)
+	countsSockets := d.Asked.SocketsPerNode+d.Asked.CoresPerSocket+d.Asked.TasksPerSocket > 0
+	cpusKnown := !countsSockets && (gpusKnown || d.CPUsPerGPU == 0)
 	asked := gpus
 	if d.WholeNodes && class != nil {
 		cpus, gpus = class.CPUs*nodes, class.GPUs()*nodes
@@ -129,12 +137,15 @@ func (j *Job) Facts(f fit.Fit, class *cluster.Class, nodes int) *site.Facts {
 		return site.Known(total / float64(parts))
 	}
 	facts.Tasks = ratio(float64(tasks), 1, d.Tasks > 0 || cpusKnown)
-	facts.GPUs, facts.GPUsPerNode = ratio(float64(asked), 1, gpusKnown), ratio(float64(fit.CeilDiv(asked, nodes)), 1, gpusKnown)
-	facts.CPUs, facts.CPUsPerNode = ratio(float64(cpus), 1, cpusKnown), ratio(float64(fit.CeilDiv(cpus, nodes)), 1, cpusKnown)
+	facts.GPUs = ratio(float64(asked), 1, gpusKnown)
+	facts.GPUsPerNode = ratio(float64(fit.CeilDiv(asked, nodes)), 1, gpusKnown)
+	facts.CPUs = ratio(float64(cpus), 1, cpusKnown)
+	facts.CPUsPerNode = ratio(float64(fit.CeilDiv(cpus, nodes)), 1, cpusKnown)
 	facts.CPUsPerGPU = ratio(float64(cpus), gpus, cpusKnown && gpusKnown)
-	facts.Memory, facts.MemoryPerNode = ratio(memory, 1, memory > 0), ratio(memory, nodes, memory > 0)
-	facts.MemoryPerCPU, facts.MemoryPerGPU = ratio(memory, cpus, memory > 0 && cpusKnown), ratio(memory, gpus, memory > 0 && gpusKnown)
-	return facts
+	facts.Memory = ratio(memory, 1, memory > 0)
+	facts.MemoryPerNode = ratio(memory, nodes, memory > 0)
+	facts.MemoryPerCPU = ratio(memory, cpus, memory > 0 && cpusKnown)
+	facts.MemoryPerGPU = ratio(memory, gpus, memory > 0 && gpusKnown)
 }
 
 // MatchesAll reports whether a matcher is sure to hold in each of the ways in which a job may turn out.

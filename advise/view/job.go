@@ -52,12 +52,14 @@ func (j *Job) Skips(id string) bool { return slices.Contains(j.Skip, id) }
 
 // SeemsToWantGPU reports whether the script hints at a GPU, by a command or by a directive that sbatch ignores.
 func (j *Job) SeemsToWantGPU() bool {
-	return j.Body.HintsAtGPU || slices.ContainsFunc(j.Body.Ignored, func(line script.Ignored) bool { return line.WantsGPU })
+	wantsGPU := func(line script.Ignored) bool { return line.WantsGPU }
+	return j.Body.HintsAtGPU || slices.ContainsFunc(j.Body.Ignored, wantsGPU)
 }
 
 // TakesWholeNodes reports whether the job gets its nodes to itself in any of the fits.
 func (j *Job) TakesWholeNodes(fits []fit.Fit) bool {
-	return j.Request.WholeNodes || slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.OK() && f.Demand.WholeNodes })
+	getsWhole := func(f fit.Fit) bool { return f.OK() && f.Demand.WholeNodes }
+	return j.Request.WholeNodes || slices.ContainsFunc(fits, getsWhole)
 }
 
 // Rank orders partitions for this job: the lower, the better.
@@ -88,7 +90,9 @@ func (j *Job) StartsNow(f fit.Fit) bool {
 
 // Borrows reports whether the job may run where it gives way to GPU jobs.
 func (j *Job) Borrows() bool {
-	return slices.ContainsFunc(j.Fits, func(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) && j.Layout.IsBorrowable(f.Partition) })
+	return slices.ContainsFunc(j.Fits, func(f fit.Fit) bool {
+		return f.Uses((*cluster.Class).HasGPUs) && j.Layout.IsBorrowable(f.Partition)
+	})
 }
 
 // PluginMayRewrite reports whether a plugin of the site may still change the request.
@@ -96,8 +100,8 @@ func (j *Job) PluginMayRewrite() bool {
 	if j.Cluster == nil {
 		return false
 	}
-	return j.Cluster.Settings.SitePlugin() != "" ||
-		slices.ContainsFunc(j.Cluster.Settings.CLIFilters, func(name string) bool { return name != "user_defaults" && name != "syslog" })
+	isSitesOwn := func(filter string) bool { return filter != "user_defaults" && filter != "syslog" }
+	return j.Cluster.Settings.SitePlugin() != "" || slices.ContainsFunc(j.Cluster.Settings.CLIFilters, isSitesOwn)
 }
 
 // OriginOf returns where the first of the named options came from, if the user gave any.
@@ -108,5 +112,6 @@ func (j *Job) OriginOf(names ...string) job.Origin {
 
 // GPUOrigin returns where the user asked for GPUs.
 func (j *Job) GPUOrigin() job.Origin {
-	return j.OriginOf("gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "tres-per-task", "ntasks-per-gpu")
+	return j.OriginOf("gres", "gpus", "gpus-per-node", "gpus-per-task",
+		"gpus-per-socket", "tres-per-task", "ntasks-per-gpu")
 }

@@ -37,7 +37,8 @@ func Reducibles(r *job.Request, limit fit.Limit) []Reducible {
 		if r.Memory.Size >= 4*job.GiB {
 			step = int(job.GiB)
 		}
-		add(MemoryOption(r.Memory).Name, int(min(r.Memory.Size, fit.Unbounded)), step, func(n int) string { return job.MiB(n).String() })
+		write := func(n int) string { return job.MiB(n).String() }
+		add(MemoryOption(r.Memory).Name, int(min(r.Memory.Size, fit.Unbounded)), step, write)
 	}
 	gpus := func() {
 		add("gres", job.CountGPUs(r.GRESPerNode), 1, func(n int) string { return WriteGRES(r.GRESPerNode, n, true) })
@@ -52,10 +53,16 @@ func Reducibles(r *job.Request, limit fit.Limit) []Reducible {
 	time := func() {
 		add("time", int(min(r.Time, fit.Unbounded)), 1, func(n int) string { return job.Minutes(n).String() })
 	}
-	for _, group := range map[fit.Limit][]func(){
-		fit.LimitTime: {time}, fit.LimitTasks: {cpus}, fit.LimitCPUs: {cpus, memory}, fit.LimitMemory: {memory, cpus}, fit.LimitGRES: {gpus, cpus},
-		fit.LimitNodes: {nodes, gpus, cpus, memory}, fit.LimitQOS: {gpus, nodes, cpus, memory},
-	}[limit] {
+	causes := map[fit.Limit][]func(){
+		fit.LimitTime:   {time},
+		fit.LimitTasks:  {cpus},
+		fit.LimitCPUs:   {cpus, memory},
+		fit.LimitMemory: {memory, cpus},
+		fit.LimitGRES:   {gpus, cpus},
+		fit.LimitNodes:  {nodes, gpus, cpus, memory},
+		fit.LimitQOS:    {gpus, nodes, cpus, memory},
+	}
+	for _, group := range causes[limit] {
 		group()
 	}
 	return all
@@ -80,7 +87,7 @@ func WriteGRES(list []job.GRES, gpus int, named bool) string {
 }
 
 // Reduce finds the largest value, no less than floor, with which the request passes.
-func (k Reducible) Reduce(r *job.Request, floor int, passes func(*job.Request) bool) (to job.Option, value int, ok bool) {
+func (k Reducible) Reduce(r *job.Request, floor int, passes func(*job.Request) bool) (job.Option, int, bool) {
 	at := func(steps int) job.Option { return Option(k.Name, k.write(steps*k.step)) }
 	works := func(steps int) bool {
 		lowered := r.With(at(steps))
@@ -91,7 +98,7 @@ func (k Reducible) Reduce(r *job.Request, floor int, passes func(*job.Request) b
 		least = max(least, r.MinNodes) // with fewer, sbatch would drop nodes
 	}
 	if least*k.step >= k.Value || !works(least) {
-		return to, 0, false
+		return job.Option{}, 0, false
 	}
 	steps := fit.Largest(least, (k.Value-1)/k.step, works)
 	return at(steps), steps * k.step, true

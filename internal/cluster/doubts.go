@@ -10,7 +10,8 @@ type Doubt struct {
 	Text      string // for the manual
 	Example   string
 
-	// Key and Words are the test: any of the words in that key of slurm.conf, a partition or a QOS. A star stands for any ending.
+	// Key and Words are the test: any of the words in that key of slurm.conf, a partition or a QOS.
+	// A star stands for any ending.
 	// A doubt that takes more than a word is raised by its id.
 	Key, Words string
 }
@@ -34,8 +35,9 @@ func Doubts() []Doubt {
 		Example: "CliFilterPlugins=lua",
 	}, {
 		ID: "partition-plugin", Stops: leaveOrFill,
-		Reason:  "a job that names no partition may run in another",
-		Text:    "No change in the default partition: the job may run elsewhere, on smaller nodes. `all_partitions` stops only the fill.",
+		Reason: "a job that names no partition may run in another",
+		Text: "No change in the default partition: the job may run elsewhere, on smaller nodes. " +
+			"`all_partitions` stops only the fill.",
 		Example: "JobSubmitPlugins=partition",
 	}, {
 		ID: "federation", Stops: all,
@@ -55,8 +57,9 @@ func Doubts() []Doubt {
 		Example: "MCSParameters=select",
 	}, {
 		ID: "slow-preemption", Stops: []Change{Borrow}, Key: "PreemptParameters", Words: "min_exempt_priority*",
-		Reason:  "a GPU job could not have its cores back in time",
-		Text:    "No borrowing where `PreemptExemptTime` or `GraceTime` is over ten minutes, or under `min_exempt_priority`.",
+		Reason: "a GPU job could not have its cores back in time",
+		Text: "No borrowing where `PreemptExemptTime` or `GraceTime` is over ten minutes, or under " +
+			"`min_exempt_priority`.",
 		Example: "PreemptExemptTime=1:00:00",
 	}, {
 		ID: "overtime", Stops: []Change{MoveTo},
@@ -67,7 +70,7 @@ func Doubts() []Doubt {
 		ID: "alternate", Stops: leaveOrFill,
 		Reason:  "the partition is closed, and Slurm sends its jobs there",
 		Text:    "No change in a closed partition whose jobs Slurm sends elsewhere.",
-		Example: "PartitionName=all Alternate=spare",
+		Example: "PartitionName=all State=INACTIVE Alternate=spare",
 	}, {
 		ID: "hidden-reservations", Stops: []Change{Exclude},
 		Reason:  "a reservation that you may not see could take the nodes that would be left to the job",
@@ -80,8 +83,9 @@ func Doubts() []Doubt {
 		Example: "QOS normal Flags=Relative",
 	}, {
 		ID: UnknownSetting, Stops: []Change{Fill},
-		Reason:  "gsub does not know what this does",
-		Text:    "A word that gsub does not know stops only what its setting bears on, in that partition, QOS or reservation.",
+		Reason: "gsub does not know what this does",
+		Text: "A word that gsub does not know stops only what its setting bears on, in that partition, QOS " +
+			"or reservation.",
 		Example: "SelectTypeParameters=CR_Novel",
 	}}
 }

@@ -45,7 +45,8 @@ func (b *judgedKey) judge(word string) (hold cluster.Hold, held bool) {
 func listed(words, word string) bool {
 	for have := range strings.FieldsSeq(words) {
 		stem, open := strings.CutSuffix(have, "*")
-		if strings.EqualFold(have, word) || open && strings.EqualFold(stem, word[:min(len(stem), len(word))]) {
+		hasStem := open && strings.EqualFold(stem, word[:min(len(stem), len(word))])
+		if hasStem || strings.EqualFold(have, word) {
 			return true
 		}
 	}
@@ -60,7 +61,8 @@ func partitionHolds(r *record, state cluster.PartitionState) []cluster.Hold {
 	if name := r.text("Alternate"); name != "" && state != cluster.PartitionUp && state != cluster.PartitionDown {
 		holds = append(holds, cluster.HoldFor("alternate", "Alternate="+name))
 	}
-	if seconds := r.number("GraceTime"); seconds > int(longestPreemptDelay)*60 && parsePreemptMode(r.list("PreemptMode")) != cluster.PreemptOff {
+	isPreemptible := parsePreemptMode(r.list("PreemptMode")) != cluster.PreemptOff
+	if isPreemptible && r.number("GraceTime") > int(longestPreemptDelay)*60 {
 		holds = append(holds, cluster.HoldFor("slow-preemption", "GraceTime="+r.raw("GraceTime")))
 	}
 	return holds
@@ -75,7 +77,8 @@ func confHolds(r *record) []cluster.Hold {
 		holds = append(holds, networkHold(setting))
 	}
 	// Slurm takes an unlimited time for none.
-	if exempt, err := job.ParseTime(r.raw("preemptexempttime")); err == nil && exempt > longestPreemptDelay && exempt < job.Unlimited {
+	exempt, err := job.ParseTime(r.raw("preemptexempttime"))
+	if err == nil && exempt > longestPreemptDelay && exempt < job.Unlimited {
 		holds = append(holds, cluster.HoldFor("slow-preemption", "PreemptExemptTime="+r.raw("preemptexempttime")))
 	}
 	return holds

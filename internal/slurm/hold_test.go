@@ -185,3 +185,28 @@ func TestOnlyNewKeysAreUnlisted(t *testing.T) {
 		}
 	}
 }
+
+func TestTheExampleOfEachDoubtIsFound(t *testing.T) {
+	for _, doubt := range cluster.Doubts() {
+		conf, partitions := doubt.Example, []string{"usual Default=YES OverTimeLimit=10"}
+		var qos []cluster.QOS
+		if line, isPartition := strings.CutPrefix(conf, "PartitionName="); isPartition {
+			conf, partitions = "", append(partitions, line)
+		} else if flags, isQOS := strings.CutPrefix(conf, "QOS normal Flags="); isQOS {
+			conf, qos = "", []cluster.QOS{{Name: "normal", Flags: []string{flags}}}
+		}
+		s := siteOf(t, conf, qos, partitions...)
+		if name, isFederation := strings.CutPrefix(conf, "Federation="); isFederation { // sacctmgr tells it
+			s.User.Federation = name
+			findHolds(s)
+		}
+		if plugin, isTopology := strings.CutPrefix(conf, "TopologyPlugin="); isTopology {
+			r := &record{fields: map[string]string{"topologyplugin": plugin}}
+			r.fields[splitKey] = Commands{}.splitNetwork(t.Context(), r)
+			s.Settings.Holds = confHolds(r)
+		}
+		if !slices.ContainsFunc(s.Holds(), func(h cluster.Hold) bool { return h.ID() == doubt.ID }) {
+			t.Errorf("%s: %s gives %+v", doubt.ID, doubt.Example, s.Holds())
+		}
+	}
+}

@@ -8,49 +8,65 @@ import (
 	"gsub/internal/cluster"
 )
 
-// keysOf lists the keys of a kind of record that have no row in judgedKeys: those that gsub models, and those that bear on none of its changes.
+// keysOf lists the keys of a kind of record that have no row in judgedKeys: those that gsub models, and those
+// that bear on none of its changes.
 // A star stands for any ending.
 func keysOf(kind recordKind) (modelled, harmless string) {
 	switch kind {
 	case confRecord:
-		return `AccountingStorageTRES AccountingStorageType ClusterName DefCpuPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode EnforcePartLimits
-			JobDefaults JobFileAppend JobSubmitPlugins MaxArraySize MaxMemPerCPU MaxMemPerNode OverTimeLimit SchedulerParameters SlurmUser
-			PreemptExemptTime PreemptMode TopologyParam TopologyPlugin`,
+		return `AccountingStorageTRES AccountingStorageType ClusterName DefCpuPerGPU DefMemPerCPU DefMemPerGPU
+			DefMemPerNode EnforcePartLimits JobDefaults JobFileAppend JobSubmitPlugins MaxArraySize
+			MaxMemPerCPU MaxMemPerNode OverTimeLimit SchedulerParameters SlurmUser PreemptExemptTime
+			PreemptMode TopologyParam TopologyPlugin`,
 			// Daemons, logs, credentials and time-outs.
-			`AccountingStorageBackupHost AccountingStorageExternalHost AccountingStorageHost AccountingStorageParameters AccountingStoragePort
-			AccountingStorageUser AccountingStoreFlags AcctGather* Auth* BatchStartTimeout BOOT_TIME Certgen* Certmgr* CommunicationParameters CredType
-			DataParserParameters DebugFlags EioTimeout ExtSensors* FirstJobId GetEnvTimeout GroupUpdate* HASH_VAL HashPlugin HealthCheck* HttpParserType
-			JobAcctGather* JobComp* JobCredential* KeepAliveTime LogTimeFormat Mail* MaxDBDMsgs MaxJobId MessageTimeout Metrics* MinJobAge MULTIPLE_SLURMD
-			NEXT_JOB_ID PluginDir Power* RebootProgram ReconfigFlags Resume* ReturnToService RoutePlugin SLURM_CONF SLURM_VERSION Slurmctld* Slurmd*
-			SlurmSchedLog* StateSaveLocation Suspend* TCPTimeout TLS* TreeWidth UrlParserType ` +
+			`AccountingStorageBackupHost AccountingStorageExternalHost AccountingStorageHost
+			AccountingStorageParameters AccountingStoragePort AccountingStorageUser AccountingStoreFlags
+			AcctGather* Auth* BatchStartTimeout BOOT_TIME Certgen* Certmgr* CommunicationParameters CredType
+			DataParserParameters DebugFlags EioTimeout ExtSensors* FirstJobId GetEnvTimeout GroupUpdate*
+			HASH_VAL HashPlugin HealthCheck* HttpParserType JobAcctGather* JobComp* JobCredential*
+			KeepAliveTime LogTimeFormat Mail* MaxDBDMsgs MaxJobId MessageTimeout Metrics* MinJobAge
+			MULTIPLE_SLURMD NEXT_JOB_ID PluginDir Power* RebootProgram ReconfigFlags Resume* ReturnToService
+			RoutePlugin SLURM_CONF SLURM_VERSION Slurmctld* Slurmd* SlurmSchedLog* StateSaveLocation Suspend*
+			TCPTimeout TLS* TreeWidth UrlParserType ` +
 				// How a job runs once it has its nodes.
-				`Bcast* CompleteWait CoreSpecPlugin CpuFreq* Epilog* GpuFreqDef InactiveLimit InteractiveStepOptions JobContainerType Kill*
-			Launch* MaxStepCount Mpi* NamespaceType PrEp* ProctrackType Prolog* Propagate* Srun* Switch* TaskEpilog TaskPlugin TaskPluginParam TaskProlog
+				`Bcast* CompleteWait CoreSpecPlugin CpuFreq* Epilog* GpuFreqDef InactiveLimit
+			InteractiveStepOptions JobContainerType Kill* Launch* MaxStepCount Mpi* NamespaceType PrEp*
+			ProctrackType Prolog* Propagate* Srun* Switch* TaskEpilog TaskPlugin TaskPluginParam TaskProlog
 			TmpFS UnkillableStep* UsePam VSizeFactor WaitTime X11Parameters ` +
-				// The same for a job in any partition and with any number of CPUs, or only a matter of its rank in the queue.
-				`AllowSpecResourcesUsage BurstBufferType CliFilterParameters DependencyParameters DisableRootJobs FairShareDampeningFactor
-			FederationParameters GresTypes JobRequeue LicenseParameters Licenses MaxBatchRequeue MaxJobCount MaxNodeCount MaxTasksPerNode MCSPlugin
+				// The same for a job in any partition and with any number of CPUs, or only a matter of its
+				// rank in the queue.
+				`AllowSpecResourcesUsage BurstBufferType CliFilterParameters DependencyParameters
+			DisableRootJobs FairShareDampeningFactor FederationParameters GresTypes JobRequeue
+			LicenseParameters Licenses MaxBatchRequeue MaxJobCount MaxNodeCount MaxTasksPerNode MCSPlugin
 			PlugStackConfig PriorityCalcPeriod PriorityDecayHalfLife PriorityFavorSmall PriorityMaxAge
-			PriorityParameters PrioritySiteFactor* PriorityType PriorityUsageResetPeriod PriorityWeight* RequeueExit* Resv* SchedulerTimeSlice ScronParameters TrackWCKey`
+			PriorityParameters PrioritySiteFactor* PriorityType PriorityUsageResetPeriod PriorityWeight*
+			RequeueExit* Resv* SchedulerTimeSlice ScronParameters TrackWCKey`
 	case partitionRecord:
-		return `AllocNodes AllowAccounts AllowGroups AllowQos Alternate Default DefaultTime DefMemPerCPU DefMemPerNode DenyAccounts DenyQos
-			DisableRootJobs ExclusiveTopo ExclusiveUser GraceTime Hidden JobDefaults MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode MaxNodes MaxTime
-			MinNodes Nodes OverTimeLimit PartitionName PriorityJobFactor PriorityTier QoS ReqResv RootOnly State Topology TRESBillingWeights`,
+		return `AllocNodes AllowAccounts AllowGroups AllowQos Alternate Default DefaultTime DefMemPerCPU
+			DefMemPerNode DenyAccounts DenyQos DisableRootJobs ExclusiveTopo ExclusiveUser GraceTime Hidden
+			JobDefaults MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode MaxNodes MaxTime MinNodes
+			Nodes OverTimeLimit PartitionName PriorityJobFactor PriorityTier QoS ReqResv RootOnly State
+			Topology TRESBillingWeights`,
 			`CpuBind LLN NodeSets PowerDownOnIdle ResumeTimeout SuspendTime SuspendTimeout TotalCPUs TotalNodes TRES`
 	case nodeRecord:
-		return `AllocMem AvailableFeatures CoresPerSocket CoreSpecCount CPUAlloc CPUEfctv CPUSpecList CPUTot Gres GresUsed MemSpecLimit NodeName
-			Partitions RealMemory RestrictedCoresPerGPU Sockets State ThreadsPerCore`,
-			`ActiveFeatures AllocTRES Arch AveWatts BcastAddr Boards BootTime CapWatts CfgTRES Comment CpuBind CPULoad CurrentWatts ExtSensors* Extra FreeMem
-			GresDrain Instance* LastBusyTime MCS_label NextState NodeAddr NodeHostName OS Owner Parameters Port Reason ReservationName ResumeAfterTime
+		return `AllocMem AvailableFeatures CoresPerSocket CoreSpecCount CPUAlloc CPUEfctv CPUSpecList CPUTot
+			Gres GresUsed MemSpecLimit NodeName Partitions RealMemory RestrictedCoresPerGPU Sockets State
+			ThreadsPerCore`,
+			`ActiveFeatures AllocTRES Arch AveWatts BcastAddr Boards BootTime CapWatts CfgTRES Comment CpuBind
+			CPULoad CurrentWatts ExtSensors* Extra FreeMem GresDrain Instance* LastBusyTime MCS_label NextState
+			NodeAddr NodeHostName OS Owner Parameters Port Reason ReservationName ResumeAfterTime
 			SlurmdStartTime SuspendTime TLSCert* TmpDisk Topology Version Weight`
 	case reservationRecord:
 		return `Accounts EndTime Groups Nodes ReservationName StartTime State Users`,
-			`AllowedPartitions BurstBuffer Comment CoreCnt CoreIDs Duration Features Licenses MaxStartDelay NodeCnt NodeName PartitionName QOS TRES Watts`
+			`AllowedPartitions BurstBuffer Comment CoreCnt CoreIDs Duration Features Licenses MaxStartDelay
+				NodeCnt NodeName PartitionName QOS TRES Watts`
 	default: // a QOS, an association or a user
-		return `Account ClusterName DefAccount GrpJobs GrpSubmitJobs GrpTRES GrpTRESMins GrpTRESRunMins GrpWall MaxJobs MaxJobsPA MaxJobsPU MaxSubmitJobs
-			MaxSubmitJobsPA MaxSubmitJobsPU MaxTRESMinsPJ MaxTRESPA MaxTRESPJ MaxTRESPN MaxTRESPU MaxTRESRunMins MaxTRESRunMinsPA MaxTRESRunMinsPU MaxWallPJ
-			MinTRESPJ ParentAccount Partition QOS UserName`,
-			`AdminLevel Comment DefAssoc DefWckey GrpJobsAccrue ID Lft Limits Lineage MaxJobsAccrue* MinPrioThresh PreemptMode Priority SharesRaw* UsageRaw*`
+		return `Account ClusterName DefAccount GrpJobs GrpSubmitJobs GrpTRES GrpTRESMins GrpTRESRunMins GrpWall
+			MaxJobs MaxJobsPA MaxJobsPU MaxSubmitJobs MaxSubmitJobsPA MaxSubmitJobsPU MaxTRESMinsPJ MaxTRESPA
+			MaxTRESPJ MaxTRESPN MaxTRESPU MaxTRESRunMins MaxTRESRunMinsPA MaxTRESRunMinsPU MaxWallPJ MinTRESPJ
+			ParentAccount Partition QOS UserName`,
+			`AdminLevel Comment DefAssoc DefWckey GrpJobsAccrue ID Lft Limits Lineage MaxJobsAccrue*
+				MinPrioThresh PreemptMode Priority SharesRaw* UsageRaw*`
 	}
 }
 

@@ -88,13 +88,15 @@ func (w *Setup) ReadCluster(snapshotFile string) (*cluster.Snapshot, error) {
 	return s, nil
 }
 
-// BusyCluster also learns how much of each partition's cap on CPUs is taken, and what is borrowed, where the queue may be read.
+// BusyCluster also learns how much of each partition's cap on CPUs is taken, and what is borrowed, where the
+// queue may be read.
 func (w *Setup) BusyCluster(ctx context.Context, snapshotFile string) (*cluster.Snapshot, error) {
 	s, err := w.ReadCluster(snapshotFile)
 	if err == nil && snapshotFile == "" {
 		ctx, cancel := context.WithTimeout(ctx, VerbPatience)
 		defer cancel()
-		_ = w.Slurm().CountPartitionUse(ctx, s, layout.New(s, w.Rules).GivesWay) // without it, the room under a cap is an upper bound
+		// Without it, the room under a cap is an upper bound.
+		_ = w.Slurm().CountPartitionUse(ctx, s, layout.New(s, w.Rules).GivesWay)
 	}
 	return s, err
 }

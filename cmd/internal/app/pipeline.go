@@ -96,7 +96,8 @@ func (p *Pipeline) Decide() {
 		p.Plan.Findings = slices.DeleteFunc(p.Plan.Findings, isError)
 	}
 	if bad := p.Parsed.BadControls; len(bad) > 0 {
-		p.Plan.Findings = append(p.Plan.Findings, check.Finding{ID: "ignored-directive", Level: site.Warn, Origin: bad[0],
+		p.Plan.Findings = append(p.Plan.Findings, check.Finding{
+			ID: "ignored-directive", Level: site.Warn, Origin: bad[0],
 			Message: "gsub ignores this #GSUB line", Fix: "write '#GSUB off', '#GSUB borrow' or '#GSUB skip=ID,...'"})
 	}
 }

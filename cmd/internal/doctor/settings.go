@@ -10,7 +10,8 @@ import (
 	"gsub/internal/cluster"
 )
 
-// checkSettings says which changes the cluster's settings hold back. Holds that differ only in their partition or QOS share a line.
+// checkSettings says which changes the cluster's settings hold back.
+// Holds that differ only in their partition or QOS share a line.
 func (d *doctor) checkSettings() []diagnosis {
 	if d.snapshot == nil {
 		return nil
@@ -30,7 +31,8 @@ func (d *doctor) checkSettings() []diagnosis {
 		found = append(found, diagnosis{notable, firstFew(settings[kind]) + ": " + kind, ""})
 	}
 	if len(kinds) > most {
-		found = append(found, diagnosis{notable, fmt.Sprintf("and %d more, which 'gsub site snapshot' lists under holds", len(kinds)-most), ""})
+		more := fmt.Sprintf("and %d more, which 'gsub site snapshot' lists under holds", len(kinds)-most)
+		found = append(found, diagnosis{notable, more, ""})
 	} else if len(kinds) == 0 {
 		found = append(found, fine("none holds gsub back"))
 	}
@@ -47,8 +49,8 @@ func heldBack(hold cluster.Hold) string {
 	var changes []string
 	for _, change := range hold.Stops {
 		changes = append(changes, map[cluster.Change]string{
-			cluster.MoveTo: "routing", cluster.MoveFrom: "routing", cluster.Exclude: "excluding of GPU nodes", cluster.Fill: "filling",
-			cluster.Lend: "lending of spare cores", cluster.Borrow: "borrowing",
+			cluster.MoveTo: "routing", cluster.MoveFrom: "routing", cluster.Exclude: "excluding of GPU nodes",
+			cluster.Fill: "filling", cluster.Lend: "lending of spare cores", cluster.Borrow: "borrowing",
 		}[change])
 	}
 	text := "no " + strings.Join(slices.Compact(changes), ", no ")
