@@ -200,7 +200,7 @@ func (s *submission) announce(plan *advise.Plan) {
 	}
 	for _, finding := range plan.Findings {
 		stopsJob := finding.Refused || finding.Level == site.Deny
-		if stopsJob || chatty || (s.audible && finding.Level > site.Note) {
+		if stopsJob || (chatty && !finding.OnlyInCheck) || (s.audible && finding.Level > site.Note) {
 			s.out.Finding("gsub: ", finding, job.Script{})
 		}
 	}

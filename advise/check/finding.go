@@ -14,7 +14,9 @@ type Finding struct {
 	Message string     // one line, lower case, no full stop; it may quote the user's text as it is
 	Fix     string     // what to type instead
 	Link    string     // only a site's rule has one
-	Refused bool       // sbatch is sure to refuse the request for this
+	// OnlyInCheck marks a note that offers nothing to type, and so is not worth a line at every submission.
+	OnlyInCheck bool
+	Refused     bool // sbatch is sure to refuse the request for this
 }
 
 // Check is one kind of finding.

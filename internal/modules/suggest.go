@@ -61,6 +61,9 @@ func (s *Session) Parent(name string) (parent string, found bool) {
 func mayBeParent(name string) bool {
 	name = strings.ToLower(name)
 	isYear := len(name) >= 4 && strings.HasPrefix(name, "20")
-	parts := strings.Fields("gcc gnu intel oneapi nvhpc pgi aocc llvm clang mpi mvapich cuda stack stdenv prgenv")
+	parts := []string{
+		"gcc", "gnu", "intel", "oneapi", "nvhpc", "pgi", "aocc", "llvm", "clang", "mpi", "mvapich", "cuda",
+		"stack", "stdenv", "prgenv",
+	}
 	return isYear || slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
 }

@@ -23,6 +23,8 @@ type files struct {
 	// shared holds the home and the folder of submission, which the nodes must see as this machine does.
 	shared []string
 
+	locations map[string]location // those that were found before
+
 	made          map[string]bool // files that the job writes, and folders in which it may write anything
 	madeFolders   map[string]bool
 	anyMade       bool
@@ -34,7 +36,8 @@ type files struct {
 
 func newFiles(in Inspector) files {
 	f := files{
-		disk: in.Disk, made: map[string]bool{}, madeFolders: map[string]bool{}, hasCDPath: in.getenv("CDPATH") != "",
+		disk: in.Disk, locations: map[string]location{},
+		made: map[string]bool{}, madeFolders: map[string]bool{}, hasCDPath: in.getenv("CDPATH") != "",
 	}
 	for _, folder := range []string{in.getenv("HOME"), in.SubmitDir} {
 		if real := f.resolved(folder); filepath.IsAbs(real) && real != "/" && !among(real, nodeLocal) {
@@ -54,25 +57,34 @@ type location struct {
 func (l location) path() string { return filepath.Join(l.existing, l.rest) }
 
 func (f *files) locate(path string) (location, error) {
-	return disk.Within(f.disk, func() (location, error) {
-		whole := filepath.Clean(path)
-		existing := whole
-		for existing != filepath.Dir(existing) {
-			if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) {
-				break
-			}
-			existing = filepath.Dir(existing)
+	if l, isKnown := f.locations[path]; isKnown {
+		return l, nil
+	}
+	l, err := disk.Within(f.disk, func() (location, error) { return locate(path) })
+	if err == nil {
+		f.locations[path] = l
+	}
+	return l, err
+}
+
+func locate(path string) (location, error) {
+	whole := filepath.Clean(path)
+	existing := whole
+	for existing != filepath.Dir(existing) {
+		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) {
+			break
 		}
-		// This fails for a link that leads nowhere, whose target may be on the nodes.
-		real, err := filepath.EvalSymlinks(existing)
-		if err != nil {
-			return location{}, err
-		}
-		var status syscall.Stat_t
-		err = syscall.Stat(real, &status)
-		isOwn := int(status.Uid) == os.Getuid() && status.Uid != 0
-		return location{real, strings.TrimPrefix(whole[len(existing):], "/"), isOwn}, err
-	})
+		existing = filepath.Dir(existing)
+	}
+	// This fails for a link that leads nowhere, whose target may be on the nodes.
+	real, err := filepath.EvalSymlinks(existing)
+	if err != nil {
+		return location{}, err
+	}
+	var status syscall.Stat_t
+	err = syscall.Stat(real, &status)
+	isOwn := int(status.Uid) == os.Getuid() && status.Uid != 0
+	return location{real, strings.TrimPrefix(whole[len(existing):], "/"), isOwn}, err
 }
 
 // resolved returns one name for all the ways to a file, as far as they are known.

@@ -245,7 +245,7 @@ func (f *files) nearestPath(name string, l location) (string, bool) {
 
 // NearestFile returns the file that a name, which is not in the folder of submission, may have been meant for.
 func (in Inspector) NearestFile(name string) (string, bool) {
-	f := files{disk: in.Disk}
+	f := newFiles(in)
 	path, known := f.absolute(in.SubmitDir, script.Word{Text: name})
 	l, err := f.locate(path)
 	if !known || err != nil || l.rest == "" {
