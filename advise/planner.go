@@ -95,10 +95,8 @@ func (p *planner) keepAsAdvice(asked, stale bool) {
 		return
 	}
 	for _, change := range p.Added {
-		if change.ID == FillID {
-			p.holdBack(FillID, cause)
-		} else if change.ID == RouteID {
-			p.holdBack(RouteID, cause)
+		if change.ID == FillID || change.ID == RouteID {
+			p.holdBack(change.ID, cause)
 		}
 	}
 	p.Advised, p.Added, p.Final, p.Fits = p.Added, nil, p.Request, p.Base

@@ -30,7 +30,7 @@ func reportOutcomes() map[string]outcome {
 		"gpu-request-on-cpu-partition":       {findings: "never-fits", says: "cpu have no GPUs|--partition=gpu", refused: true},
 		"gpu-job-default-partition-has-none": {findings: "never-fits", says: "SBATCH_PARTITION|no v100|--partition=gpu", refused: true},
 		"gpu-partition-no-gpu-request":       {findings: "gpu-partition-no-gpu gpu-program-no-gpu", says: "--gres=gpu:1"},
-		"gpus-from-environment":              {added: toGPU + " --cpus-per-gpu=4 --ntasks=1"},
+		"gpus-from-environment":              {added: toGPU + " --cpus-per-task=16"},
 		"empty-gres":                         {},
 		"ntasks-per-gpu-with-cpus-per-task":  {},
 		"ntasks-per-gpu-doubles-the-program": {findings: "gpus-may-spread", says: "16 CPUs for 2"},
