@@ -222,6 +222,16 @@ func TestAMoveKeepsTheTimeAndThePriority(t *testing.T) {
 	})
 }
 
+// Under CR_Socket each task takes a socket, and the memory of all its CPUs.
+func TestTasksThatTakeSeveralSockets(t *testing.T) {
+	advisetest.Table{Conf: "SelectTypeParameters=CR_Socket_Memory; NodeName=c[1-2] CPUs=16 Sockets=2 RealMemory=64G; " +
+		"NodeName=g[1-2] CPUs=16 Sockets=2 RealMemory=256G"}.Adds(t, []advisetest.Row{
+		{"", "-c4 --mem-per-cpu=5G", "--partition=cpu"},
+		{"", "-n4 --mem-per-cpu=4G", "--partition=cpu"},
+		{"", "-n4 --mem-per-cpu=5G", ""},
+	})
+}
+
 func TestAMoveKeepsTheTasksOfANode(t *testing.T) {
 	const charges = "PartitionName=gpu MaxMemPerCPU=2G; "
 	advisetest.Table{Rules: "filling = false"}.Adds(t, []advisetest.Row{

@@ -59,12 +59,14 @@ func (g Grammar) Split(args []string) CommandLine {
 	if s.more() && s.words[s.next].text == "--" {
 		s.next++
 	}
-	// To srun a separator is one even among the program's arguments.
 	line.operands = args[places[s.next]:]
-	if slices.Contains(args[:places[s.next]], separator) || g.Command == job.Srun && slices.Contains(args, separator) {
+	// srun sees a separator even among the program's arguments.
+	partsOperands := g.Command == job.Srun && slices.Contains(line.operands, separator)
+	if slices.Contains(args[:places[s.next]], separator) || partsOperands {
 		s.giveUp(heterogeneous)
 	}
-	if line.hasScript = s.more(); line.hasScript {
+	line.hasScript = s.more()
+	if line.hasScript {
 		line.script = s.take().text
 	}
 	line.reading, line.lost, line.dangling = s.reading, s.lost || s.guessed, s.dangling

@@ -119,7 +119,13 @@ func (v *venue) compare(d *drawer, r trial, n *tally, program string, busy bool,
 		}
 	}
 	pinned := func(nodes string) fate { return v.try(0, "sbatch", with("--nodelist="+nodes)) }
-	harm = cmp.Or(harm, d.otherHardware(routed, pinned), d.lostPriority(plain, routed), changeInside(plain, routed, pinned))
+	harm = cmp.Or(harm, d.otherHardware(routed, pinned), d.lostPriority(plain, routed))
+	if harm == "" {
+		harm = changeInside(plain, routed, pinned)
+		if harm != "" && busy {
+			return true // sbatch cannot be tried on a node that the running jobs take
+		}
+	}
 	lost := harm != ""
 	if len(routed.started) < wanted {
 		harm = cmp.Or(harm, "fewer start")

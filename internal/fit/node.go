@@ -132,10 +132,23 @@ func (d Demand) Charge(class *cluster.Class, tasks, asked int) int {
 	case d.WholeNodes:
 		return class.CPUs
 	case d.partition.Unit == cluster.BySocket:
-		return min(class.CPUs, RoundUp(cpus, class.CoresPerSocket*threads))
+		socket := class.CoresPerSocket * threads
+		return min(class.CPUs, max(RoundUp(cpus, socket), socket*d.socketsForTasks(class, tasks)))
 	default:
 		return cpus
 	}
+}
+
+// socketsForTasks is how many sockets the tasks alone may take of a node under CR_Socket.
+// Slurm deals them out socket by socket, and waits rather than give a node fewer tasks than it has CPUs for.
+func (d Demand) socketsForTasks(class *cluster.Class, tasks int) int {
+	if !d.strict {
+		return 1
+	}
+	if d.Asked.TasksPerNode == 0 {
+		tasks = max(tasks, d.Tasks-(d.MinNodes-1))
+	}
+	return min(tasks, class.Sockets)
 }
 
 // offeredCPUs is how many of the node's CPUs the job may have beside so many GPUs.
