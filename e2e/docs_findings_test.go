@@ -97,10 +97,7 @@ func TestDocsOnFindingsComeFromTheChecks(t *testing.T) {
 		if c.Example.Given != "" {
 			text += " Here " + c.Example.Given + "."
 		}
-		text += "\n"
-		if c.Example != (check.Example{}) {
-			text += "\n```text\n" + r.findingExample(t, c, given, dir) + "\n```\n"
-		}
+		text += "\n\n```text\n" + r.findingExample(t, c, given, dir) + "\n```\n"
 	}
 	if *update {
 		rewrite(t, path, text)

@@ -49,7 +49,7 @@ func gpuCountsClash(j *Job) []Finding {
 	if total == 0 || perNode == 0 || !r.Understood() || j.PluginMayRewrite() || len(fit.GPUTypes(r)) > 1 {
 		return nil
 	}
-	nodes := int(total / perNode)
+	nodes := total / perNode
 	isInRange := !r.Has("nodes") || (nodes >= r.MinNodes && nodes <= r.MaxNodes)
 	if total%perNode == 0 && isInRange {
 		return nil

@@ -40,8 +40,8 @@ func newFiles(in Inspector) files {
 		made: map[string]bool{}, madeFolders: map[string]bool{}, hasCDPath: in.getenv("CDPATH") != "",
 	}
 	for _, folder := range []string{in.getenv("HOME"), in.SubmitDir} {
-		if real := f.resolved(folder); filepath.IsAbs(real) && real != "/" && !among(real, nodeLocal) {
-			f.shared = append(f.shared, real)
+		if target := f.resolved(folder); filepath.IsAbs(target) && target != "/" && !among(target, nodeLocal) {
+			f.shared = append(f.shared, target)
 		}
 	}
 	return f
@@ -77,14 +77,14 @@ func locate(path string) (location, error) {
 		existing = filepath.Dir(existing)
 	}
 	// This fails for a link that leads nowhere, whose target may be on the nodes.
-	real, err := filepath.EvalSymlinks(existing)
+	target, err := filepath.EvalSymlinks(existing)
 	if err != nil {
 		return location{}, err
 	}
 	var status syscall.Stat_t
-	err = syscall.Stat(real, &status)
+	err = syscall.Stat(target, &status)
 	isOwn := int(status.Uid) == os.Getuid() && status.Uid != 0
-	return location{real, strings.TrimPrefix(whole[len(existing):], "/"), isOwn}, err
+	return location{target, strings.TrimPrefix(whole[len(existing):], "/"), isOwn}, err
 }
 
 // resolved returns one name for all the ways to a file, as far as they are known.

@@ -16,7 +16,7 @@ func (w *walk) source(c script.Command) {
 	file := c.Args()[0]
 	name := baseName(file.Text)
 	path, known := w.files.absolute(c.Dir, file)
-	isSoughtOnPath := name == file.Text && !(known && w.files.exists(path))
+	isSoughtOnPath := name == file.Text && (!known || !w.files.exists(path))
 	switch {
 	case c.Followed:
 		w.checkCalledScript(c, shellOf(w.request.Script), file)
@@ -65,7 +65,7 @@ func isHook(word script.Word) bool {
 }
 
 func (w *walk) eval(c script.Command) {
-	if args := c.Args(); len(args) > 0 && !(isHook(args[0]) && w.conda.hasFunction) {
+	if args := c.Args(); len(args) > 0 && (!isHook(args[0]) || !w.conda.hasFunction) {
 		w.sourceUnread()
 	}
 }
