@@ -391,6 +391,12 @@ func retryTwoInputs(u researcher) {
 func retryNeverTwice(u researcher) {
 	u.save("a.sh", evenFail)
 	first := u.fails("gsub -a 1-4 a.sh")
+	// Neither a refused retry nor a failed one by hand passes its options on.
+	u.retry("gsub retry "+first+" --mem=900G", 0, "refused")
+	u.fails("gsub -a 4 --mem=20M a.sh")
+	if plan := u.try("gsub retry --dry-run " + first).Stdout; strings.Contains(plan, "--mem=") || !strings.Contains(plan, "--array=2,4") {
+		u.t.Error(plan)
+	}
 	u.await(u.try("touch mended; gsub -a 2 a.sh").JobID(u.t))
 	again := u.retry("gsub retry "+first+" & gsub retry "+first+"; wait", 1, "--array=4 ")
 	u.await(again...)

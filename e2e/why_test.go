@@ -68,8 +68,12 @@ func TestWhysRemedyStartsTheJob(t *testing.T) {
 		if answer.CanStart != c.canStart || !strings.Contains(answer.Meaning+answer.Obstacle, c.say) || len(answer.Remedies) == 0 || r.Job(t, id)["JobState"] != "PENDING" {
 			t.Fatalf("%s: %+v", c.options, answer)
 		}
-		r.applyRemedy(t, answer.Remedies[0].Command)
-		t.Log(c.options, "then", answer.Remedies[0].Command)
+		remedy := answer.Remedies[0].Command
+		if c.canStart == "no" { // the smaller request comes after another partition
+			remedy = answer.Remedies[len(answer.Remedies)-1].Command
+		}
+		r.applyRemedy(t, remedy)
+		t.Log(c.options, "then", remedy)
 		r.WaitState(t, id, "RUNNING")
 		r.Reset(t)
 	}

@@ -75,6 +75,7 @@ func TestWhatWouldStartSooner(t *testing.T) {
 		{twoTypes + "PartitionName=gpu Nodes=g1; PartitionName=all Nodes=c[1-2]; PartitionName=small Nodes=g2", "-p gpu -G a100:1",
 			"gpu-type[--gpus=t4:1 --partition=small];"},
 		{"NodeName=g[1-2] GresUsed=3", "--gres=gpu:2", "fewer-gpus[--gres=gpu:1];"},
+		{"NodeName=g[1-2] GresUsed=2 CPUAlloc=16", "--gres=gpu:4 -c32", "fewer-gpus[--gres=gpu:2 --cpus-per-task=16];"},
 		{"NodeName=g[1-2] GresUsed=3", "--gres=gpu:9", ""}, // it can never start, which is another matter
 		{"NodeName=c[1-2] CPUAlloc=1", "-p cpu --exclusive", "not-exclusive[];"},
 		{"NodeName=c[1-2] CPUAlloc=16", "-p cpu --exclusive", ""},

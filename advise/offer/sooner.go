@@ -56,9 +56,12 @@ func Sooner(in advise.Input, asItStands bool) (alternatives []Alternative) {
 		if _, isOfGPUs := gpuOptions(r)[option.Name]; !isOfGPUs {
 			continue
 		}
-		if fewer, count, found := option.Reduce(r, 1, s.fitsNow); found {
-			text := fmt.Sprintf("with %s in place of %d (%s)", phrase.Count(count, "GPU"), option.Value, fewer) + fitsNow
-			return append(alternatives, Alternative{FewerGPUs, []job.Option{fewer}, text})
+		fewer, count, found := option.Reduce(r, 1, func(r *job.Request) bool { _, fits := s.cpusToFit(r); return fits })
+		if found {
+			cpus, _ := s.cpusToFit(r.With(fewer))
+			options := append([]job.Option{fewer}, cpus...)
+			text := fmt.Sprintf("with %s in place of %d (%s)", phrase.Count(count, "GPU"), option.Value, words(options))
+			return append(alternatives, Alternative{FewerGPUs, options, text + fitsNow})
 		}
 	}
 	return alternatives
@@ -88,7 +91,7 @@ func (s seeker) fitsNow(r *job.Request) bool {
 	return slices.ContainsFunc(s.fitsOf(r), now.StartsNow)
 }
 
-// place adds to the options what else the job needs to fit now: fewer CPUs for each GPU, or another partition.
+// place adds to the options what else the job needs to fit now: fewer CPUs, or another partition.
 // It returns nil if that is not enough.
 func (s seeker) place(options []job.Option) []job.Option {
 	r := s.Request.With(options...)
@@ -102,15 +105,27 @@ func (s seeker) place(options []job.Option) []job.Option {
 			return slices.Concat(options, home)
 		}
 	}
-	for _, option := range view.Reducibles(r, fit.LimitCPUs) {
-		if option.Name != "cpus-per-gpu" {
-			continue
-		}
-		if fewer, _, found := option.Reduce(r, 2, s.fitsNow); found {
-			return append(options, fewer)
-		}
+	if cpus, fits := s.cpusToFit(r); fits {
+		return append(options, cpus...)
 	}
 	return nil
+}
+
+// cpusToFit reports whether a request fits now, if need be with fewer CPUs: those were chosen for other GPUs.
+func (s seeker) cpusToFit(r *job.Request) (lowered []job.Option, fits bool) {
+	if s.fitsNow(r) {
+		return nil, true
+	}
+	const leastPart = 4 // of what it asked for
+	for _, option := range view.Reducibles(r, fit.LimitCPUs) {
+		if option.Name != "cpus-per-gpu" && option.Name != "cpus-per-task" {
+			continue
+		}
+		if fewer, _, found := option.Reduce(r, max(2, option.Value/leastPart), s.fitsNow); found {
+			return []job.Option{fewer}, true
+		}
+	}
+	return nil, false
 }
 
 // otherTypes lists the types of GPU that the cluster has and the job does not name. A job that names none may get any.

@@ -76,7 +76,7 @@ func TestGPUsStrandedForAWaitingJob(t *testing.T) {
 
 func TestCuresForAJobThatCannotStart(t *testing.T) {
 	advisetest.Table{}.Shows(t, func(in advise.Input) string { return commandsOf(waitsFor("PartitionConfig", in)) }, []advisetest.Row{
-		{"PartitionName=cpu MaxTime=60", "-p cpu -t 90", "TimeLimit=1:00:00; Partition=all"},
+		{"PartitionName=cpu MaxTime=60", "-p cpu -t 90", "Partition=all; TimeLimit=1:00:00"},
 		{"", "-p cpu -c40", "CPUsPerTask=16 MinCPUsNode=16 NumCPUs=16"},
 		{"", "-p cpu --mem=200G", "MinMemoryNode=65536"},
 		{"", "-p cpu -c2 --mem-per-cpu=100G", "MinMemoryCPU=32768"},

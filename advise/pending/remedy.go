@@ -66,14 +66,15 @@ func smaller(
 	return nil
 }
 
-// cures lists the changes with which a job that can never start could.
+// cures lists the changes with which a job that can never start could. One that takes nothing from it comes first.
 func cures(v *check.Job, j *cluster.Job, f fit.Fit) []Remedy {
-	remedies := smaller(v, j, f.Obstacle.Limit, fit.Unbounded, "it can start in "+f.Partition.Name,
-		func(r *job.Request) bool { return fit.In(v.Cluster, r, f.Partition).OK() })
+	var remedies []Remedy
 	if homes := check.OtherHomes(v, func(fit.Fit) bool { return true }); len(homes) > 0 {
 		remedies = append(remedies, Remedy{update(j, "Partition="+homes[0].Partition.Name), "it fits there as it is"})
 	}
-	return remedies
+	fitsThere := func(r *job.Request) bool { return fit.In(v.Cluster, r, f.Partition).OK() }
+	effect := "it can start in " + f.Partition.Name
+	return append(remedies, smaller(v, j, f.Obstacle.Limit, fit.Unbounded, effect, fitsThere)...)
 }
 
 // alsoIn is the setting that adds a partition to the job's own.

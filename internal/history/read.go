@@ -77,7 +77,7 @@ func (r Reader) CancelledUnstarted(ctx context.Context, w Window) (runs []Run, e
 // Recent reads the caller's own jobs since a time, in one call and with little but their ids, names and states.
 func (r Reader) Recent(ctx context.Context, since time.Time) (runs []Run, err error) {
 	keep := func(run *Run) error { runs = append(runs, *run); return nil }
-	err = r.sacct(ctx, "JobID,JobIDRaw,State,Submit,End,JobName", keep,
+	err = r.sacct(ctx, "JobID,JobIDRaw,State,Submit,End,NodeList,JobName", keep,
 		"--user="+strconv.Itoa(os.Getuid()), "--allocations", "--starttime="+sacctTime(since))
 	return runs, err
 }

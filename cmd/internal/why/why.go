@@ -166,7 +166,7 @@ func (e *explainer) job(id string) (*JobReport, error) {
 }
 
 func (e *explainer) canRetry(j *past.Job) bool {
-	return e.IsOwn(j) && !j.IsInteractive() && !j.IsPart()
+	return e.IsOwn(j) && !j.IsInteractive() && !j.IsPart() && !j.WasRefused()
 }
 
 // mostTelling picks the member that speaks for the rest: one that waits, or runs, or went wrong.

@@ -71,7 +71,8 @@ func (q *Inquiry) newest(name string) (string, error) {
 		})
 		for _, family := range slices.Backward(past.Families(past.Merge(history.Group(recent), inQueue))) {
 			isRecent := time.Since(family[0].Submitted()) < time.Duration(days)*24*time.Hour
-			if (name == Last || name == family[0].Name) && (isRecent || days == namesKept || err != nil) {
+			isMeant := (name == Last || name == family[0].Name) && !family[0].WasRefused()
+			if isMeant && (isRecent || days == namesKept || err != nil) {
 				return family[0].Family(), nil
 			}
 		}

@@ -27,6 +27,7 @@ const (
 	NodeFailure Cause = "node-failure"
 	Preempted   Cause = "preempted"
 	Deadline    Cause = "deadline"
+	Refused     Cause = "refused"  // by sbatch
 	Requeued    Cause = "requeued" // only of an earlier run
 	Running     Cause = "running"
 	Pending     Cause = "pending"
@@ -60,6 +61,9 @@ func (s *Site) Cause(j *Job) Cause {
 
 // causeAndStep looks past the job's state, which may hide what happened. It returns the step at fault, if any.
 func (s *Site) causeAndStep(j *Job) (Cause, *history.Step) {
+	if j.WasRefused() {
+		return Refused, nil
+	}
 	cause := cmp.Or(causeOfState(j.State), nameOf(j.State))
 	if cause != Completed && cause != Failed && cause != OutOfMemory {
 		return cause, nil

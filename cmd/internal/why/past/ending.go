@@ -69,6 +69,8 @@ func (s *Site) Explain(j *Job) Ending {
 	case Preempted:
 		e.Summary = "it was preempted" + after(j) + ": another job had first call on its nodes in " + j.Partition
 		e.note("to keep its work, have it write checkpoints, or use a partition or QOS that is not preemptible")
+	case Refused:
+		e.Summary = "Slurm refused it when it was submitted, so it never ran; 'gsub check' on the same request says why"
 	case Deadline:
 		e.Summary = "it could not end by its --deadline"
 	default:

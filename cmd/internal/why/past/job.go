@@ -44,6 +44,9 @@ type Job struct {
 // Ended reports whether the job has left the queue for good.
 func (j *Job) Ended() bool { return !j.End.IsZero() }
 
+// WasRefused reports whether sbatch refused the job. Slurm keeps such a job as one that failed on no node.
+func (j *Job) WasRefused() bool { return j.State == history.Failed && j.Nodes == "" }
+
 // IsPart reports whether the job is part of a heterogeneous one.
 func (j *Job) IsPart() bool { return strings.Contains(j.ID, "+") }
 

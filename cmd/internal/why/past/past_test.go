@@ -47,6 +47,7 @@ func TestExplain(t *testing.T) {
 		"hung for memory":     {pasttest.Job(history.Timeout, pasttest.Step("0", oom, nil)), past.Timeout, "may have hung", "--time=8:00:00"},
 		"by its owner":        {pasttest.Job(history.Cancelled, func(j *past.Job) { j.CancelledBy = "7" }), past.Cancelled, "by ann, its owner, after", ""},
 		"by a stranger":       {pasttest.Job(history.Cancelled, func(j *past.Job) { j.CancelledBy = "8" }), past.Cancelled, "by uid 8 after", ""},
+		"refused":             {pasttest.Job(failed, func(j *past.Job) { j.Nodes, j.Signal = "", 1 }), past.Refused, "never ran", ""},
 		"a later state":       {pasttest.Job("NEW_KIND"), "new-kind", "ended as NEW_KIND", ""},
 	} {
 		got := pasttest.Site(t).Explain(c.job)

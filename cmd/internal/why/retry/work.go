@@ -29,6 +29,8 @@ type attempt struct {
 	id     string
 	jobs   []*past.Job    // none for one that this call of retry makes
 	status map[int]status // by task index
+	// isAside is set for one that sbatch refused, or that the user made by hand. Its options are not used again.
+	isAside bool
 }
 
 // first is the member that was submitted first.
@@ -57,7 +59,8 @@ func (w *work) add(a *attempt) {
 		jobs[t.Index] = t.Job
 	}
 	for index, status := range a.status {
-		if before := w.tasks[index]; before == nil || status >= before.status {
+		before := w.tasks[index]
+		if before == nil || status > before.status || (status == before.status && !a.isAside) {
 			w.tasks[index] = &task{index, status, a, jobs[index]}
 		}
 	}
@@ -180,6 +183,7 @@ func (r *records) addLaterAttempts(w *work, named *attempt) error {
 				return err
 			}
 		}
+		a.isAside = original == "" || j.WasRefused()
 		r.findUnrecorded(w, a)
 		w.add(a)
 	}
