@@ -82,7 +82,8 @@ func (p mover) make(id, reason string, m move) {
 	lendsNothing := func(f fit.Fit) bool { return !p.Layout.IsLeftover(f.Partition) }
 	lenders := slices.DeleteFunc(slices.Clone(m.fits), lendsNothing)
 	if len(lenders) > 0 && id == RouteID {
-		reason += "; spare cores are lent by " + phrase.SomeOf(fit.Names(lenders), "and")
+		reason += "; it may also use the spare cores of GPU nodes (partition " +
+			phrase.SomeOf(fit.Names(lenders), "or") + ")"
 	}
 	for i := range m.restated {
 		m.restated[i].ID = id

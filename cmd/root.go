@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gsub/cmd/internal/app"
+	"gsub/cmd/internal/ui"
 	"gsub/internal/job"
 )
 
@@ -23,8 +24,8 @@ Every sbatch option works, and 'gsub --help' lists them. gsub adds these:
 
   --gsub-off           submit the job unchanged   in a script: #GSUB off
   --gsub-skip=ID,...   skip a change or warning   in a script: #GSUB skip=ID
-  --gsub-borrow        also use idle GPU nodes,   in a script: #GSUB borrow
-                       and accept a restart
+  --gsub-borrow        also use idle GPU nodes    in a script: #GSUB borrow
+                       (the job may be restarted)
   --gsub VERB          run a verb, even if a script has its name
 
 Variables:
@@ -95,6 +96,17 @@ func newHelp() *cobra.Command {
 	}
 }
 
+// foldHelp passes the help that cobra writes through a screen.
+func foldHelp(root *cobra.Command, screen ui.Screen) {
+	write := root.HelpFunc()
+	root.SetHelpFunc(func(command *cobra.Command, args []string) {
+		var text strings.Builder
+		command.SetOut(&text)
+		write(command, args)
+		screen.Help(text.String())
+	})
+}
+
 func runVerb(process *app.Process, args []string) int {
 	if answerTab(process, args) {
 		return 0
@@ -103,6 +115,7 @@ func runVerb(process *app.Process, args []string) int {
 	process.Stdout.Writer = output
 	root := newRoot(process)
 	root.SetOut(output)
+	foldHelp(root, process.Stdout)
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see 'gsub help%s'", err, strings.TrimPrefix(command.CommandPath(), "gsub"))

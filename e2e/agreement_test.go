@@ -154,7 +154,7 @@ func (v verbs) agreeOnRoles(t *testing.T, draft, lines string) {
 		{"site init keeps for GPU jobs", captures(`"(\S+?)"[,\]]`, rule), gpuOnly},
 		{"the audit gives a default of CPUs to", captures(`PartitionName=(\S+) .*DefCpuPerGPU`, lines), gpuOnly},
 		{"the audit caps the memory of", captures(`PartitionName=(\S+) .*MaxMemPerCPU`, lines), leftovers},
-		{"check borrows from", captures(`lent by ([\w-]+)`, fmt.Sprint(v.checkOf(t, "").Added)), leftovers},
+		{"check borrows from", captures(`GPU nodes \(partition ([\w-]+)`, fmt.Sprint(v.checkOf(t, "").Added)), leftovers},
 	} {
 		for _, name := range claim.names {
 			if v.model.Partition(name) != nil && !slices.Contains(claim.role, name) {

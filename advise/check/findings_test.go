@@ -40,6 +40,8 @@ func findingCases() []findingCase {
 		{advisetest.Scenario{Edit: advisetest.Use("cpu", cluster.Use{State: cluster.Down})}, "cpu-job-on-gpu-node warn", "are up"},
 		{advisetest.Scenario{Args: "-p cpu -c40"}, "never-fits error", "32 CPUs|--cpus-per-task=32|--partition=all"},
 		{advisetest.Scenario{Args: "-p gpu -G1 -c2 -t 3-0"}, "never-fits error", "2 days|--time=2-00:00:00|--partition=all"},
+		{advisetest.Scenario{Args: "-p cpu -G1 --mem=9T"}, "never-fits error", "needs 9T|--partition=gpu --mem="},
+		{advisetest.Scenario{Args: "--gsub-of"}, "unknown-name error", "--gsub-off?"},
 		{advisetest.Scenario{Args: "-p cpu -N4", Script: "srun work"}, "never-fits error", "has 3 nodes|--nodes=3"},
 		{advisetest.Scenario{Args: "-p gpu --gres=gpu:8 -c200 -t 9-0"}, "never-fits error", "--gres=gpu:4 --cpus-per-task=64 --time=2-00:00:00"},
 		{advisetest.Scenario{Args: "-w nope1"}, "never-fits error", "command line|none of the nodes of --nodelist|sinfo"},

@@ -102,7 +102,11 @@ func smallerElsewhere(j *Job, finding *Finding, blocker fit.Fit) string {
 	if hasSuitableNodes(blocker) || blocker.Obstacle.Limit == fit.LimitState || len(OtherHomes(j, isSafe)) > 0 {
 		return ""
 	}
-	for _, f := range safeFirst(j, offerable(j, hasSuitableNodes)) {
+	hasTheGPUs := func(f fit.Fit) bool {
+		return blocker.Obstacle.Limit == fit.LimitGRESKind && !f.OK() && f.Obstacle.Limit > fit.LimitGRESKind
+	}
+	closer := slices.Concat(offerable(j, hasSuitableNodes), offerable(j, hasTheGPUs))
+	for _, f := range safeFirst(j, closer) {
 		passes := func(r *job.Request) bool { return fit.In(j.Cluster, r, f.Partition).OK() }
 		if less := lower(j, finding, f.Obstacle.Limit, passes); less != "" {
 			finding.Message = f.Obstacle.Text + ", and " + finding.Message

@@ -67,6 +67,9 @@ func nearestOption(j *Job, word string, candidates []string) (string, bool) {
 	if meant := usualMeaning(name); slices.Contains(names, meant) {
 		return meant, true
 	}
+	if strings.HasPrefix(name, "gsub") {
+		return nearest.To(name, []string{"gsub-off", "gsub-skip", "gsub-borrow"})
+	}
 	if len(candidates) > 0 {
 		names = candidates
 	}

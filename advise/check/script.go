@@ -62,6 +62,8 @@ func faultAdvice(j *Job, fault job.Fault) string {
 		return "close the quote, or put a backslash before it"
 	case advice != "":
 		return advice
+	case looksLikeVerb(j.Request):
+		return "name a script; 'gsub help' lists gsub's verbs, such as jobs and why"
 	default:
 		return "name a text file that starts with #!/bin/bash, or give a command with --wrap"
 	}
@@ -94,6 +96,12 @@ func MissingScriptAdvice(r *job.Request, inspector Inspector, verbs []string) st
 		}
 	}
 	return ""
+}
+
+// looksLikeVerb reports a word such as "status", typed straight after gsub, that names no file.
+func looksLikeVerb(r *job.Request) bool {
+	isMissing := r.Script.Text == "" && r.Script.Path == "" && !r.Script.Wrapped && r.Script.Name != "stdin"
+	return isMissing && !strings.ContainsAny(r.Script.Name, "./") && len(typedOptions(r)) == 0
 }
 
 func isProgram(s job.Script) bool { return !s.Wrapped && strings.HasPrefix(s.Text, "\x7fELF") }

@@ -25,7 +25,12 @@ type Command struct {
 	Env     []string // added to the user's variables
 }
 
-func (c Command) String() string { return strings.Join(append([]string{c.Name}, c.Args...), " ") }
+// String names the command in a message. It leaves out long arguments, such as lists of fields.
+func (c Command) String() string {
+	const longest = 40
+	words := slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return len(arg) > longest })
+	return strings.Join(append([]string{c.Name}, words...), " ")
+}
 
 // ErrNotOnPath is the error of a command that is not installed.
 var ErrNotOnPath = errors.New("not on PATH")

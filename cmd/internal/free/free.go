@@ -155,6 +155,9 @@ func requestOf(w *app.Setup, s *cluster.Snapshot, args []string, live bool) (*jo
 	}
 	p.OnCluster(s, live && len(args) > 0)
 	r := p.Parsed.Request
+	if name := r.Script.Name; len(r.Faults) > 0 && s.Partition(name) != nil {
+		return nil, fmt.Errorf("to see one partition, type: gsub free -p %s", name)
+	}
 	if len(r.Faults) > 0 || r.Unknown != "" {
 		r.Faults = append(r.Faults, job.Fault{Message: "cannot tell what the job needs: " + r.Unknown})
 		return nil, errors.New(r.Faults[0].Message)

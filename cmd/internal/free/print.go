@@ -27,7 +27,9 @@ func Print(s ui.Screen, r *Report) {
 		s.Line("")
 	}
 	printPartitions(s, r.Partitions)
-	s.Line("%s", s.Paint(ui.Faint, "largest job: what one node has free now, as [GPUs/]CPUs/memory"))
+	for _, line := range ui.Fold("largest job: what one node has free now, as [GPUs/]CPUs/memory", s.Width()) {
+		s.Line("%s", s.Paint(ui.Faint, line))
+	}
 	if r.Stranded.GPUs > 0 {
 		s.Line("")
 		s.Hanging(s.Paint(ui.Red, phrase.Count(r.Stranded.GPUs, "stranded GPU")), 2,

@@ -77,7 +77,7 @@ func (r *review) readAny() error {
 	isPiped := err != nil || info.Mode()&fs.ModeCharDevice == 0
 	switch {
 	case needsScript && !isPiped && len(line.Args) == 0:
-		return errors.New("name a script, or give sbatch options; see 'gsub help check'")
+		return errors.New("add the script and the options that you would submit, as in: gsub check job.sh")
 	case needsScript && !isPiped:
 		r.ReadOptions()
 		return nil

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"io"
 	"slices"
 	"strings"
 
@@ -23,6 +24,40 @@ func (s Screen) Prose(indent, text string) {
 	for _, line := range Fold(text, s.Width()-len(indent)) {
 		s.Line("%s%s", indent, line)
 	}
+}
+
+// Labelled prints a folded paragraph, with its later lines under the first word after the label.
+func (s Screen) Labelled(label, text string) {
+	for _, line := range Fold(text, s.Width()-len(label)) {
+		s.Line("%s%s", label, line)
+		label = strings.Repeat(" ", len(label))
+	}
+}
+
+// Help prints a help text, which is written for 80 columns, and folds it again on a narrower terminal.
+// An indented line is a command, or a term that two spaces part from its meaning.
+func (s Screen) Help(text string) {
+	if s.Columns == 0 || s.Columns > TextWidth {
+		_, _ = io.WriteString(s, text)
+		return
+	}
+	var prose []string
+	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
+		if line != "" && line[0] != ' ' {
+			prose = append(prose, line)
+			continue
+		}
+		s.Prose("", strings.Join(prose, " "))
+		prose = nil
+		term, meaning, _ := strings.Cut(strings.TrimSpace(line), "  ")
+		if len(line) <= s.Width() {
+			s.Line("%s", line)
+		} else {
+			s.Line("  %s", term)
+			s.Prose("      ", strings.Replace(strings.TrimSpace(meaning), "   ", "; ", 1))
+		}
+	}
+	s.Prose("", strings.Join(prose, " "))
 }
 
 // Hanging prints text between a head and a tail. A terminal gets it folded, with later lines indented.

@@ -36,6 +36,23 @@ func TestOnlyATerminalGetsAMessageFolded(t *testing.T) {
 	}
 }
 
+func TestHelpFoldsOnlyOnANarrowTerminal(t *testing.T) {
+	const text = "One two three four five six\nseven.\n\n" +
+		"  --flag   what it does, at length\n  gsub why 4182 --json --more\n"
+	for columns, want := range map[int]string{
+		0:  text,
+		80: text,
+		24: "One two three four five\nsix seven.\n\n  --flag\n      what it does, at\n      length\n" +
+			"  gsub why 4182 --json --more\n",
+	} {
+		var out strings.Builder
+		Screen{Writer: &out, Columns: columns}.Help(text)
+		if out.String() != want {
+			t.Errorf("%d columns: got %q, want %q", columns, out.String(), want)
+		}
+	}
+}
+
 func TestShortenCutsListsBetweenItems(t *testing.T) {
 	for text, want := range map[string]string{
 		"short":                               "short",

@@ -18,7 +18,7 @@ func Print(s ui.Screen, r *Reports) { printEach(s, r.Jobs) }
 // PrintQueue shows the report to a person.
 func PrintQueue(s ui.Screen, r *QueueReport) {
 	if len(r.Waiting) == 0 {
-		s.Line("no job of yours waits, and %d run; 'gsub jobs' lists those, and the ended ones", r.Running)
+		s.Prose("", "no job of yours waits; 'gsub jobs' lists the running and the ended ones")
 	}
 	printEach(s, r.Waiting)
 }
@@ -56,11 +56,11 @@ func printState(s ui.Screen, r *JobReport) {
 	case r.Running != nil:
 		printRunning(s, title, r)
 	case r.Ending == nil:
-		s.Line("%s has not ended; Slurm's state is %s", title, r.State)
+		s.Hanging(title, 2, "has not ended; Slurm's state is "+r.State, "")
 	case isArray:
 		s.Hanging(title, 2, "is an array; "+r.Summary, "")
 	default:
-		s.Line("%s has ended; Slurm's state is %s", title, r.State)
+		s.Hanging(title, 2, "has ended; Slurm's state is "+r.State, "")
 		printEnding(s, *r.Ending)
 	}
 	if len(r.Tasks) > 1 || r.Reason == "" {
@@ -84,10 +84,10 @@ func printEnding(s ui.Screen, e past.Ending) {
 		return
 	}
 	cure, commands, _ := strings.Cut(e.Diagnosis.Cure, "\n")
-	s.Prose("  ", "cause: "+e.Diagnosis.Cause)
-	s.Prose("  ", "cure: "+cure)
+	s.Labelled("  cause: ", e.Diagnosis.Cause)
+	s.Labelled("  cure: ", cure)
 	for command := range strings.Lines(commands) {
-		s.Line("    %s", strings.TrimSuffix(command, "\n"))
+		s.Line("          %s", strings.TrimSuffix(command, "\n"))
 	}
 }
 
@@ -147,7 +147,7 @@ func printRunning(s ui.Screen, title ui.Painted, r *JobReport) {
 	if r.State != string(history.Running) {
 		left = "and its state is " + r.State
 	}
-	s.Line("%s has started on %s, %s", title, ui.Shorten(r.Nodes, 30), left)
+	s.Hanging(title, 2, "has started on "+ui.Shorten(r.Nodes, 30)+", "+left, "")
 	usage.PrintUse(s, r.Running.Asked, r.Running.Used, "so far")
 	for _, note := range r.Running.Notes {
 		s.Prose("  ", note)

@@ -22,7 +22,7 @@ func (w indented) Write(line []byte) (int, error) {
 }
 
 func printWaiting(s ui.Screen, title ui.Painted, r *JobReport) {
-	s.Line("%s waits; Slurm's reason is %s", title, ui.Shorten(r.Reason, 34))
+	s.Hanging(title, 2, "waits; Slurm's reason is "+ui.Shorten(r.Reason, 34), "")
 	if r.Count > 1 {
 		s.Line("  this answer is for %d jobs or tasks that wait alike", r.Count)
 	}

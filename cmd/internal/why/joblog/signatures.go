@@ -119,12 +119,12 @@ func generalSignatures() []signature {
 			"Aborted*(core dumped)", "Assertion failed in file ", "OMP: Error #13", "srun: error: *: Aborted",
 			"malloc(): corrupted", "corrupted size vs. prev_size"),
 		cause: "the program stopped itself on an internal error",
-		cure:  "Check its input and its options; the lines around this one say what it met.",
+		cure:  "Check its input and its options; the lines around it in the log say what it met.",
 	}, {
 		id: "fortran-error", rank: general, final: true,
 		says:  []string{"Fortran runtime error: ", "forrtl: severe"},
 		cause: "the Fortran program stopped with an error",
-		cure:  "Check the input file that it was reading; the lines around this one name it.",
+		cure:  "Check the input file that it was reading; the log names it.",
 	}, {
 		id: "java-exception", rank: general,
 		says:  []string{`Exception in thread "main" `},
@@ -137,30 +137,30 @@ func generalSignatures() []signature {
 			"I REFUSE TO CONTINUE WITH THIS SICK JOB", "^ERROR: LoadError: ", "ERROR ~ Error executing process",
 			"^FATAL: "},
 		cause: "the program stopped with an error of its own",
-		cure:  "Mend the input or the option that it names here, or in the lines that follow.",
+		cure:  "Mend the input or the option that its message names.",
 	}, {
 		id: rError, rank: general, onlyIfFailed: true,
 		says:  []string{"^Error in * :", "^Error in `*`:"},
 		cause: "the R script stopped with an error",
-		cure:  "Mend the call that this line names; R's reason follows it in the log.",
+		cure:  "Mend the call that the error names; R's reason follows it in the log.",
 	}, {
 		id: "child-failed", rank: symptom,
 		says: []string{"subprocess.CalledProcessError: ", "See root cause above",
 			"Exiting because a job execution failed"},
 		cause: "a program that this one had started failed",
-		cure:  "Look for that program's own message, above this line or in its own log.",
+		cure:  "Look for that program's own message, earlier in the log or in its own.",
 	}, {
 		id: rHalted, rank: symptom, final: true,
 		says:  []string{"^Execution halted$"},
 		cause: "the R script stopped with an error",
-		cure:  "Mend what R reports just above this line.",
+		cure:  "Mend what R reports just before it halts.",
 	}, {
 		id: pythonException, rank: general, // the last line of a traceback
 		cause: "the Python program stopped with an exception",
-		cure:  "Mend the code or its input; the traceback above this line names the file and the line.",
+		cure:  "Mend the code or its input; the traceback in the log names the file and the line.",
 	}, {
 		id: errorMessage, rank: general, // what looksLikeError accepts
 		cause: "the program reported an error",
-		cure:  "Mend what this line names; the lines around it may say more.",
+		cure:  "Mend what the error names; the log may say more.",
 	}}
 }

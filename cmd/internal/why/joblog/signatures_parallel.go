@@ -254,7 +254,7 @@ func mpiSignatures() []signature {
 		says: []string{"MPI_ABORT was invoked on rank", "application called MPI_Abort", "An error occurred in MPI_",
 			"Fatal error in *MPI_"},
 		cause: "one MPI process failed, and MPI stopped the rest",
-		cure: "Look for the program's own message above this line or in its output file, and load the MPI that it " +
+		cure: "Look for the program's own message in the log or in its output file, and load the MPI that it " +
 			"was built with.",
 	}}
 }

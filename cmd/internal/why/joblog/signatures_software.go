@@ -191,7 +191,7 @@ func languageSignatures() []signature {
 		id:    pythonSyntax,
 		says:  []string{"^SyntaxError: ", "^IndentationError: ", "^TabError: "},
 		cause: "Python could not parse the file",
-		cure: "Mend the line shown above this one. " +
+		cure: "Mend the line that the log shows. " +
 			"If the file runs elsewhere, the job has an older Python: activate your environment in the script.",
 	}, {
 		id:    "text-encoding",

@@ -55,7 +55,7 @@ func (q *Inquiry) Find(typed string) ([]*past.Job, error) {
 		return nil, fmt.Errorf("there is no job %s in the queue, or you may not see it; "+
 			"if it has ended gsub cannot tell how: %w", id, q.AccountingErr)
 	default:
-		return nil, fmt.Errorf("there is no job %s in the queue or in accounting, or you may not see it (PrivateData)", id)
+		return nil, fmt.Errorf("there is no job %s in the queue or in accounting, or it is hidden from you", id)
 	}
 }
 

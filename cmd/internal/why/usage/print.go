@@ -66,12 +66,12 @@ func printSummary(s ui.Screen, r *Report, since string) {
 }
 
 func printGroup(s ui.Screen, g *Group) {
-	heading := "used"
+	heading, noun := "used", "job"
 	if len(g.JobIDs) > 1 {
-		heading = "most used"
+		heading, noun = "most used", "jobs"
 	}
 	ids := ui.Shorten(strings.Join(g.JobIDs, ","), 32)
-	s.Line("%s  %s: %s", s.Paint(ui.Bold, ui.Shorten(g.Name, 30)), g.Causes, ids)
+	s.Hanging(s.Paint(ui.Bold, ui.Shorten(g.Name, 30))+" ", 2, fmt.Sprintf("%s: %s %s", g.Causes, noun, ids), "")
 	PrintUse(s, g.Asked, g.Used, heading)
 	for _, note := range g.Notes {
 		s.Prose("  ", note)
