@@ -28,6 +28,7 @@ func reports() []report {
 		{"usage --json", "usage.Report"},
 		{"doctor --json", "doctor.Report"},
 		{"site report --json", "report.Report"},
+		{"site audit --json", "admin.AuditJSON"},
 	}
 }
 

@@ -22,8 +22,8 @@ func writeVariables(p *page, code *source) error {
 		p.row(quoted(strings.Join(names, "`, `")), variable.Meaning)
 	}
 	missing := slices.DeleteFunc(variablesRead(code), func(name string) bool {
-		isSlurms := strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SBATCH_")
-		return isSlurms || slices.Contains(described, name)
+		prefix, _, _ := strings.Cut(name, "_")
+		return slices.Contains(described, name) || slices.Contains(described, prefix+"_*")
 	})
 	if len(missing) > 0 {
 		return fmt.Errorf("describe %s in tools/manual/manual.go", strings.Join(missing, ", "))
