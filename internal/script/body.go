@@ -48,15 +48,12 @@ type Body struct {
 	Reaches bool
 	// Launcher is set by Reaches, and where a program may have been told the names of the other nodes.
 	Launcher bool
-	// TaskPerCPU is set if a launcher starts as many tasks as the job's CPUs allow, unless the job states a number.
-	TaskPerCPU bool
 	// SrunCountsCPUs is set if an srun may work out its number of tasks from the job's CPUs.
 	SrunCountsCPUs bool
 
 	// These are set by any mention outside comments, in the script or in a file that it starts.
 	CallsSbatch      bool
 	CallsSrun        bool
-	CallsMPI         bool // mpirun or mpiexec
 	StepWithoutGPU   bool // srun --gres=none
 	StepMemoryPerCPU bool // srun --mem-per-cpu
 	Requeues         bool // scontrol requeue

@@ -187,12 +187,6 @@ func TestSigns(t *testing.T) {
 			[]string{"T=$SLURM_CPUS_PER_TASK", "a -t ${SLURM_CPUS_PER_TASK:-1}", "[ $SLURM_CPUS_PER_TASK = 1 ]", "MY_SLURM_CPUS_PER_TASK=1",
 				"# export SLURM_CPUS_PER_TASK=1", "CPUS_PER_TASK=4"},
 		},
-		"TaskPerCPU": {
-			func(b Body) bool { return b.TaskPerCPU },
-			[]string{"mpirun ./a", "time mpiexec --bind-to none ./a -n 2", "srun -c1 a", "srun --cpus-per-task 1 a", "a -j $SLURM_TASKS_PER_NODE"},
-			[]string{"mpirun -np 2 ./a", "mpiexec -n 1 ./a", "srun a -c 1", "srun -n1 -c1 a", "which mpirun", "mpirun --version", "time a",
-				"echo $SLURM_TASKS_PER_NODE"},
-		},
 		"SrunCountsCPUs": {
 			func(b Body) bool { return b.SrunCountsCPUs },
 			[]string{"srun -c1 a", "srun --cpus-per-t 1 a", "srun $OPTIONS a", "if a\nsrun b"},

@@ -53,13 +53,13 @@ func TestCallsAreFoundInAnyFileThatTheJobStarts(t *testing.T) {
 		for call, found := range map[string]func(Body) bool{
 			"sbatch": func(b Body) bool { return b.CallsSbatch },
 			"srun":   func(b Body) bool { return b.CallsSrun && b.Launcher },
-			"mpirun": func(b Body) bool { return b.CallsMPI && b.TaskPerCPU },
+			"mpirun": func(b Body) bool { return b.Reaches },
 		} {
 			if b := readIn(folder{c.file: c.start + call + " a\n"}, c.body); !found(b) || b.UnreadFile != "" {
 				t.Errorf("%s: no %s in %+v", c.body, call, b)
 			}
 			b := readIn(folder{c.file: c.start + "# " + call + "\n"}, c.body)
-			if b.CallsSbatch || b.CallsSrun || b.CallsMPI {
+			if b.CallsSbatch || b.CallsSrun {
 				t.Errorf("%s: a comment on %s counts", c.body, call)
 			}
 		}

@@ -14,6 +14,7 @@ func addSeeds(f *testing.F) {
 	for body := range gpuBodies() {
 		f.Add(bash + body + "\n#SBATCH -G1\n")
 	}
+	f.Add(bash + "trap a USR1; srun -ln2 sh x $((SLURM_ARRAY_TASK_ID)) &\nxargs -0P8 apptainer exec -eB a i.sif A=1 b\n")
 	for _, c := range flawCases() {
 		f.Add(c.text)
 	}
@@ -33,10 +34,12 @@ func checkScan(t *testing.T, text string) {
 		t.Errorf("got %+v in %d lines", body, lines)
 	}
 	setting := Setting{
-		Slurm: map[string]string{"SLURM_NTASKS": "4", "SLURM_CPUS_PER_TASK": ""},
+		Slurm: map[string]string{"SLURM_NTASKS": "4", "SLURM_CPUS_PER_TASK": "", ArrayIndex: ""},
 		Dir:   "/job", Args: []string{"a"}, ArgsKnown: true, Files: folder{"x": text},
 	}
-	for _, run := range Read(job.Script{Text: text}, setting).Runs {
+	inJob := Read(job.Script{Text: text}, setting)
+	inJob.TrapsOf("USR1")
+	for _, run := range inJob.Runs {
 		if run.Line < 1 || run.Line > lines || strings.ContainsAny(run.Name, placeholders) {
 			t.Errorf("got %+v in %d lines", run, lines)
 		}
@@ -86,6 +89,7 @@ func TestRandomScripts(t *testing.T) {
 		" ", "=", "x", "#", "\r", "\\", "'", `"`, "`", "$(", "(", ")", "${", "}", "{ ", "\u00a0", "\u200b", "\ufeff", "\u2013", "“", "”",
 		"\ntrue\n", "\nif a; then ", "\nfi\n", "case a in ", ";;", " esac", "[[ ", " ]]", " <<E", "\nE\n", " || ", " && ", "torchrun ", "bash -c ", "srun ",
 		"\nA=", "$A", "$((", "A*", "))", "${A:-", "export ", "eval ", "--nnodes ", "apptainer exec ", "bwa mem ", "python ", "-m ", "'' ", "mpirun ",
+		"$SLURM_ARRAY_TASK_ID", "trap ", "sh x", "make -sj", "i.sif ", "dorado ", "--dist-url ",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := 0; i < 20_000 && !t.Failed(); i++ {

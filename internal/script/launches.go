@@ -11,19 +11,16 @@ func (b *Body) findLaunches(shellCode, otherCode string) {
 	mentions := func(sign func(string) bool) bool { return sign(shellCode) || sign(otherCode) }
 	b.CallsSbatch = mentions(mentionsSbatch)
 	b.CallsSrun = mentions(mentionsSrun)
-	b.CallsMPI = mentions(mentionsMPILauncher)
 	b.StepWithoutGPU = mentions(mentionsNoGRES)
 	b.StepMemoryPerCPU = mentions(mentionsMemoryPerCPU)
 	b.Requeues = mentions(mentionsRequeue)
 	b.SizesSteps = mentions(setsStepSize)
-	b.TaskPerCPU = mentions(usesTasksPerNode) || mentionsMPILauncher(otherCode) || (b.Cut && b.CallsMPI)
 	b.SrunCountsCPUs = mentionsSrun(otherCode) || (b.Cut && b.CallsSrun)
 	b.Reaches = b.Cut || mentionsSrun(otherCode) || mentionsMPILauncher(otherCode)
 	b.Launcher = mentionsNodeList(shellCode)
 
 	for _, c := range b.Commands {
 		b.CallsSbatch = b.CallsSbatch || c.call.submits
-		b.TaskPerCPU = b.TaskPerCPU || slices.ContainsFunc(c.OwnRunners(), Runner.countsCPUs)
 		b.SrunCountsCPUs = b.SrunCountsCPUs || slices.ContainsFunc(c.OwnRunners(), Runner.isSrunThatCountsCPUs)
 		b.Reaches = b.Reaches || c.reachesOtherNodes()
 		listsNodes := c.name() == "scontrol" && strings.HasPrefix(textAt(c.Program, 2), "hostname")

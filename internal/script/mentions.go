@@ -47,10 +47,6 @@ func mentionsRequeue(code string) bool {
 
 func mentionsMemoryPerCPU(code string) bool { return strings.Contains(code, "--mem-per-c") }
 
-func usesTasksPerNode(code string) bool {
-	return anyMention(code, "SLURM_TASKS_PER_NODE", doesMoreThanPrint)
-}
-
 func mentionsNoGRES(code string) bool {
 	none := func(_, after string) bool {
 		return hasAnyPrefix(strings.TrimLeft(after, valueGlue), "none", "NONE", "None", "gpu:0")

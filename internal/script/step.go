@@ -69,17 +69,7 @@ func (s Step) hasCounts() bool {
 	return s.Unread || s.Tasks.Given || s.TasksPerNode.Given || s.Nodes.Given || s.CPUs.Given || s.GPUsPerTask.Given
 }
 
-// countsCPUs reports whether a launcher is left to work out its number of tasks from the job's CPUs.
-func (r Runner) countsCPUs() bool {
-	has := func(prefixes ...string) bool {
-		return anyText(r.Options, func(option string) bool { return hasAnyPrefix(option, prefixes...) })
-	}
-	if r.Name == "srun" {
-		return has("-c", "--cpus-per-task") && !has("-n", "--ntasks")
-	}
-	return r.row.startsTasks && !has("-n", "--np", "--n=", "-N", "-ppn")
-}
-
+// isSrunThatCountsCPUs reports whether srun is left to work out its number of tasks from the job's CPUs.
 func (r Runner) isSrunThatCountsCPUs() bool {
 	if r.Name != "srun" {
 		return false
