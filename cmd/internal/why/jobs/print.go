@@ -32,7 +32,8 @@ func Print(s ui.Screen, r *Report) {
 		s.Table("", columns, rows)
 	}
 	for _, row := range slices.Backward(r.Jobs) {
-		if row.failed && row.Cause != past.Cancelled && len(retries[row.JobID]) == 0 {
+		isKnown := row.Cause == past.Cancelled || row.Cause == past.Refused
+		if row.failed && !isKnown && len(retries[row.JobID]) == 0 {
 			s.Line("to see what went wrong: gsub why %s", row.JobID)
 			break
 		}

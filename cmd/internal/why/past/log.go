@@ -10,6 +10,7 @@ import (
 	"gsub/cmd/internal/why/joblog"
 	"gsub/internal/history"
 	"gsub/internal/job"
+	"gsub/internal/release"
 )
 
 // ReadLogs gives each job that has started its Log.
@@ -94,6 +95,9 @@ func (s *Site) logPaths(j *Job) (output, errors string) {
 		return "", ""
 	}
 	names := logNames(j)
+	if !s.Slurm.MayHave(release.LogNamesRestarts) {
+		names.SLUID = "" // accounting had it before the pattern did
+	}
 	switch {
 	case j.StdOut != "":
 		return names.Path(j.StdOut), names.Path(j.StdErr)

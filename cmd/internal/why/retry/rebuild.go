@@ -113,9 +113,10 @@ func (r *retrier) dropOutdatedAdditions(c *call, added []string) {
 		}
 		return c.changed && without.Has(past.Rivals(name)...)
 	})
-	cannotRun := len(with.Faults) > 0 || (with.Understood() && !fit.AnyOK(fit.Each(r.Snapshot(), with)))
+	isUnfit := func(f fit.Fit) bool { return !f.OK() }
+	misplaces := len(with.Faults) > 0 || (with.Understood() && slices.ContainsFunc(fit.Each(r.Snapshot(), with), isUnfit))
 	userChangedIt := c.changed || len(r.given.Options) > 0
-	if userChangedIt && (overrules || cannotRun) {
+	if userChangedIt && (overrules || misplaces) {
 		c.line = bare.line
 	}
 }
