@@ -232,6 +232,15 @@ func TestTasksThatTakeSeveralSockets(t *testing.T) {
 	})
 }
 
+func TestAFillLooksAtAllTheNodesOfAJob(t *testing.T) {
+	const list = "PartitionName=one Nodes=g1; PartitionName=two Nodes=g2; AccountName=root GrpTRES=cpu=32"
+	advisetest.Table{}.Adds(t, []advisetest.Row{
+		{list, "-p one,two -G1 -n1 -a1-8", "--cpus-per-gpu=4"}, // each partition alone runs only four
+		{list, "-p one -G1 -n1 -a1-8", "--cpus-per-gpu=8"},
+		{"NodeName=g1 ThreadsPerCore=2", "-p gpu -N2 --gres=gpu:1", ""}, // SLURM_TASKS_PER_NODE is "2,1"
+	})
+}
+
 func TestAMoveKeepsTheTasksOfANode(t *testing.T) {
 	const charges = "PartitionName=gpu MaxMemPerCPU=2G; "
 	advisetest.Table{Rules: "filling = false"}.Adds(t, []advisetest.Row{

@@ -147,6 +147,7 @@ func startsOnOneNode(f fit.Fit) bool {
 
 // impliedTasksPerNode is SLURM_TASKS_PER_NODE in a job that states no tasks and no CPUs, or 0 if that is not known.
 // Where it depends on the node, a job that works under plain sbatch works with each value, so 1 will do if it is one.
+// That does not hold for a job of several nodes, where "2,1" puts two ranks on the first.
 func impliedTasksPerNode(fits []fit.Fit) int {
 	fewest, most := fit.Unbounded, 0
 	for _, f := range fits {
@@ -155,7 +156,8 @@ func impliedTasksPerNode(fits []fit.Fit) int {
 			fewest, most = min(fewest, tasks), max(most, tasks)
 		}
 	}
-	if fewest == 1 || fewest == most {
+	oneNode := !slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Demand.MinNodes > 1 })
+	if (fewest == 1 && oneNode) || fewest == most {
 		return fewest
 	}
 	return 0

@@ -22,7 +22,7 @@ type drawer struct {
 
 	cpuNodes, gpuNodes string
 	// unlike tells of a node whether its hardware would be new to the task.
-	unlike           map[string]func(task) bool
+	unlike           map[string]func(request string, s task) bool
 	weighsPartitions bool // a job's priority is its partition's PriorityJobFactor
 }
 
@@ -77,8 +77,8 @@ func (d *drawer) nodes() {
 
 // unlikeNodes have a weight of 0, so that Slurm picks them wherever it may.
 func (d *drawer) unlikeNodes() {
-	d.cpuNodes, d.gpuNodes, d.unlike = "c[1-2]", "g1,h1", map[string]func(task) bool{}
-	always := func(task) bool { return true }
+	d.cpuNodes, d.gpuNodes, d.unlike = "c[1-2]", "g1,h1", map[string]func(string, task) bool{}
+	always := func(string, task) bool { return true }
 	if d.chance(35) {
 		d.cpuNodes = "c[1-3]"
 		if d.chance(50) {
@@ -87,7 +87,9 @@ func (d *drawer) unlikeNodes() {
 			d.unlike["c3"] = always
 		} else {
 			d.add("NodeName=c3 Sockets=2 CoresPerSocket=8 RealMemory=24000 Weight=0")
-			d.unlike["c3"] = func(s task) bool { return s.memory == 0 }
+			d.unlike["c3"] = func(request string, s task) bool {
+				return s.memory == 0 && !strings.Contains(request, "--mem") // it gets its node's
+			}
 		}
 	}
 	if d.chance(35) {

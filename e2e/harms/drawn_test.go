@@ -119,7 +119,7 @@ func (v *venue) compare(d *drawer, r trial, n *tally, program string, busy bool,
 		}
 	}
 	pinned := func(nodes string) fate { return v.try(0, "sbatch", with("--nodelist="+nodes)) }
-	harm = cmp.Or(harm, d.otherHardware(routed, pinned), d.lostPriority(plain, routed))
+	harm = cmp.Or(harm, d.otherHardware(r.request, routed, pinned), d.lostPriority(plain, routed))
 	if harm == "" {
 		harm = changeInside(plain, routed, pinned)
 		if harm != "" && busy {
@@ -153,11 +153,11 @@ func intrudes(s task) bool { return s.gpus == 0 && strings.ContainsAny(s.nodes, 
 
 // otherHardware names a node unlike the rest that a task got, though sbatch would not have let it have that one.
 // pinned runs the request under sbatch on given nodes.
-func (d *drawer) otherHardware(routed fate, pinned func(nodes string) fate) string {
+func (d *drawer) otherHardware(request string, routed fate, pinned func(nodes string) fate) string {
 	for _, s := range routed.started {
 		nodes, _ := job.ParseHosts(s.nodes)
 		for node, isNewTo := range d.unlike {
-			if nodes.Contains(node) && isNewTo(s) && len(pinned(node).started) == 0 {
+			if nodes.Contains(node) && isNewTo(request, s) && len(pinned(node).started) == 0 {
 				return "it got the other hardware of " + node
 			}
 		}

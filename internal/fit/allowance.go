@@ -73,9 +73,20 @@ func (f Fit) Allowance() Allowance {
 	return a
 }
 
+// jobsOnEmptyNodes counts them in every partition of the job's list, since a quota may span them all.
 func jobsOnEmptyNodes(f Fit) (jobs int64) {
-	for _, slot := range f.Slots {
-		jobs += int64(slot.Count * f.PerNode(slot))
+	list := []Fit{f}
+	if len(f.Demand.Asked.Partitions) > 1 {
+		list = append(list, Usable(Each(f.snapshot, f.Demand.Asked))...)
+	}
+	onClass := map[*cluster.Class]int64{}
+	for _, member := range list {
+		for _, slot := range member.Slots {
+			onClass[slot.Class] = max(onClass[slot.Class], int64(slot.Count*member.PerNode(slot)))
+		}
+	}
+	for _, count := range onClass {
+		jobs += count
 	}
 	return jobs / int64(f.Demand.MinNodes)
 }
