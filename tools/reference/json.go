@@ -110,8 +110,9 @@ func (w *jsonWriter) writeReport(command string, fields *types.Struct) {
 	w.page.table("Object", "Fields")
 	w.command, w.queue = command, []object{{"", fields}}
 	w.places[fields] = "the top of " + quoted(command)
-	for i := 0; i < len(w.queue); i++ {
-		next, label := w.queue[i], "the top"
+	for len(w.queue) > 0 {
+		next, label := w.queue[0], "the top"
+		w.queue = w.queue[1:]
 		if next.path != "" {
 			label = quoted(next.path)
 		}

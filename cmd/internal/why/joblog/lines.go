@@ -105,7 +105,10 @@ func isLevelAndDate(line string) bool {
 // googleLevel returns I, W, E or F, or 0 if a line is not in the form of Google's logging library.
 func googleLevel(line string) byte {
 	const form = "E0201 0"
-	if len(line) < len(form) || !strings.Contains("IWEF", line[:1]) || strings.Trim(line[1:len(form)], digits) != " " {
+	if len(line) < len(form) || !startsWith(line, "I", "W", "E", "F") {
+		return 0
+	}
+	if strings.Trim(line[1:len(form)], digits) != " " {
 		return 0
 	}
 	return line[0]

@@ -182,7 +182,7 @@ func (l *scannedLog) noteOrdinary(line, message string) {
 		return
 	}
 	if len(l.errors) > 0 || len(l.messages) > 0 {
-		l.noteAftermath(line, message)
+		l.noteAftermath(message)
 	}
 	if looksLikeError(line, message) {
 		l.messages = slices.DeleteFunc(l.messages, func(m loggedError) bool {
@@ -193,7 +193,7 @@ func (l *scannedLog) noteOrdinary(line, message string) {
 }
 
 // noteAftermath takes in an ordinary line that comes after an error.
-func (l *scannedLog) noteAftermath(line, message string) {
+func (l *scannedLog) noteAftermath(message string) {
 	for _, list := range [][]loggedError{l.errors, l.messages} {
 		if len(list) == 0 {
 			continue
