@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"gsub/internal/fit"
 	"gsub/internal/job"
@@ -33,7 +34,7 @@ func stepsTooLarge(j *Job) (findings []Finding) {
 // readStep parses srun's options, and adds what it inherits from the job.
 func readStep(j *Job, w *work, srun script.Srun) (step, bool) {
 	grammar := wrap.Grammar{Command: job.Srun, Slurm: j.Grammar.Slurm}
-	args := append(srun.Options[:len(srun.Options):len(srun.Options)], "program")
+	args := slices.Concat(srun.Options, []string{"program"})
 	r := grammar.Parse(wrap.Call{Args: args}, job.Script{}).Request
 	s := step{Request: r, nodes: w.nodes, tasks: r.Tasks, cpusPerTask: max(1, r.CPUsPerTask)}
 	if r.Has("nodes", "nodelist") {

@@ -63,11 +63,12 @@ func (r *reader) simple(typed *syntax.CallExpr, c Command) {
 	}
 	i := r.add(c)
 	followed := false
-	if c.IsFunction {
+	switch {
+	case c.IsFunction:
 		r.callWithAssignments(f, c)
-	} else if c.call.role == builtin {
+	case c.call.role == builtin:
 		followed = r.builtin(c)
-	} else {
+	default:
 		followed = r.follow(c)
 	}
 	r.commands[i].Followed, r.commands[i].inner = followed, len(r.commands)-i-1
