@@ -29,12 +29,6 @@ func run(process *app.Process, argv []string) int {
 	return standIn(process, command, args, (*submission).prepare)
 }
 
-// verbs is kept apart from the cobra commands, which a submission has no time to build.
-func verbs() []string {
-	return []string{"check", "free", "jobs", "why", "retry", "usage", "explain", "new", "site", "doctor",
-		"completion", "help", "version", "__complete", "__completeNoDesc"}
-}
-
 // verbArguments decides before cobra sees anything, which would take "--exclusive job.sh check" for a verb.
 func verbArguments(process *app.Process, argv []string) (args []string, isVerb bool) {
 	args = argv[1:]
@@ -43,7 +37,7 @@ func verbArguments(process *app.Process, argv []string) (args []string, isVerb b
 		return nil, false
 	case args[0] == "--gsub":
 		return args[1:], true
-	case isLink || !slices.Contains(verbs(), args[0]):
+	case isLink || !slices.Contains(verbNames(), args[0]):
 		return nil, false
 	}
 	path, found := wrap.FindScript(args[0], process.Dir, process.Getenv("PATH"))

@@ -42,43 +42,24 @@ func newRoot(process *app.Process) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.AddCommand(
-		newCheck(process),
-		newCompletion(process),
-		newFree(process),
-		newJobs(process),
-		newWhy(process),
-		newRetry(process),
-		newUsage(process),
-		newExplain(process),
-		newNew(process),
-		newSite(process),
-		newDoctor(process),
-		newVersion(process),
-		newStandIn(process, job.Srun),
-		newStandIn(process, job.Salloc),
+	root.AddGroup(
+		&cobra.Group{ID: forUsers, Title: "For users:"},
+		&cobra.Group{ID: forAdministrators, Title: "For administrators:"},
 	)
+	add := func(group string, command *cobra.Command) {
+		command.GroupID = group
+		root.AddCommand(command)
+	}
+	for _, v := range verbs() {
+		add(v.group, v.build(process))
+	}
+	add(forUsers, newStandIn(process, job.Srun))
+	add(forUsers, newStandIn(process, job.Salloc))
 	root.SetHelpCommand(newHelp())
-	groupVerbs(root)
+	root.SetHelpCommandGroupID(forUsers)
 	root.PersistentFlags().BoolP("help", "h", false, "")
 	_ = root.PersistentFlags().MarkHidden("help") // at the top it is sbatch's
 	return root
-}
-
-// groupVerbs lists a user's verbs apart from an administrator's.
-func groupVerbs(root *cobra.Command) {
-	const users, administrators = "users", "administrators"
-	root.AddGroup(
-		&cobra.Group{ID: users, Title: "For users:"},
-		&cobra.Group{ID: administrators, Title: "For administrators:"},
-	)
-	for _, verb := range root.Commands() {
-		verb.GroupID = users
-		if verb.Name() == "site" || verb.Name() == "doctor" {
-			verb.GroupID = administrators
-		}
-	}
-	root.SetHelpCommandGroupID(users)
 }
 
 // newHelp fails for an unknown verb, where cobra's own succeeds.

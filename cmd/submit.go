@@ -143,7 +143,7 @@ func needsCluster(parsed wrap.Parsed) bool {
 func (s *submission) decide(p *app.Pipeline) {
 	p.Brief = !s.audible
 	if s.audible {
-		p.Inspector, p.Verbs = p.NewInspector(app.SubmitFilesPatience), verbs()
+		p.Inspector, p.Verbs = p.NewInspector(app.SubmitFilesPatience), verbNames()
 	}
 	if needsCluster(p.Parsed) {
 		p.ReadAhead()
