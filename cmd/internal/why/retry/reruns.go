@@ -2,9 +2,11 @@ package retry
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"gsub/cmd/internal/why/past"
+	"gsub/internal/release"
 )
 
 // scriptOf reads a job's script as it is now. changed says that it was written after the job was submitted.
@@ -55,6 +57,9 @@ func (r *records) isRerunOf(id string, a *attempt) bool {
 // sameCommand reports whether two jobs surely ran the same text with the same arguments.
 func (r *records) sameCommand(a, b *past.Job) bool {
 	site := r.Site()
+	if a.SubmitLine != "" && b.SubmitLine == "" && b.Known != nil {
+		return r.matchesRecord(a, b)
+	}
 	if a.SubmitLine == "" || b.SubmitLine == "" {
 		if a.Known == nil || b.Known == nil || a.Known.Command != b.Known.Command {
 			return false
@@ -77,6 +82,26 @@ func (r *records) sameCommand(a, b *past.Job) bool {
 	}
 	samePath := past.ScriptPath(a, one.Line) == past.ScriptPath(b, other.Line)
 	return samePath && slices.Equal(one.Operands[1:], other.Operands[1:])
+}
+
+// matchesRecord is sameCommand for a job so new that only the controller has it, without its submit line.
+func (r *records) matchesRecord(a, fresh *past.Job) bool {
+	site, stored := r.Site(), r.StoredScript(fresh)
+	line := past.ReadRecorded(site.Grammar(), a, "").Line
+	if line.Has("export", "export-file", "input") {
+		return false
+	}
+	if text, wrapped := past.Unwrap(stored); wrapped {
+		return text == line.Value("wrap")
+	}
+	if len(line.Operands) == 0 || stored == "" || scriptIsNewer(a, site) || hidesArguments(site, stored) {
+		return false
+	}
+	command := []string{past.ScriptPath(a, line)}
+	if !site.Slurm.MayHave(release.HidesScriptArguments) {
+		command = append(command, line.Operands[1:]...)
+	}
+	return fresh.Known.Command == strings.Join(command, " ")
 }
 
 // laterUser returns a job of other work that was submitted from a script after that was last written, or nil.
