@@ -54,7 +54,8 @@ func billingRise(before, after []fit.Fit) (from, to int64) {
 		}
 		return billing
 	}
-	if from, to = most(before), most(after); to > from {
+	from, to = most(before), most(after)
+	if to > from {
 		return from, to
 	}
 	return 0, 0

@@ -40,7 +40,8 @@ func (p cpuRouter) overflowNodes(mixed fit.Fit) (nodes job.Hosts) {
 // It reports whether it could.
 func (p cpuRouter) overflowFrom(cpuPartition *cluster.Partition) bool {
 	mixed := p.Base[0]
-	if p.overflow = p.overflowNodes(mixed); p.overflow.Len() == 0 {
+	p.overflow = p.overflowNodes(mixed)
+	if p.overflow.Len() == 0 {
 		return false
 	}
 	reason := "this job needs no GPU; CPU nodes come first, and then GPU nodes with cores to spare"
@@ -58,7 +59,8 @@ func (p cpuRouter) overflowInPlace() bool {
 	if !p.Layout.FillsCPUNodesFirst(mixed.Partition) && p.startsWithout(gpuNodes) {
 		return false
 	}
-	if p.overflow = p.overflowNodes(mixed); p.overflow.Len() == 0 {
+	p.overflow = p.overflowNodes(mixed)
+	if p.overflow.Len() == 0 {
 		return false
 	}
 	p.keepOffGPUNodes()

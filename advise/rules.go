@@ -27,7 +27,8 @@ func (book rulebook) siteRoute() *site.Route {
 	mayGetGPUs := !book.Request.WantsGPU() && book.TakesWholeNodes(book.Base) &&
 		slices.ContainsFunc(book.Base, func(f fit.Fit) bool { return f.Uses((*cluster.Class).HasGPUs) })
 	for _, facts := range all {
-		if facts.Partitions = book.Request.Partitions; mayGetGPUs {
+		facts.Partitions = book.Request.Partitions
+		if mayGetGPUs {
 			facts.GPUs, facts.GPUsPerNode = site.Amount{}, site.Amount{}
 		}
 	}

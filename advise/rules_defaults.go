@@ -56,7 +56,7 @@ func (book rulebook) harmlessDefaults(r *job.Request) (kept, harmful []Change) {
 	before := fit.Each(book.Cluster, r)
 	harmless := func(changes ...Change) bool {
 		fits := fit.Each(book.Cluster, r.With(Options(changes)...))
-		return !fit.AnyOK(before) || fit.AnyOK(fits) && !slices.ContainsFunc(fits, fit.Fit.RefusesList)
+		return !fit.AnyOK(before) || (fit.AnyOK(fits) && !slices.ContainsFunc(fits, fit.Fit.RefusesList))
 	}
 	if harmless(changes...) {
 		return changes, nil
@@ -97,6 +97,6 @@ func (book rulebook) isForBatchOnly(added job.Option) bool {
 		specs := wrap.Grammar{Command: command, Slurm: r.Slurm}.Specs()
 		return slices.ContainsFunc(specs, func(spec wrap.Spec) bool { return spec.Name == added.Name })
 	}
-	return r.Command != job.Sbatch && (has(job.Sbatch) && !has(r.Command) ||
+	return r.Command != job.Sbatch && ((has(job.Sbatch) && !has(r.Command)) ||
 		slices.Contains([]string{"output", "error", "input", "open-mode", "export", "signal", "wait"}, added.Name))
 }

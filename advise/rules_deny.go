@@ -93,6 +93,7 @@ func (b breach) placed() string {
 	case b.facts.GPUType != "":
 		return "on " + b.facts.GPUType + " nodes " + b.Message
 	default:
-		return fmt.Sprintf("on nodes with %s and %s %s", phrase.Count(b.class.CPUs, "CPU"), b.class.Memory.Human(), b.Message)
+		return fmt.Sprintf("on nodes with %s and %s %s", phrase.Count(b.class.CPUs, "CPU"),
+			b.class.Memory.Human(), b.Message)
 	}
 }

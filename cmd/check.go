@@ -18,7 +18,8 @@ a call of that command.
 
 The exit status is 0 with nothing above a note, 1 with a warning or worse, and 2
 if the job could not be checked.`,
-		Example: "  gsub check train.sh\n  gsub check --fix pasted.sh\n  gsub check -G2 -t 4:00:00 --wrap 'python train.py'\n" +
+		Example: "  gsub check train.sh\n  gsub check --fix pasted.sh\n  gsub check -G2 -t 4:00:00 --wrap " +
+			"'python train.py'\n" +
 			"  gsub check srun -G1 --pty bash",
 	}
 	takeSbatchOptions(command, func(args []string) error { return review.Run(process, flags, args) })

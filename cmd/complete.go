@@ -42,13 +42,15 @@ func answerTab(process *app.Process, args []string) (answered bool) {
 	switch verb, args := args[0], args[1:]; {
 	case verb == cobra.ShellCompRequestCmd || verb == cobra.ShellCompNoDescRequestCmd:
 		words := slices.Concat([]string{"gsub"}, args, []string{""})
-		reply = completeInTime(process, words[:max(1, len(args))+1], max(1, len(args))).Protocol(verb == cobra.ShellCompRequestCmd)
+		reply = completeInTime(process, words[:max(1, len(args))+1],
+			max(1, len(args))).Protocol(verb == cobra.ShellCompRequestCmd)
 	case verb == "__completeAt" && len(args) > 0:
 		at, _ := strconv.Atoi(args[0])
 		reply = completeInTime(process, args[1:], at).Protocol(true)
 	case verb == "__completeBash" && len(args) == 5:
 		// COMP_TYPE is the character ?, ! or @ where readline lists.
-		tab := completions.Bash{Left: args[0], Right: args[1], Replaced: args[2], Listing: slices.Contains([]string{"63", "33", "64"}, args[3])}
+		tab := completions.Bash{Left: args[0], Right: args[1], Replaced: args[2],
+			Listing: slices.Contains([]string{"63", "33", "64"}, args[3])}
 		tab.Columns, _ = strconv.Atoi(args[4])
 		words, at := tab.Words()
 		reply = tab.Reply(completeInTime(process, words, at))
@@ -142,9 +144,10 @@ func tabSources(process *app.Process) *completions.Sources {
 		Release: func() job.Version { return askBriefly("release", app.PluginsLifetime, deadline, slurm.Release) },
 		Jobs:    func() []cluster.OwnJob { return askBriefly("own-jobs", jobsLifetime, deadline, slurm.OwnJobs) },
 		EndedJobs: func() []completions.EndedJob {
-			return askBriefly("ended-jobs", jobsLifetime, deadline, func(ctx context.Context) ([]completions.EndedJob, error) {
-				return lookup.Ended(ctx, w)
-			})
+			return askBriefly("ended-jobs", jobsLifetime, deadline,
+				func(ctx context.Context) ([]completions.EndedJob, error) {
+					return lookup.Ended(ctx, w)
+				})
 		},
 		Reservations: func() []cluster.Reservation {
 			return askBriefly("reservations", app.DefaultLifetime, deadline, slurm.Reservations)
@@ -154,7 +157,8 @@ func tabSources(process *app.Process) *completions.Sources {
 }
 
 // askBriefly returns a cached answer, or the zero value if none comes by the deadline.
-func askBriefly[T any](kind string, lifetime time.Duration, deadline time.Time, ask func(context.Context) (T, error)) (value T) {
+func askBriefly[T any](kind string, lifetime time.Duration, deadline time.Time,
+	ask func(context.Context) (T, error)) (value T) {
 	// A query with no time left would fail, and its failure be cached.
 	const leastPatience = 40 * time.Millisecond
 	type answer struct{ Value T }

@@ -142,6 +142,7 @@ func checkRules(process *app.Process, path, snapshotFile string) error {
 	case unable != nil:
 		return app.ExitStatus(app.ExitUnable)
 	}
-	out.Line("%s: no errors (routes: %d, shares: %d, rules: %d)", rules.Path, len(rules.Routes), len(rules.Shares), len(rules.Rules))
+	out.Line("%s: no errors (routes: %d, shares: %d, rules: %d)", rules.Path, len(rules.Routes), len(rules.Shares),
+		len(rules.Rules))
 	return nil
 }

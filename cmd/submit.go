@@ -94,7 +94,8 @@ func (s *submission) unchanged(format string, args ...any) {
 
 func (s *submission) prepare() {
 	command, typed, line := s.grammar.Command, s.args, s.grammar.Split(s.args)
-	if s.args = line.Args; line.IsStep(s.env) {
+	s.args = line.Args
+	if line.IsStep(s.env) {
 		if s.findOnPath(); s.SbatchErr != nil {
 			s.Setup = s.process.Load().Aim(command) // only the rules can say where Slurm is
 		}
@@ -156,7 +157,8 @@ func (s *submission) decide(p *app.Pipeline) {
 			}
 		}
 	}
-	if s.args = p.Parsed.Line.Args; p.Parsed.Control.Off {
+	s.args = p.Parsed.Line.Args
+	if p.Parsed.Control.Off {
 		return
 	}
 	p.DecideToSubmit()
@@ -175,7 +177,8 @@ func (s *submission) decide(p *app.Pipeline) {
 		s.env = wrap.WithoutParentsGPUs(s.env)
 	}
 	s.announce(&p.Plan)
-	if s.denied = p.Plan.Worst() == site.Deny; !s.denied && len(p.Plan.Added) > 0 {
+	s.denied = p.Plan.Worst() == site.Deny
+	if !s.denied && len(p.Plan.Added) > 0 {
 		s.changed, s.env = p.Parsed.Line.With(p.Plan.Options()), wrap.Environment(s.env, p.Plan.Options())
 	}
 }

@@ -47,7 +47,8 @@ func (s *splitter) read(text string) {
 			if s.quote == '"' && !strings.ContainsRune("\"\\$`\n", rune(c)) {
 				s.add('\\')
 			}
-			if s.escaped = false; c != '\n' {
+			s.escaped = false
+			if c != '\n' {
 				s.add(c)
 			}
 		case c == '\\' && s.quote != '\'':
@@ -104,7 +105,7 @@ func (b Bash) Reply(a Answer) string {
 	}
 	var text strings.Builder
 	text.WriteString("nosort")
-	if a.Partial || len(replies) == 1 && a.Candidates[0].isOpen() {
+	if a.Partial || (len(replies) == 1 && a.Candidates[0].isOpen()) {
 		text.WriteString(" nospace")
 	}
 	for i, reply := range replies {

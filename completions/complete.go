@@ -88,7 +88,8 @@ func Complete(line Line, src *Sources) Answer {
 		a = src.verb(line)
 	case line.Place == AtFirstWord && !strings.HasPrefix(line.Word, "-"):
 		verbs := matching(subcommands(src.Verbs()), line.Word)
-		if a = src.scripts(line.Word); len(verbs) > 0 {
+		a = src.scripts(line.Word)
+		if len(verbs) > 0 {
 			a = Answer{Candidates: append(verbs, a.Candidates...)}
 		}
 	default:

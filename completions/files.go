@@ -47,7 +47,7 @@ func (src *Sources) scripts(typed string) Answer {
 	}
 	entries, _ := os.ReadDir(dir)
 	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
-		return !strings.HasPrefix(entry.Name(), start) || start == "" && entry.Name()[0] == '.'
+		return !strings.HasPrefix(entry.Name(), start) || (start == "" && entry.Name()[0] == '.')
 	})
 	if len(entries) > mostProbed || start == "." || start == ".." {
 		return Answer{Paths: Files}

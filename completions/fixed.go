@@ -25,7 +25,7 @@ func (src *Sources) fixed(option, typed string) Answer {
 	blank := &job.Request{Slurm: src.Release()}
 	a.Candidates = slices.DeleteFunc(a.Candidates, func(c Candidate) bool {
 		return !c.isOpen() && (len(with(blank, option, c.Value).Faults) > 0 ||
-			option == "exclusive" && c.Value == "topo" && !blank.Slurm.MayHave(release.ExclusiveTopo))
+			(option == "exclusive" && c.Value == "topo" && !blank.Slurm.MayHave(release.ExclusiveTopo)))
 	})
 	return a
 }

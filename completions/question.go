@@ -46,7 +46,8 @@ func (q *question) places(r *job.Request) []fit.Fit {
 		if !named && r.WantsGPU() && roles.IsLeftover(f.Partition) {
 			continue
 		}
-		if f, _ = q.amend(r, f); f.OK() {
+		f, _ = q.amend(r, f)
+		if f.OK() {
 			places = append(places, f)
 		}
 	}

@@ -101,7 +101,8 @@ func dashed(names []string) []string {
 func quoted(names []string) []string {
 	all := make([]string, len(names))
 	for i, name := range names {
-		if all[i] = strconv.Quote(name); name == "" {
+		all[i] = strconv.Quote(name)
+		if name == "" {
 			all[i] = "left unstated"
 		}
 	}

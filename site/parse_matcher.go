@@ -82,7 +82,8 @@ func (r *report) commaGlobs(v *value) []string {
 	var names []string
 	for _, glob := range globs {
 		for name := range strings.SplitSeq(glob, ",") {
-			if name = strings.TrimSpace(name); name != "" || !strings.Contains(glob, ",") {
+			name = strings.TrimSpace(name)
+			if name != "" || !strings.Contains(glob, ",") {
 				names = append(names, name)
 			}
 		}

@@ -111,7 +111,8 @@ func (r *report) rule(table *value) Rule {
 			rule.When = r.matcher(v)
 		case "require":
 			// An empty requirement would turn every job that matches into an offender.
-			if rule.Require = r.matcher(v); v.kind == unstable.Table && len(v.items) == 0 && !v.damaged {
+			rule.Require = r.matcher(v)
+			if v.kind == unstable.Table && len(v.items) == 0 && !v.damaged {
 				r.wrong(v, "a table with at least one key")
 			}
 		case "level":

@@ -37,7 +37,8 @@ func parseRange(key Key, text string) (Range, error) {
 	var failure error
 	read := func(into *float64, text string) {
 		amount, err := parseAmount(key, text)
-		if *into = amount; failure == nil {
+		*into = amount
+		if failure == nil {
 			failure = err
 		}
 	}

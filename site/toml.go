@@ -108,7 +108,8 @@ func (d *document) skip(at int, message string) {
 		if r, _ := utf8.DecodeRune(d.text[at+i:]); r != utf8.RuneError {
 			message = strings.Replace(message, fmt.Sprintf("%#U", d.text[at+i]), fmt.Sprintf("%#U", r), 1)
 		} else {
-			message = strings.Replace(message, fmt.Sprintf("%#U", d.text[at+i]), fmt.Sprintf("%#x (not UTF-8)", d.text[at+i]), 1)
+			message = strings.Replace(message, fmt.Sprintf("%#U", d.text[at+i]),
+				fmt.Sprintf("%#x (not UTF-8)", d.text[at+i]), 1)
 		}
 	}
 	d.errorf(d.lineAt(at), "not valid TOML: %s%s", strings.Map(printable, message), syntaxHint(line))

@@ -7,7 +7,8 @@ func (d *document) expression(node *unstable.Node) {
 		d.assign(d.current, node)
 		return
 	}
-	if d.current = d.open(node); d.current == nil {
+	d.current = d.open(node)
+	if d.current == nil {
 		d.current = &value{kind: unstable.Table}
 	}
 }

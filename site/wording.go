@@ -67,7 +67,8 @@ func (t *Term) amountWording(wanted bool) Wording {
 		Noun:    t.Key.noun(2),
 		Options: t.Key.options(),
 	}
-	if w.Direct, _ = t.Key.direct(&Facts{}, 0); t.Key.excludesRivals() {
+	w.Direct, _ = t.Key.direct(&Facts{}, 0)
+	if t.Key.excludesRivals() {
 		w.Rivals = rivals(w.Direct)
 	}
 	allowed := t.allows(wanted)

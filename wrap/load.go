@@ -71,7 +71,8 @@ func loadNamed(line CommandLine, call Call) (job.Script, error) {
 	case info.IsDir():
 		err = unix.EISDIR
 	case info.Mode().IsRegular():
-		if script.Text, err = readFile(path); !isDescriptor {
+		script.Text, err = readFile(path)
+		if !isDescriptor {
 			script.Path = path
 		}
 	case isDescriptor && info.Mode()&fs.ModeSocket == 0: // Linux opens no socket by name

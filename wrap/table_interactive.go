@@ -14,7 +14,8 @@ func (g Grammar) own() []Spec {
 // lacks reports whether the command does without this option of sbatch.
 func (g Grammar) lacks(name string) bool {
 	switch name {
-	case "array", "batch", "export-file", "external", "ignore-pbs", "kill-on-invalid-dep", "no-requeue", "requeue", "wrap":
+	case "array", "batch", "export-file", "external", "ignore-pbs", "kill-on-invalid-dep", "no-requeue",
+		"requeue", "wrap":
 		return g.Command != job.Sbatch
 	case "get-user-env", "wait-all-nodes":
 		return g.Command == job.Srun
@@ -45,7 +46,8 @@ var srunOwn = [...]Spec{
 	{Name: "accel-bind", Arity: Required, Summary: "how tasks bind to GPUs and NICs"},
 	{Name: "async", Since: 2605, Summary: "queue a step and return"},
 	{Name: "bcast", Arity: Optional, Variable: "SLURM_BCAST", Summary: "copy the program to the nodes"},
-	{Name: "bcast-exclude", Arity: Required, Variable: "SLURM_BCAST_EXCLUDE", Summary: "folders of libraries not to copy"},
+	{Name: "bcast-exclude", Arity: Required, Variable: "SLURM_BCAST_EXCLUDE",
+		Summary: "folders of libraries not to copy"},
 	{Name: "compress", Arity: Optional, Variable: "SLURM_COMPRESS", Summary: "compress what --bcast copies"},
 	{Name: "cpu-bind", Arity: Required, Variable: "SLURM_CPU_BIND", Summary: "how tasks bind to CPUs"},
 	{Name: "cpu_bind", Arity: Required, Summary: "same as --cpu-bind"},
@@ -53,15 +55,18 @@ var srunOwn = [...]Spec{
 	{Name: "disable-status", Short: 'X', Variable: "SLURM_DISABLE_STATUS", Summary: "pass Ctrl-C on at once"},
 	{Name: "epilog", Arity: Required, Variable: "SLURM_EPILOG", Summary: "program to run here after the step"},
 	{Name: "exact", Variable: "SLURM_EXACT", Summary: "give the step only what it asks for"},
-	{Name: "external-launcher", Variable: "SLURM_EXTERNAL_LAUNCHER", Since: 2311, Until: 2311, Summary: "a step for another launcher"},
-	{Name: "external-launcher", Arity: Optional, Variable: "SLURM_EXTERNAL_LAUNCHER", Since: 2405, Summary: "a step for another launcher"},
+	{Name: "external-launcher", Variable: "SLURM_EXTERNAL_LAUNCHER", Since: 2311, Until: 2311,
+		Summary: "a step for another launcher"},
+	{Name: "external-launcher", Arity: Optional, Variable: "SLURM_EXTERNAL_LAUNCHER", Since: 2405,
+		Summary: "a step for another launcher"},
 	{Name: "gid", Arity: Required, Until: 2205, Summary: "group to run as"},
 	{Name: "het-group", Arity: Required, Summary: "parts of a heterogeneous job"},
 	{Name: "ignore-signals", Arity: Required, Since: 2605, Summary: "signals not to pass on"},
 	{Name: "immediate", Short: 'I', Arity: Optional, Summary: "start now or fail"},
 	{Name: "interactive", Summary: "the step of salloc's shell"},
 	{Name: "jobid", Arity: Required, Variable: "SLURM_JOB_ID", Summary: "job to run a step in"},
-	{Name: "kill-on-bad-exit", Short: 'K', Arity: Optional, Variable: "SLURM_KILL_BAD_EXIT", Summary: "end the step if a task fails"},
+	{Name: "kill-on-bad-exit", Short: 'K', Arity: Optional, Variable: "SLURM_KILL_BAD_EXIT",
+		Summary: "end the step if a task fails"},
 	{Name: "label", Short: 'l', Variable: "SLURM_LABELIO", Summary: "number the lines by task"},
 	{Name: "mpi", Arity: Required, Variable: "SLURM_MPI_TYPE", Summary: "how MPI starts"},
 	{Name: "msg-timeout", Arity: Required, Summary: "seconds to wait for a launch"},
@@ -85,7 +90,8 @@ var srunOwn = [...]Spec{
 	{Name: "treewidth", Arity: Required, Since: 2311, Summary: "fan-out of messages"},
 	{Name: "uid", Arity: Required, Until: 2205, Summary: "user to run as"},
 	{Name: "unbuffered", Short: 'u', Variable: "SLURM_UNBUFFEREDIO", Summary: "show output at once"},
-	{Name: "wait", Short: 'W', Arity: Required, Variable: "SLURM_WAIT", Summary: "seconds that tasks may outlive the first"},
+	{Name: "wait", Short: 'W', Arity: Required, Variable: "SLURM_WAIT",
+		Summary: "seconds that tasks may outlive the first"},
 	{Name: "wait-for-children", Since: 2505, Summary: "end a task only when its children have"},
 	{Name: "whole", Summary: "give the step all of the job's resources"},
 	{Name: "x11", Arity: Optional, Summary: "forward X11"},
@@ -96,7 +102,8 @@ var sallocOwn = [...]Spec{
 	{Name: "get-user-env", Arity: Optional, Until: 2405, Summary: "load the login environment"},
 	{Name: "gid", Arity: Required, Until: 2205, Summary: "group to run as"},
 	{Name: "immediate", Short: 'I', Arity: Optional, Variable: "SALLOC_IMMEDIATE", Summary: "start now or fail"},
-	{Name: "kill-command", Short: 'K', Arity: Optional, Variable: "SALLOC_KILL_CMD", Summary: "signal for the command when the job ends"},
+	{Name: "kill-command", Short: 'K', Arity: Optional, Variable: "SALLOC_KILL_CMD",
+		Summary: "signal for the command when the job ends"},
 	{Name: "no-bell", Variable: "SALLOC_NO_BELL", Summary: "never ring"},
 	{Name: "no-shell", Summary: "allocate and return"},
 	{Name: "uid", Arity: Required, Until: 2205, Summary: "user to run as"},

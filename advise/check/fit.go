@@ -31,7 +31,8 @@ func Blocker(j *Job) (f fit.Fit, refused, found bool) {
 	return f, len(j.MayGo) == 1 && f.Obstacle.Refused, true
 }
 
-// hasSuitableNodes reports whether only a limit on time or size stands in the job's way. Those come after the nodes' own.
+// hasSuitableNodes reports whether only a limit on time or size stands in the job's way.
+// Those come after the nodes' own.
 func hasSuitableNodes(f fit.Fit) bool {
 	return !f.OK() && f.Obstacle.Limit >= fit.LimitTime && f.Obstacle.Limit <= fit.LimitNodes
 }

@@ -53,7 +53,8 @@ func idleCores(j *Job) []Finding {
 		ways = append(ways, strings.Join(words, " ")+" to get some of them (partition "+lender.Name+")")
 	}
 	return []Finding{{
-		Message:     fmt.Sprintf("to keep GPUs usable, gsub keeps this job off %s on %s", phrase.Count(cpus, "idle CPU"), nodes),
+		Message: fmt.Sprintf("to keep GPUs usable, gsub keeps this job off %s on %s",
+			phrase.Count(cpus, "idle CPU"), nodes),
 		Fix:         useOneOf(ways, "wait for CPU nodes; 'gsub free' shows what is free"),
 		OnlyInCheck: len(ways) == 0,
 	}}

@@ -92,7 +92,8 @@ func nearlyBorrows(j *Job) []Finding {
 		if f := fit.In(j.Cluster, j.Request.With(shorter), to); j.Router.Takes(f) && f.Now() {
 			return []Finding{{
 				Origin: j.OriginOf("time"), Fix: "use " + shorter.String() + ", if the job can do with that",
-				Message: fmt.Sprintf("at %s it could also use %s, whose nodes have cores free now", to.MaxTime.Human(), to.Name),
+				Message: fmt.Sprintf("at %s it could also use %s, whose nodes have cores free now",
+					to.MaxTime.Human(), to.Name),
 			}}
 		}
 	}

@@ -38,7 +38,8 @@ func overridden(j *Job) []Finding {
 		findings = append(findings, Finding{
 			Origin:  loser.Origin,
 			Message: fmt.Sprintf("%s=%s in your environment overrides the script's %s", variable, winner.Value, loser),
-			Fix:     fmt.Sprintf("type 'unset %s', or give %s on the command line", variable, phrase.ShellWord(loser.String())),
+			Fix: fmt.Sprintf("type 'unset %s', or give %s on the command line", variable,
+				phrase.ShellWord(loser.String())),
 		})
 	}
 	return findings

@@ -57,7 +57,8 @@ func isRefusedName(j *Job, o job.Option) bool {
 	if j.Cluster == nil || j.PluginMayRewrite() {
 		return false
 	}
-	return o.Name == "partition" || o.Name == "gres" || (o.Name == "account" && j.Cluster.Settings.Enforces("associations"))
+	return o.Name == "partition" || o.Name == "gres" ||
+		(o.Name == "account" && j.Cluster.Settings.Enforces("associations"))
 }
 
 // choicesFor lists what this cluster offers for an option, or returns "".
@@ -85,7 +86,8 @@ func hasPlaceholder(j *Job, origin job.Origin, word string) bool {
 	return placeholderOf(j, job.Option{Name: name, Value: value, Origin: origin}) != ""
 }
 
-// placeholderOf returns the placeholder in an option's value, or "". One with spaces spans several words of a directive.
+// placeholderOf returns the placeholder in an option's value, or "".
+// One with spaces spans several words of a directive.
 func placeholderOf(j *Job, o job.Option) string {
 	isFreeText := slices.Contains([]string{"wrap", "comment", "extra", "bb", "export"}, o.Name)
 	isRealAccount := j.Cluster != nil && slices.Contains(j.Cluster.User.Accounts(), strings.ToLower(o.Value))

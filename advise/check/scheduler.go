@@ -48,7 +48,8 @@ func schedulers() []scheduler {
 			{"PBS_ARRAY_INDEX", "SLURM_ARRAY_TASK_ID"}, {"PBS_JOBID", "SLURM_JOB_ID"}, {"PBS_NP", "SLURM_NTASKS"}},
 	}, {
 		prefix: "#$",
-		effect: "the script is written for Grid Engine: sbatch ignores every #$ line, so the job gets none of what they ask",
+		effect: "the script is written for Grid Engine: sbatch ignores every #$ line, " +
+			"so the job gets none of what they ask",
 		options: map[string]string{
 			"-N": "job-name", "-q": "partition", "-P": "account", "-M": "mail-user", "-o": "output", "-e": "error",
 			"-t": "array", "-wd": "chdir",

@@ -79,7 +79,8 @@ func MissingScriptAdvice(r *job.Request, inspector Inspector, verbs []string) st
 	verb, isVerb := nearest.Slip(name, verbs)
 	isVerb = isVerb && !strings.ContainsAny(name, "./")
 	if slices.Contains(verbs, name) {
-		return "a verb comes before the options: " + gsubCommand(slices.Concat([]string{name}, typedOptions(r), r.Arguments))
+		return "a verb comes before the options: " +
+			gsubCommand(slices.Concat([]string{name}, typedOptions(r), r.Arguments))
 	}
 	if inspector != nil {
 		// With "gsub chek job.sh" a verb is likelier than check.sh.

@@ -17,7 +17,8 @@ import (
 // strandedBy counts the node's other GPUs that are left with less than half their share.
 func strandedBy(o view.Placement) layout.Stranding {
 	class := o.Slot.Class
-	idle := cluster.Idle{GPUs: class.GPUs() - o.Slot.GPUs, CPUs: class.CPUs - o.Slot.CPUs, Memory: class.Memory - o.Slot.Memory}
+	idle := cluster.Idle{GPUs: class.GPUs() - o.Slot.GPUs, CPUs: class.CPUs - o.Slot.CPUs,
+		Memory: class.Memory - o.Slot.Memory}
 	halfShare := layout.NeedIn(o.Fit.Partition, 1, max(class.CPUsPerCore, o.Share.CPUs/2), o.Share.Memory/2)
 	s := layout.Stranded(idle, halfShare)
 	// A site's share may be more than the node has for each GPU; a job within it is not to blame.

@@ -163,7 +163,8 @@ func withType(r *job.Request, gpuType string) (options []job.Option) {
 				list[i].Type = gpuType
 			}
 		}
-		options = append(options, view.Option(option.Name, view.WriteGRES(list, job.CountGPUs(list), option.Name == "gres")))
+		options = append(options,
+			view.Option(option.Name, view.WriteGRES(list, job.CountGPUs(list), option.Name == "gres")))
 	}
 	return options
 }

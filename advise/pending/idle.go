@@ -66,7 +66,8 @@ func useSpareCores(v *check.Job, j *cluster.Job, plain *job.Request) []Remedy {
 	if v.Final.Has("exclude") {
 		settings = append(settings, "ExcNodeList=")
 	}
-	effect := "if " + strings.Join(words, " and ") + " will do, it may use the spare cores of GPU nodes, in " + lender.Name
+	effect := "if " + strings.Join(words, " and ") +
+		" will do, it may use the spare cores of GPU nodes, in " + lender.Name
 	return []Remedy{{update(j, settings...), effect}}
 }
 

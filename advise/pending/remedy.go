@@ -92,7 +92,8 @@ func otherPartition(v *check.Job, j *cluster.Job) []Remedy {
 		if wastesGPUs || slices.Contains(v.Final.Partitions, name) || !v.Layout.IsOrdinary(f.Partition) {
 			continue
 		}
-		remedy := Remedy{update(j, alsoIn(f.Partition, v.Final)), "it also fits " + name + ", where there is room for it now"}
+		remedy := Remedy{update(j, alsoIn(f.Partition, v.Final)),
+			"it also fits " + name + ", where there is room for it now"}
 		if v.Router.Takes(f) {
 			return []Remedy{remedy}
 		}

@@ -47,7 +47,8 @@ func settingsForSooner(v *check.Job, alternative offer.Alternative) (settings []
 	}
 	for _, option := range alternative.Options {
 		setting, canBeSet := map[string]string{
-			"gres": "Gres=", "gpus": "TresPerJob=gres:gpu:", "cpus-per-gpu": "CpusPerTres=gres:gpu:", "partition": "Partition=",
+			"gres": "Gres=", "gpus": "TresPerJob=gres:gpu:", "cpus-per-gpu": "CpusPerTres=gres:gpu:",
+			"partition": "Partition=",
 		}[option.Name]
 		if !canBeSet {
 			return nil

@@ -94,7 +94,8 @@ func (q Query[T]) get() entry[T] {
 		release, busy := q.Folder.tryLock(q.Name)
 		if !busy {
 			defer release()
-			if known = q.load(); q.settled(known) {
+			known = q.load()
+			if q.settled(known) {
 				return known
 			}
 			return q.refresh(known, time.Until(deadline))
@@ -105,7 +106,8 @@ func (q Query[T]) get() entry[T] {
 		if !q.Folder.awaitUnlock(q.Name, deadline) {
 			return q.giveUp()
 		}
-		if known = q.load(); q.settled(known) {
+		known = q.load()
+		if q.settled(known) {
 			return known
 		}
 	}

@@ -62,7 +62,8 @@ type decoder struct {
 
 func (d *decoder) number(most int64) int64 {
 	n, size := binary.Varint(d.data[d.at:])
-	if d.failed = d.failed || size <= 0 || n > most; d.failed {
+	d.failed = d.failed || size <= 0 || n > most
+	if d.failed {
 		return 0
 	}
 	d.at += size

@@ -16,7 +16,8 @@ func (f Fit) Extremes(class *cluster.Class, nodes int) []Part {
 		}
 		span := func(total, room int) (int, int) { return max(1, total-(nodes-1)*room), min(room, total-nodes+1) }
 		var few, many Part
-		if few.Tasks, many.Tasks = d.tasksOnNode(); d.Tasks > 0 {
+		few.Tasks, many.Tasks = d.tasksOnNode()
+		if d.Tasks > 0 {
 			few.Tasks, many.Tasks = span(d.Tasks, c.tasks)
 		}
 		if d.GPUs > 0 && d.GPUsPerNode+d.GPUsPerTask == 0 {

@@ -93,7 +93,8 @@ func parseAge(text string) (time.Duration, error) {
 // onCalendar reads a date, a time of day, or both. As in sacct, a date without a year is in the past twelve months.
 func onCalendar(text string, now time.Time) (time.Time, bool) {
 	text = strings.NewReplacer("today", now.Format(time.DateOnly), "tomorrow", now.AddDate(0, 0, 1).Format(time.DateOnly),
-		"yesterday", now.AddDate(0, 0, -1).Format(time.DateOnly), "midnight", "00:00", "elevenses", "11:00", "noon", "12:00",
+		"yesterday", now.AddDate(0, 0, -1).Format(time.DateOnly), "midnight", "00:00", "elevenses", "11:00",
+		"noon", "12:00",
 		"fika", "15:00", "teatime", "16:00", " am", "am", " pm", "pm").Replace(text)
 	for _, date := range [...]string{"2006-01-02", "2006-01-2", "1/2/06", "1/2", "1.2.06", "1.2", "010206", "0102", ""} {
 		for _, hour := range [...]string{"", "15:04", "15:04:05", "3:04pm", "3:04:05pm"} {

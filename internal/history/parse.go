@@ -141,7 +141,8 @@ func (r *row) set(field, text string) (err error) {
 	case "ElapsedRaw":
 		r.Elapsed = time.Duration(count(text)) * time.Second
 	case "TimelimitRaw":
-		if r.Limit = job.Minutes(count(text)); text == "UNLIMITED" {
+		r.Limit = job.Minutes(count(text))
+		if text == "UNLIMITED" {
 			r.Limit = job.Unlimited
 		}
 	case "NodeList":

@@ -90,12 +90,13 @@ func (r Reader) AddSteps(ctx context.Context, runs []*Run) error {
 		for _, run := range chunk {
 			wanted[run.key()], ids = run, append(ids, strconv.FormatInt(run.RawID, 10))
 		}
-		err := r.sacct(ctx, "JobID,JobIDRaw,Submit,End,ElapsedRaw,NodeList,AllocTRES,TRESUsageInTot", func(found *Run) error {
-			if run := wanted[found.key()]; run != nil {
-				run.Steps = found.Steps
-			}
-			return nil
-		}, "--allusers", "--jobs="+strings.Join(ids, ","))
+		err := r.sacct(ctx, "JobID,JobIDRaw,Submit,End,ElapsedRaw,NodeList,AllocTRES,TRESUsageInTot",
+			func(found *Run) error {
+				if run := wanted[found.key()]; run != nil {
+					run.Steps = found.Steps
+				}
+				return nil
+			}, "--allusers", "--jobs="+strings.Join(ids, ","))
 		if err != nil {
 			return err
 		}

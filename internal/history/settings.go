@@ -87,7 +87,8 @@ func (r Reader) Controller(ctx context.Context) (Controller, error) {
 			gathers = value != "(null)" && !strings.HasSuffix(value, "none")
 		case "JobAcctGatherFrequency":
 			for item := range strings.SplitSeq(strings.ToLower(value), ",") {
-				if item = strings.TrimPrefix(item, "task="); item != "" && strings.Trim(item, "0123456789") == "" {
+				item = strings.TrimPrefix(item, "task=")
+				if item != "" && strings.Trim(item, "0123456789") == "" {
 					seconds = count(item)
 				}
 			}

@@ -27,7 +27,8 @@ func size(text string, unit Bytes) Bytes {
 		text, unit = text[:len(text)-1], 1<<(10*(power+1))
 	}
 	amount, err := strconv.ParseFloat(text, 64)
-	if amount *= float64(unit); err == nil && amount >= 0 && amount < 1<<60 {
+	amount *= float64(unit)
+	if err == nil && amount >= 0 && amount < 1<<60 {
 		return Bytes(amount)
 	}
 	return 0
@@ -70,7 +71,8 @@ func resources(text string) Resources {
 			r.GPUParts = max(r.GPUParts, count(value))
 		}
 	}
-	if r.GPUs = max(r.GPUs, typed); types > 1 {
+	r.GPUs = max(r.GPUs, typed)
+	if types > 1 {
 		r.GPUType = ""
 	}
 	return r

@@ -80,7 +80,8 @@ func checkValue(use Option, v Version) (problem *flaw) {
 	case "thread-spec":
 		_, problem = readCount(value, 1, maxLongCount, v)
 	case "wait-all-nodes":
-		if _, problem = readCount(value, 0, maxShortCount, v); problem == nil {
+		_, problem = readCount(value, 0, maxShortCount, v)
+		if problem == nil {
 			_, problem = readSmallNumber(value, 1)
 		}
 	}

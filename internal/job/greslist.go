@@ -154,7 +154,8 @@ func (d *derivation) readTRESPerTask(text string) *flaw {
 		switch {
 		case kind == "cpu" && d.taskCPUs == 0 && allDigits(rest) && item[len(kind)] != '/':
 			var problem *flaw
-			if d.taskCPUs, problem = readCount(rest, 1, maxShortCount, d.Slurm); problem != nil {
+			d.taskCPUs, problem = readCount(rest, 1, maxShortCount, d.Slurm)
+			if problem != nil {
 				return unclear("is not a count of CPUs that gsub knows")
 			}
 		case strings.Contains(lowerASCII(item), "cpu"): // sbatch looks for these letters anywhere

@@ -102,7 +102,8 @@ func (p *hostParser) addRange(r hostRange, tail string) error {
 }
 
 func (p *hostParser) add(r hostRange) error {
-	if p.names += r.high - r.low + 1; p.names > maxHosts {
+	p.names += r.high - r.low + 1
+	if p.names > maxHosts {
 		return ErrTooManyHosts
 	}
 	p.ranges = append(p.ranges, r)

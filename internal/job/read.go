@@ -93,7 +93,8 @@ func (d *derivation) settleMemory() {
 // settlePlace reads the options that say where the job may run.
 func (d *derivation) settlePlace() {
 	if partition, ok := d.Options["partition"]; ok {
-		if d.Partitions = commaList(partition.Value); len(d.Partitions) == 0 {
+		d.Partitions = commaList(partition.Value)
+		if len(d.Partitions) == 0 {
 			d.giveUp("its partition is empty")
 		}
 	}

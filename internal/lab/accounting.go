@@ -40,14 +40,17 @@ func (c *Cluster) startDatabase(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	// The data is thrown away, so nothing waits for the disk.
-	options := []string{"--no-defaults", "--datadir=" + c.path("db"), "--tmpdir=" + c.path("db"), "--user=" + c.owner.Name,
+	options := []string{"--no-defaults", "--datadir=" + c.path("db"), "--tmpdir=" + c.path("db"),
+		"--user=" + c.owner.Name,
 		"--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0", "--debug-no-sync",
-		"--innodb-file-per-table=0", "--innodb-doublewrite=0", "--innodb-flush-method=nosync", "--innodb-stats-persistent=0"}
+		"--innodb-file-per-table=0", "--innodb-doublewrite=0", "--innodb-flush-method=nosync",
+		"--innodb-stats-persistent=0"}
 	if _, err := c.Output("mariadb-install-db", append(options, "--skip-test-db", "--skip-name-resolve")...); err != nil {
 		return 0, err
 	}
 	err = c.spawn("mariadbd", slices.Concat([]string{"/usr/sbin/mariadbd"}, options, []string{
-		"--skip-grant-tables", "--bind-address=127.0.0.1", fmt.Sprint("--port=", port), "--socket=" + c.path("db.sock")})...)
+		"--skip-grant-tables", "--bind-address=127.0.0.1", fmt.Sprint("--port=", port),
+		"--socket=" + c.path("db.sock")})...)
 	if err != nil {
 		return 0, err
 	}
@@ -80,15 +83,19 @@ func (c *Cluster) database(ctx context.Context, shared bool) (port int, name str
 func (c *Cluster) startAccounting(ctx context.Context, settings []string, sharedDatabase bool) (string, error) {
 	databasePort, database, databaseErr := c.database(ctx, sharedDatabase)
 	port, portErr := c.reservePort()
-	conf := Merge(fmt.Sprintf(slurmdbdConf, c.Dir, c.owner.Name, port, databasePort, c.slurm.plugins, database), settings...)
-	err := errors.Join(databaseErr, portErr, require(c.slurm.daemons+"/slurmdbd"), os.WriteFile(c.path("slurmdbd.conf"), []byte(conf), 0o600))
+	conf := Merge(fmt.Sprintf(slurmdbdConf, c.Dir, c.owner.Name, port, databasePort, c.slurm.plugins, database),
+		settings...)
+	err := errors.Join(databaseErr, portErr, require(c.slurm.daemons+"/slurmdbd"),
+		os.WriteFile(c.path("slurmdbd.conf"), []byte(conf), 0o600))
 	if err != nil {
 		return "", err
 	}
-	// The host's MariaDB serves every release, with its own client: newer ones insist on TLS, which costs a retry after 5 s.
+	// The host's MariaDB serves every release, with its own client: newer ones insist on TLS,
+	// which costs a retry after 5 s.
 	client, _ := filepath.Glob("/usr/lib/*/libmariadb.so.3")
 	const preloaded = `LD_PRELOAD="$LD_PRELOAD $1" exec "$0" -D`
-	if err := c.spawn("slurmdbd", "sh", "-c", preloaded, c.slurm.daemons+"/slurmdbd", strings.Join(client, " ")); err != nil {
+	if err := c.spawn("slurmdbd", "sh", "-c", preloaded, c.slurm.daemons+"/slurmdbd",
+		strings.Join(client, " ")); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf(accountingConf, port, c.Dir), c.await(ctx, "slurmdbd", listening(port))

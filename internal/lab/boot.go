@@ -54,7 +54,8 @@ func (c *Cluster) boot(ctx context.Context, fragment string, cfg Config) error {
 		if err := os.Mkdir(c.path("spool", name), 0o755); err != nil {
 			return err
 		}
-		if err := c.spawn("slurmd-"+name, c.slurm.daemons+"/slurmd", "-D", "-N", name, "-d", c.slurm.daemons+"/slurmstepd"); err != nil {
+		if err := c.spawn("slurmd-"+name, c.slurm.daemons+"/slurmd", "-D", "-N", name, "-d",
+			c.slurm.daemons+"/slurmstepd"); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,8 @@ func (c *Cluster) writeConf(fragment string, cfg Config) (nodes []string, err er
 	if c.port, err = c.reservePort(); err != nil {
 		return nil, err
 	}
-	base := strings.NewReplacer("$PORT", strconv.Itoa(c.port), "$USER", c.owner.Name, "$DIR", c.Dir, "$PLUGINS", c.slurm.plugins).Replace(baseConf)
+	base := strings.NewReplacer("$PORT", strconv.Itoa(c.port), "$USER", c.owner.Name, "$DIR", c.Dir, "$PLUGINS",
+		c.slurm.plugins).Replace(baseConf)
 	// Nobody listens on this port, so a controller that calls a cloud node reaches no other cluster's slurmd.
 	deafPort, err := c.reservePort()
 	if err != nil {
@@ -61,7 +62,9 @@ func (c *Cluster) writeConf(fragment string, cfg Config) (nodes []string, err er
 			nodeLines, nodes, gres = append(nodeLines, lines...), append(nodes, names...), append(gres, devices...)
 		case len(l) > 0 && c.Slurm.Has(release.QOSListsNeedAccounting) && l.get("AllowQos")+l.get("DenyQos") != "":
 			// Newer controllers refuse to start on a QOS that no database holds.
-			l = slices.DeleteFunc(l, func(s setting) bool { return c.daemons["slurmdbd"] == 0 && (s.is("AllowQos") || s.is("DenyQos")) })
+			l = slices.DeleteFunc(l, func(s setting) bool {
+				return c.daemons["slurmdbd"] == 0 && (s.is("AllowQos") || s.is("DenyQos"))
+			})
 			settings = append(settings, l.String())
 		default:
 			settings = append(settings, strings.TrimSpace(text))
@@ -108,7 +111,8 @@ func (c *Cluster) placeNodes(l line, noSlurmd bool) (lines, needSlurmd []string,
 		if err != nil {
 			return nil, nil, err
 		}
-		place := line{{"NodeName", name}, {"NodeHostname", "localhost"}, {"NodeAddr", "127.0.0.1"}, {"Port", strconv.Itoa(port)}}
+		place := line{{"NodeName", name}, {"NodeHostname", "localhost"}, {"NodeAddr", "127.0.0.1"},
+			{"Port", strconv.Itoa(port)}}
 		lines = append(lines, l.with(place).String())
 		if !noSlurmd && state != "FUTURE" {
 			needSlurmd = append(needSlurmd, name)

@@ -34,7 +34,8 @@ func (c *Cluster) gresLines(l line) ([]string, error) {
 		}
 		lines = append(lines, fmt.Sprintf("%s File=%s/dev/gpu[%d-%d]", entry, c.Dir, device, device+gpus-1))
 		for range gpus {
-			if err := os.Symlink("/dev/null", c.path("dev", fmt.Sprint("gpu", device))); err != nil && !errors.Is(err, fs.ErrExist) {
+			if err := os.Symlink("/dev/null", c.path("dev", fmt.Sprint("gpu", device))); err != nil &&
+				!errors.Is(err, fs.ErrExist) {
 				return nil, err
 			}
 			device++
@@ -43,7 +44,8 @@ func (c *Cluster) gresLines(l line) ([]string, error) {
 	return lines, nil
 }
 
-// amendGRES applies a fragment's #gres lines to the lab's own. One with a File replaces them, and any other adds its settings.
+// amendGRES applies a fragment's #gres lines to the lab's own.
+// One with a File replaces them, and any other adds its settings.
 func amendGRES(own, stated []string, devices string) []string {
 	var replacements []string
 	for _, text := range stated {

@@ -32,7 +32,8 @@ type Config struct {
 	// StandIns loads two plugins of the lab's own, with which a job can UseGPUs and run OutOfMemory.
 	StandIns bool
 
-	// SharedDatabase keeps the accounts in a database of their own on this process's one MariaDB, which spares starting another.
+	// SharedDatabase keeps the accounts in a database of their own on this process's one MariaDB,
+	// which spares starting another.
 	SharedDatabase bool
 }
 
@@ -142,7 +143,8 @@ func (c *Cluster) makeFolders() error {
 		}
 	}
 	// Links, since putting /usr/bin first on PATH would hide the caller's other programs.
-	for name := range strings.FieldsSeq("sacct sacctmgr salloc sbatch scancel scontrol sdiag sinfo sprio squeue srun sshare sstat") {
+	for name := range strings.FieldsSeq("sacct sacctmgr salloc sbatch scancel scontrol sdiag sinfo sprio squeue " +
+		"srun sshare sstat") {
 		if err := os.Symlink(filepath.Join(c.slurm.clients, name), c.path("bin", name)); err != nil {
 			return err
 		}

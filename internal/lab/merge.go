@@ -31,7 +31,7 @@ func mergeLine(lines []string, text string) []string {
 	}
 	for i, existing := range lines {
 		old := parseLine(existing)
-		if len(old) == 0 || !old[0].is(head.key) || head.namesRecord() && old[0].value != head.value {
+		if len(old) == 0 || !old[0].is(head.key) || (head.namesRecord() && old[0].value != head.value) {
 			continue
 		}
 		if head.is("SchedulerParameters") {

@@ -43,7 +43,8 @@ func (c *Cluster) buildStandIns() error {
 	}
 	for source, plugin := range map[string]string{"oom.c": "task_oom.so", "gpu.c": "gpu_generic.so"} {
 		text, _ := standIns.ReadFile("standins/" + source) // embedded, so it is there
-		gcc := c.Command("gcc", "-shared", "-fPIC", fmt.Sprint("-DVERSION=", major<<16|minor<<8|patch), fmt.Sprintf("-DDIR=%q", signs),
+		gcc := c.Command("gcc", "-shared", "-fPIC", fmt.Sprint("-DVERSION=", major<<16|minor<<8|patch),
+			fmt.Sprintf("-DDIR=%q", signs),
 			"-o", c.path("plugins", plugin), "-xc", "-")
 		gcc.Stdin = strings.NewReader(string(text))
 		if out, err := gcc.CombinedOutput(); err != nil {

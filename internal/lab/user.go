@@ -19,7 +19,8 @@ type User struct {
 // Owner returns the current user, who is the cluster's administrator.
 func (c *Cluster) Owner() User { return c.owner }
 
-// Ordinary returns a user with no privileges: daemon. Only root can act as another user, so for anyone else it is Owner.
+// Ordinary returns a user with no privileges: daemon.
+// Only root can act as another user, so for anyone else it is Owner.
 func (c *Cluster) Ordinary() User { return c.ordinary }
 
 func (c *Cluster) addUsers() (err error) {
@@ -28,7 +29,8 @@ func (c *Cluster) addUsers() (err error) {
 	}
 	c.ordinary = c.owner
 	if c.owner.UID == 0 {
-		c.ordinary, err = c.addUser(user.Lookup("daemon")) // not nobody: 26.05 gives that name an id of its own, and so no account
+		// Not nobody: 26.05 gives that name an id of its own, and so no account.
+		c.ordinary, err = c.addUser(user.Lookup("daemon"))
 	}
 	return err
 }

@@ -138,7 +138,8 @@ func (r *luaReader) skipComments() {
 		if !found {
 			return
 		}
-		if _, r.rest, found = cutLongString(comment); !found {
+		_, r.rest, found = cutLongString(comment)
+		if !found {
 			_, r.rest, _ = strings.Cut(comment, "\n")
 		}
 	}

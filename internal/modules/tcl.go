@@ -28,7 +28,8 @@ func (r *tclReader) block(text string, nesting int) {
 	}
 	for text != "" {
 		var words []tclWord
-		if words, text = cutTclCommand(text); len(words) > 0 {
+		words, text = cutTclCommand(text)
+		if len(words) > 0 {
 			r.command(words[0].text, words[1:], nesting)
 		}
 	}

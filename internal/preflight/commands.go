@@ -117,7 +117,8 @@ func (w *walk) requireRunBit(c script.Command, name script.Word) {
 		Fix: "chmod +x " + phrase.ShellWord(filepath.Clean(path)),
 	}
 	if info.IsDir() {
-		problem.Message, problem.Fix = name.Text+" is a folder, which cannot be run", "name the program, or put cd before it"
+		problem.Message, problem.Fix = name.Text+" is a folder, which cannot be run",
+			"name the program, or put cd before it"
 	}
 	w.report(c, problem)
 }

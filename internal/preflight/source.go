@@ -58,7 +58,8 @@ func (w *walk) sourceUnread() {
 	w.tools.hasUnread, w.files.anyMade = true, true
 }
 
-// isHook reports whether a word is the output of a command such as "conda shell.bash hook", which was visited before it.
+// isHook reports whether a word is the output of a command such as "conda shell.bash hook",
+// which was visited before it.
 func isHook(word script.Word) bool {
 	return containsAny(word.Typed, "conda", "mamba", "CONDA", "MAMBA") && containsAny(word.Typed, "hook", "_setup") &&
 		!word.Known()

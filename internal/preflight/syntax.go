@@ -190,7 +190,8 @@ func runShell(program string, args []string, text string) string {
 	return string(output)
 }
 
-// parseComplaint reads bash's "bash: line 3: syntax error ...", dash's "sh: 3: Syntax error: ..." and zsh's parse error.
+// parseComplaint reads bash's "bash: line 3: syntax error ...", dash's "sh: 3: Syntax error:
+// ..." and zsh's parse error.
 func parseComplaint(output string) (line int, why string, found bool) {
 	for text := range strings.Lines(output) {
 		_, rest, _ := strings.Cut(strings.TrimSpace(text), ":")

@@ -195,7 +195,8 @@ func (w *walk) enterCalledShell(c script.Command) {
 		}
 	case c.Followed && strings.Contains(program.Text, "/"):
 		text, _ := w.readCalled(c, file)
-		if called = shellOf(job.Script{Text: text}); called.path == "" {
+		called = shellOf(job.Script{Text: text})
+		if called.path == "" {
 			return
 		}
 	default:

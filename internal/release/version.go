@@ -15,7 +15,7 @@ func Known() []Version { return []Version{2205, 2302, 2311, 2405, 2411, 2505, 25
 
 // Within reports whether v may lie between two releases. A zero bound is open, and an unknown release may be any.
 func (v Version) Within(first, last Version) bool {
-	return v == 0 || v >= first && (last == 0 || v <= last)
+	return v == 0 || (v >= first && (last == 0 || v <= last))
 }
 
 // Parse reads "24.11" or "24.11.5".

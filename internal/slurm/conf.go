@@ -72,7 +72,8 @@ func (c Commands) readConfKeys(ctx context.Context) (*record, error) {
 	conf := &record{fields: map[string]string{}}
 	return conf, c.query(ctx, func(line string) error {
 		key, value, _ := strings.Cut(line, "=")
-		if key = strings.ToLower(strings.TrimSpace(key)); conf.fields[key] == "" {
+		key = strings.ToLower(strings.TrimSpace(key))
+		if conf.fields[key] == "" {
 			conf.fields[key] = strings.TrimSpace(value)
 		}
 		return nil

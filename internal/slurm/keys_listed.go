@@ -100,7 +100,8 @@ func (c Commands) UnlistedKeys(ctx context.Context, settings *cluster.Settings) 
 		seen, ended := map[string]bool{}, false
 		_ = c.query(ctx, func(line string) error {
 			// The settings of plugins, from other files, follow slurm.conf's under headings of their own.
-			if ended = ended || strings.HasSuffix(line, "Configuration:"); ended {
+			ended = ended || strings.HasSuffix(line, "Configuration:")
+			if ended {
 				return nil
 			}
 			for _, key := range keysIn(source.kind, line) {

@@ -23,7 +23,8 @@ func listQueue[T any](ctx context.Context, c Commands, fields string,
 	var lines []string
 	err := c.query(ctx, func(line string) error {
 		line, ends := strings.CutSuffix(line, mark)
-		if lines = append(lines, line); ends {
+		lines = append(lines, line)
+		if ends {
 			if j, ok := parse(strings.Join(lines, "\n")); ok {
 				jobs = append(jobs, j)
 			}

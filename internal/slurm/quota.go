@@ -69,7 +69,8 @@ func parseQuota(item string) (q cluster.Quota, limited bool) {
 	limit, used, _ := strings.Cut(strings.TrimSuffix(item, ")"), "(")
 	used, _, _ = strings.Cut(used, ".")
 	q.Used, _ = parseCount(used)
-	if q.Limit, limited = parseCount(limit); limited && q.TRES == "mem" && limit[len(limit)-1] > '9' {
+	q.Limit, limited = parseCount(limit)
+	if limited && q.TRES == "mem" && limit[len(limit)-1] > '9' {
 		q.Limit >>= 20 // sacctmgr writes a size with its unit
 	}
 	return q, limited

@@ -89,7 +89,8 @@ func (c Commands) readSettings(ctx context.Context, s *cluster.Snapshot) (conf *
 	if err != nil {
 		return nil, err
 	}
-	if s.Name = strings.ToLower(conf.raw("clustername")); s.Name == "" || s.Slurm == 0 {
+	s.Name = strings.ToLower(conf.raw("clustername"))
+	if s.Name == "" || s.Slurm == 0 {
 		return nil, errors.New("scontrol shows no cluster name or no version")
 	}
 	s.Settings, err = parseSettings(conf, s.Slurm)

@@ -20,7 +20,7 @@ func (c Commands) splitNetwork(ctx context.Context, conf *record) string {
 	if _, err := os.Stat(filepath.Join(filepath.Dir(path), "topology.yaml")); path != "" && err == nil {
 		setting = "topology.yaml"
 	} else if name == "" || listed("none default flat 3d_torus hypercube node_rank", name) ||
-		name == "tree" && strings.Contains(strings.ToLower(conf.raw("topologyparam")), "topooptional") {
+		(name == "tree" && strings.Contains(strings.ToLower(conf.raw("topologyparam")), "topooptional")) {
 		return ""
 	}
 	var tree switches

@@ -79,7 +79,8 @@ func cases() []benchCase {
 		{name: "warm-1000", shape: medium, maxRatio: 1.75, maxMB: 20},
 		{name: "cold-1000", shape: medium, cold: true},
 		{name: "warm-10000", shape: large, maxRatio: 1.75, maxMB: 20, tenTimes: "warm-1000"},
-		{name: "cold-10000", shape: large, action: submitLarge, cold: true, maxRatio: 1.5, maxMB: 50, tenTimes: "cold-1000"},
+		{name: "cold-10000", shape: large, action: submitLarge, cold: true, maxRatio: 1.5, maxMB: 50,
+			tenTimes: "cold-1000"},
 		{name: "burst-floor", shape: large, action: burst, bare: true},
 		{name: "burst-warm", shape: large, action: burst, overFloor: true, maxRatio: 1.35},
 		{name: "burst-cold", shape: large, action: burst, overFloor: true, cold: true, maxRatio: 1.5},
@@ -151,7 +152,8 @@ func (s shape) config() (lab.Config, error) {
 	).Replace(text)
 	// Each group of users owns a few nodes of both kinds.
 	for i := range s.partitions {
-		cfg.Extra = append(cfg.Extra, fmt.Sprintf("PartitionName=group%d Nodes=cpu[%04d-%04d],a%04d MaxTime=1-0", i, 4*i+1, 4*i+4, i%(s.nodes*15/100)+1))
+		cfg.Extra = append(cfg.Extra, fmt.Sprintf("PartitionName=group%d Nodes=cpu[%04d-%04d],a%04d MaxTime=1-0", i, 4*i+1,
+			4*i+4, i%(s.nodes*15/100)+1))
 	}
 	return cfg, err
 }
@@ -167,12 +169,15 @@ func rulesFile(count int) string {
 		"when = { gpus = \"1..\" }\nrequire = { nodes = \"..16\" }\nlevel = \"note\"",
 	}
 	var text strings.Builder
-	text.WriteString("version = 1\n\n[[route]]\nid = \"gpu-jobs\"\nwhen = { gpus = \"1..\", partition = \"\" }\nto = [\"gpu\"]\n" +
+	text.WriteString("version = 1\n\n[[route]]\nid = \"gpu-jobs\"\nwhen = { gpus = \"1..\", " +
+		"partition = \"\" }\nto = [\"gpu\"]\n" +
 		"\n[[share]]\nwhen = { gpu_type = \"a100\" }\ncpus = 8\n")
 	for i := range count - 1 {
-		fmt.Fprintf(&text, "\n[[rule]]\nid = \"rule-%d\"\n%s\nmessage = \"this request is outside the site's policy\"\n", i, kinds[i%len(kinds)])
+		fmt.Fprintf(&text, "\n[[rule]]\nid = \"rule-%d\"\n%s\nmessage = \"this request is outside the site's policy\"\n", i,
+			kinds[i%len(kinds)])
 	}
-	fmt.Fprintf(&text, "\n[[rule]]\nid = \"last\"\nwhen = { job_name = \"bench\" }\nlevel = \"note\"\nmessage = %q\n", lastRuleNote)
+	fmt.Fprintf(&text, "\n[[rule]]\nid = \"last\"\nwhen = { job_name = \"bench\" }\nlevel = \"note\"\nmessage = %q\n",
+		lastRuleNote)
 	return text.String()
 }
 
@@ -182,7 +187,8 @@ const lastRuleNote = "the last rule was reached"
 // An unheld one names its partition, so that the controller searches the same nodes with gsub and without.
 func (bc benchCase) script() string {
 	const step = "# one more step\npython train.py --epochs 10 --data \"$SCRATCH/set one\" | tee -a train.log\n"
-	header := "#!/bin/bash\n#SBATCH --job-name=bench\n#SBATCH --gres=gpu:1\n#SBATCH --time=1:00:00\n#SBATCH --output=/dev/null\n"
+	header := "#!/bin/bash\n#SBATCH --job-name=bench\n#SBATCH --gres=gpu:1\n#SBATCH --time=1:00:00\n#SBATCH " +
+		"--output=/dev/null\n"
 	switch {
 	case bc.unheld:
 		header += "#SBATCH --partition=gpu\n"

@@ -76,7 +76,8 @@ func measureVerb(c *lab.Cluster, gsub string, args []string, mustSay string, rou
 	target := time.Duration(historyRatio*float64(plain.median())) + historySlack
 	missed := map[bool]string{true: " **missed**"}
 	return fmt.Sprintf("| `gsub %s` | %.2f s | %.2f s | %.2f s%s | %.0f MB%s |\n", args[0], plain.median().Seconds(),
-		whole.median().Seconds(), target.Seconds(), missed[whole.median() > target], peakMB, missed[peakMB >= historyMB]), nil
+			whole.median().Seconds(), target.Seconds(), missed[whole.median() > target], peakMB, missed[peakMB >= historyMB]),
+		nil
 }
 
 // sacctCalls runs gsub behind a sacct that notes its arguments, and makes sure that the answer is whole.
@@ -143,8 +144,9 @@ func loadHistory(ctx context.Context, c *lab.Cluster) error {
 	jobs, tasks := fmt.Sprint("seq+", firstCopy), fmt.Sprint("seq+", firstCopy+historyJobs)
 	err := errors.Join(
 		copyRows(c, 1, historyJobs-1, map[string]string{
-			"job_db_inx": jobs, "id_job": jobs, "time_submit": earlier("time_submit"), "time_eligible": earlier("time_eligible"),
-			"time_start": earlier("time_start"), "time_end": earlier("time_end"),
+			"job_db_inx": jobs, "id_job": jobs, "time_submit": earlier("time_submit"),
+			"time_eligible": earlier("time_eligible"),
+			"time_start":    earlier("time_start"), "time_end": earlier("time_end"),
 		}),
 		copyRows(c, 2, failedTasks-1, map[string]string{"job_db_inx": tasks, "id_job": tasks, "id_array_task": "seq"}))
 

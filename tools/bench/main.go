@@ -36,7 +36,8 @@ func main() {
 	flag.TextVar(opts.cases, "cases", regexp.MustCompile("."), "a `regexp` that selects from: "+strings.Join(names, " "))
 	flag.TextVar(&opts.slurm, "slurm", job.Slurm2605, "the Slurm `release`")
 	flag.IntVar(&opts.rounds, "rounds", 100, "rounds of each case")
-	flag.IntVar(&opts.longRounds, "long-rounds", 7, "rounds of the cases that take seconds: the bursts, the rate limit, check and audit")
+	flag.IntVar(&opts.longRounds, "long-rounds", 7,
+		"rounds of the cases that take seconds: the bursts, the rate limit, check and audit")
 	flag.StringVar(&opts.gsub, "gsub", "", "the absolute `path` of a gsub to use, instead of one built from this tree")
 	flag.Parse()
 
@@ -57,7 +58,8 @@ func benchmark(ctx context.Context, opts options) (err error) {
 		return errors.New("nothing to measure: check -cases and the rounds against -help")
 	}
 	p := programs{gsub: opts.gsub}
-	for pkg, path := range map[string]*string{"gsub": &p.gsub, "gsub/tools/bench/peak": &p.peak, "gsub/tools/bench/floor": &p.floor} {
+	for pkg, path := range map[string]*string{"gsub": &p.gsub, "gsub/tools/bench/peak": &p.peak,
+		"gsub/tools/bench/floor": &p.floor} {
 		if *path != "" {
 			continue
 		}
@@ -78,7 +80,8 @@ func benchmark(ctx context.Context, opts options) (err error) {
 		more, groupErr := onOneCluster(ctx, chosen[:alike], p, opts)
 		results, err, chosen = append(results, more...), errors.Join(err, groupErr), chosen[alike:]
 	}
-	fmt.Printf("Slurm %s, %s, %d cores; medians of alternating runs.\n\n", opts.slurm, runtime.Version(), runtime.NumCPU())
+	fmt.Printf("Slurm %s, %s, %d cores; medians of alternating runs.\n\n", opts.slurm, runtime.Version(),
+		runtime.NumCPU())
 	fmt.Print(speedTable(results), addedTable(results), growthTable(results))
 	if withHistory && ctx.Err() == nil {
 		table, historyErr := measureHistory(ctx, p.gsub, opts)
@@ -93,7 +96,8 @@ func onOneCluster(ctx context.Context, group []benchCase, p programs, opts optio
 	if err != nil {
 		return nil, err
 	}
-	if cfg.Slurm = opts.slurm; group[0].shape.rateLimited && !opts.slurm.Has(release.RateLimit) {
+	cfg.Slurm = opts.slurm
+	if group[0].shape.rateLimited && !opts.slurm.Has(release.RateLimit) {
 		return nil, fmt.Errorf("%s: Slurm has a rate limit only from 23.02", group[0].name)
 	}
 	c, err := lab.Start(ctx, cfg)

@@ -77,7 +77,7 @@ func (t *trial) measure(ctx context.Context, rounds int) (result, error) {
 			r.plain = append(r.plain, took)
 		}
 	}
-	if t.action == submit && !t.bare || t.action == submitLarge {
+	if (t.action == submit && !t.bare) || t.action == submitLarge {
 		r.peakMB, err = t.peakMB()
 	}
 	return r, cmp.Or(err, t.cluster.CancelAll(ctx))
@@ -123,7 +123,7 @@ func (t *trial) prepare(ctx context.Context, withGsub bool) error {
 // time runs the case's action once.
 func (t *trial) time(withGsub bool) (time.Duration, error) {
 	program, count := "sbatch", 1
-	if withGsub && t.bare || !withGsub && t.overFloor {
+	if (withGsub && t.bare) || (!withGsub && t.overFloor) {
 		program = t.floor
 	} else if withGsub {
 		program = t.gsub

@@ -38,7 +38,8 @@ func verdict(text string, met bool) string {
 }
 
 func speedTable(results []result) string {
-	text := "| Case | Baseline | Rounds | Baseline ms | gsub ms | Ratio of medians | Ratio of minimums | gsub's peak MB | Refreshes | At most |\n" +
+	text := "| Case | Baseline | Rounds | Baseline ms | gsub ms | Ratio of medians | Ratio of minimums | gsub's peak " +
+		"MB | Refreshes | At most |\n" +
 		"|---|---|" + strings.Repeat("--:|", 7) + "---|\n"
 	for _, r := range results {
 		peak, refreshes := "-", "-"
@@ -73,7 +74,8 @@ func addedTable(results []result) string {
 			if r.added() > results[i].added() {
 				verdict = "**missed**"
 			}
-			rows += fmt.Sprintf("| %s | %.2f | %s | %.2f | %s |\n", r.name, milliseconds(r.added()), results[i].name, milliseconds(results[i].added()), verdict)
+			rows += fmt.Sprintf("| %s | %.2f | %s | %.2f | %s |\n", r.name, milliseconds(r.added()), results[i].name,
+				milliseconds(results[i].added()), verdict)
 		}
 	}
 	if rows == "" {
@@ -96,10 +98,12 @@ func growthTable(results []result) string {
 		if small.peakMB > 0 {
 			memory = fmt.Sprintf("%.1f to %.1f | %.2f", small.peakMB, large.peakMB, large.peakMB/small.peakMB)
 		}
-		rows += fmt.Sprintf("| %s | %s | %.1f to %.1f | %.2f | %s |\n", small.name, large.name, before, after, after/before, memory)
+		rows += fmt.Sprintf("| %s | %s | %.1f to %.1f | %.2f | %s |\n", small.name, large.name, before, after,
+			after/before, memory)
 	}
 	if rows == "" {
 		return ""
 	}
-	return "\n| Case | At ten times the size | gsub ms | Growth | gsub's peak MB | Growth |\n|---|---|--:|--:|--:|--:|\n" + rows
+	return "\n| Case | At ten times the size | gsub ms | Growth | gsub's peak MB | Growth " +
+		"|\n|---|---|--:|--:|--:|--:|\n" + rows
 }

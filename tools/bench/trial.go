@@ -29,7 +29,8 @@ type trial struct {
 func newTrial(bc benchCase, c *lab.Cluster, p programs) (*trial, error) {
 	t := &trial{benchCase: bc, programs: p, cluster: c, user: c.Owner()}
 	if bc.action == throttled {
-		if t.user = c.Ordinary(); t.user == c.Owner() {
+		t.user = c.Ordinary()
+		if t.user == c.Owner() {
 			return nil, errors.New("the rate limit spares the administrator, so this case takes root, to act as another user")
 		}
 	}

@@ -1,4 +1,5 @@
-// Demo sends the same jobs through sbatch and through gsub on a private Slurm cluster, and shows what becomes of its GPUs.
+// Demo sends the same jobs through sbatch and through gsub on a private Slurm cluster,
+// and shows what becomes of its GPUs.
 package main
 
 import (
@@ -110,7 +111,8 @@ func play(ctx context.Context, c *lab.Cluster, submit string) (string, error) {
 	if cpus != "" {
 		train = "runs with " + strings.TrimSpace(cpus) + " CPUs"
 	}
-	return fmt.Sprintf("%d CPU tasks run; the GPU job %s", len(strings.Fields(running)), train), errors.Join(runningErr, cpusErr)
+	return fmt.Sprintf("%d CPU tasks run; the GPU job %s", len(strings.Fields(running)), train),
+		errors.Join(runningErr, cpusErr)
 }
 
 func heading(text string) { fmt.Printf("\n== %s\n", text) }

@@ -21,7 +21,8 @@ import (
 func main() {
 	var cfg lab.Config
 	flag.StringVar(&cfg.Layout, "layout", "mixed", "one of "+strings.Join(lab.Layouts(), ", "))
-	flag.TextVar(&cfg.Slurm, "slurm", job.Version(0), "a `release` from scripts/install-slurm, instead of the host's own, which qos always uses")
+	flag.TextVar(&cfg.Slurm, "slurm", job.Version(0),
+		"a `release` from scripts/install-slurm, instead of the host's own, which qos always uses")
 	flag.BoolVar(&cfg.NoNodes, "no-nodes", false, "start only the controller")
 	flag.Func("conf", "one more slurm.conf `line`; may be repeated", func(line string) error {
 		cfg.Extra = append(cfg.Extra, line)

@@ -33,7 +33,8 @@ func (s series) mean(of measure) (m float64) {
 	return m
 }
 
-// against is the ratio of the two means. Both take the same seeds in each draw, so a hard workload weighs on both alike.
+// against is the ratio of the two means.
+// Both take the same seeds in each draw, so a hard workload weighs on both alike.
 func (s series) against(plain series, of measure) estimate {
 	return bootstrap(len(s), func(seeds []int) float64 {
 		if ours := s.pick(seeds).mean(of); ours > 0 {

@@ -1,5 +1,6 @@
-// Replay is the outcome benchmark of small clusters. It sends a seeded mix of naive jobs to a private Slurm cluster under each policy,
-// and prints Markdown tables of stranded GPUs and waits, each against plain sbatch on the same jobs. A run takes about 35 s.
+// Replay is the outcome benchmark of small clusters.
+// It sends a seeded mix of naive jobs to a private Slurm cluster under each policy, and prints Markdown tables of
+// stranded GPUs and waits, each against plain sbatch on the same jobs. A run takes about 35 s.
 //
 // Jobs only sleep, so more CPUs never make one faster: read the CPUs per GPU beside the waits.
 package main
@@ -37,7 +38,8 @@ func main() {
 	}
 	var opts options
 	flag.StringVar(&opts.layouts, "layouts", "mixed,uneven,single", "the clusters to run on")
-	flag.StringVar(&opts.policies, "policies", strings.Join(names, ","), "the policies to compare; sbatch is always among them, and gsub+rule and the like add the ratio rule")
+	flag.StringVar(&opts.policies, "policies", strings.Join(names, ","),
+		"the policies to compare; sbatch is always among them, and gsub+rule and the like add the ratio rule")
 	flag.StringVar(&opts.seeds, "seeds", "1,2,3,4,5,6,7,8,9,10", "the workloads, which every row is given alike")
 	flag.TextVar(&opts.slurm, "slurm", job.Slurm2605, "the Slurm `release`")
 	flag.IntVar(&opts.parallel, "parallel", 4, "how many clusters run at once")
@@ -74,7 +76,8 @@ func benchmark(ctx context.Context, opts options) (err error) {
 	if err := playAll(ctx, missing, opts); err != nil {
 		return err
 	}
-	fmt.Printf("Slurm %s; means of seeds %s, with 95%% intervals; no submission was over %.1f s late.\n", opts.slurm, opts.seeds,
+	fmt.Printf("Slurm %s; means of seeds %s, with 95%% intervals; no submission was over %.1f s late.\n",
+		opts.slurm, opts.seeds,
 		slices.MaxFunc(runs, func(a, b *run) int { return cmp.Compare(a.lag, b.lag) }).lag)
 	for _, c := range comparisons {
 		fmt.Print("\n", c.markdown())

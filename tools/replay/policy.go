@@ -27,7 +27,8 @@ type policy struct {
 	ruled     bool   // the site has the limits for each GPU that 'gsub site init' drafts
 	needs     release.Quirk
 
-	// variants names, for each layout that the policy suits, the one that stands in for it. Without any, it suits them all.
+	// variants names, for each layout that the policy suits, the one that stands in for it.
+	// Without any, it suits them all.
 	variants map[string]string
 
 	// advice asks gsub, on the cluster as it is, how to set it up anew.
@@ -42,7 +43,8 @@ func policies() []policy {
 		{name: "half", title: "half adoption", gsubEvery: 2},
 		{name: "gsub", title: "gsub", gsubEvery: 1},
 		{name: "audit", title: "gsub + audit", gsubEvery: 1, advice: takeAudit},
-		{name: "borrow", title: "borrowing", gsubEvery: 1, borrows: true, needs: release.RequeueDelay, conf: "SchedulerParameters=requeue_delay=1"},
+		{name: "borrow", title: "borrowing", gsubEvery: 1, borrows: true, needs: release.RequeueDelay,
+			conf: "SchedulerParameters=requeue_delay=1"},
 		{name: "restricted", title: "restricted cores", gsubEvery: 1, needs: release.RestrictedCores,
 			variants: map[string]string{"uneven": "restricted"}},
 		{name: "enforced", title: "enforced Lua", advice: takeExport},
@@ -112,7 +114,8 @@ func withScavenging(conf string) string {
 	}
 	return lab.Merge(partitionLine.ReplaceAllString(conf, "$0 PriorityTier=2 PreemptMode=OFF"),
 		"PreemptType=preempt/partition_prio", "PreemptMode=REQUEUE",
-		"PartitionName="+scavenge+" Nodes="+strings.Join(nodes, ",")+" PriorityTier=1 PreemptMode=REQUEUE DefaultTime=60 MaxTime=7-0")
+		"PartitionName="+scavenge+" Nodes="+strings.Join(nodes, ",")+
+			" PriorityTier=1 PreemptMode=REQUEUE DefaultTime=60 MaxTime=7-0")
 }
 
 func takeAudit(c *lab.Cluster, gsub string, cfg *lab.Config) error {

@@ -26,8 +26,10 @@ func (s series) failures() (rejected, unfinished int) {
 // markdown gives means over the seeds, but totals of rejected submissions and unfinished tasks.
 func (c comparison) markdown() string {
 	text := "### " + c.layout() + "\n\n" +
-		"| Policy | Stranded GPU-s | Of sbatch's | Interval | Past preemption | CPU wait s, mean / p95 | Times sbatch's | GPU wait s, mean / p95 | Times sbatch's " +
-		"| Held GPU-s | GPU / CPU use % | CPUs per GPU | Restarts / lost work % | Rejected / unfinished |\n|---|" + strings.Repeat("--:|", 13) + "\n"
+		"| Policy | Stranded GPU-s | Of sbatch's | Interval | Past preemption | CPU wait s, " +
+		"mean / p95 | Times sbatch's | GPU wait s, mean / p95 | Times sbatch's " +
+		"| Held GPU-s | GPU / CPU use % | CPUs per GPU | Restarts / lost work % | Rejected / unfinished |\n|---|" +
+		strings.Repeat("--:|", 13) + "\n"
 	for i, s := range c {
 		var share, interval, beyond, cpuTimes, gpuTimes string
 		if i > 0 {
@@ -39,7 +41,8 @@ func (c comparison) markdown() string {
 			cpuTimes, gpuTimes = s.against(c[0], cpuWait).times(), s.against(c[0], gpuWait).times()
 		}
 		rejected, unfinished := s.failures()
-		text += fmt.Sprintf("| %s | %.1f | %s | %s | %s | %.1f / %.1f | %s | %.1f / %.1f | %s | %.0f | %.0f / %.0f | %.1f | %.0f / %.0f | %d / %d |\n",
+		text += fmt.Sprintf("| %s | %.1f | %s | %s | %s | %.1f / %.1f | %s | %.1f / %.1f | %s | %.0f | %.0f / %.0f | "+
+			"%.1f | %.0f / %.0f | %d / %d |\n",
 			s[0].policy.title, s.mean(stranded), share, interval, beyond,
 			s.mean(cpuWait), s.mean(func(r *run) float64 { return r.cpuWait95 }), cpuTimes,
 			s.mean(gpuWait), s.mean(func(r *run) float64 { return r.gpuWait95 }), gpuTimes,

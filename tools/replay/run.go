@@ -62,7 +62,8 @@ func (r *run) playOn(ctx context.Context, c *lab.Cluster, gsub string) error {
 	}
 	submissions := workload(nodes, r.seed)
 	for i, s := range submissions {
-		if err := os.WriteFile(filepath.Join(c.Owner().Home, fmt.Sprintf("j%d.sh", i)), []byte(s.script(i)), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(c.Owner().Home, fmt.Sprintf("j%d.sh", i)), []byte(s.script(i)),
+			0o644); err != nil {
 			return err
 		}
 	}
@@ -88,7 +89,8 @@ func (r *run) playOn(ctx context.Context, c *lab.Cluster, gsub string) error {
 }
 
 // watch samples the cluster until everything has been submitted and has ended.
-func (r *run) watch(ctx context.Context, c *lab.Cluster, submissions []submission, memoryPerCPU job.MiB, allIn <-chan struct{}) error {
+func (r *run) watch(ctx context.Context, c *lab.Cluster, submissions []submission, memoryPerCPU job.MiB,
+	allIn <-chan struct{}) error {
 	start := time.Now()
 	for pause(ctx, samplePause) {
 		last := false
@@ -116,7 +118,7 @@ func (r *run) watch(ctx context.Context, c *lab.Cluster, submissions []submissio
 		}
 		r.cpuUse += 100 * step * float64(all.cpus-all.freeCPUs) / float64(all.cpus)
 		r.gpuUse += 100 * step * float64(all.gpus-all.freeGPUs) / float64(all.gpus)
-		if last && q.tasks == 0 || time.Since(start) > runLimit {
+		if (last && q.tasks == 0) || time.Since(start) > runLimit {
 			r.cpuUse, r.gpuUse = r.cpuUse/r.makespan, r.gpuUse/r.makespan
 			return nil
 		}

@@ -93,7 +93,8 @@ type queue struct {
 }
 
 func readQueue(c *lab.Cluster, submissions []submission, memoryPerCPU job.MiB) (queue, error) {
-	rows, err := table(c, "squeue", "--array", "Name", "StateCompact", "NumCPUs", "cpus-per-tres", "Partition", "NodeList")
+	rows, err := table(c, "squeue", "--array", "Name", "StateCompact", "NumCPUs", "cpus-per-tres",
+		"Partition", "NodeList")
 	q := queue{tasks: len(rows), borrowed: map[string]cluster.Idle{}}
 	for _, row := range rows {
 		s := submissions[trailingNumber(row[0])]
@@ -132,7 +133,7 @@ func wastedGPUs(nodes []node, waiting []demand) (held, stranded int) {
 				idle := cluster.Idle{GPUs: n.freeGPUs, CPUs: n.freeCPUs, Memory: n.freeMemory}
 				usable -= layout.Stranded(idle, layout.Need{GPUs: d.gpus, CPUs: max(1, d.cpus), Memory: d.memory}).GPUs()
 			}
-			if d.gpus > usable || d.gpuType != "" && d.gpuType != n.gpuType {
+			if d.gpus > usable || (d.gpuType != "" && d.gpuType != n.gpuType) {
 				continue
 			}
 			n.freeGPUs, n.freeCPUs, n.freeMemory = n.freeGPUs-d.gpus, n.freeCPUs-d.cpus, n.freeMemory-d.memory

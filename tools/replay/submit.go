@@ -30,7 +30,8 @@ func (p policy) submitter(c *lab.Cluster, gsub string) ([]string, error) {
 		return nil, errors.Join(errors.New("gsub site init drafts no ratio rule"), err)
 	}
 	path := filepath.Join(c.Dir, "site.toml")
-	return []string{"env", "GSUB_SITE=" + path, gsub}, os.WriteFile(path, []byte(strings.ReplaceAll("version = 1\n"+rules, "\n#", "\n")), 0o644)
+	return []string{"env", "GSUB_SITE=" + path, gsub},
+		os.WriteFile(path, []byte(strings.ReplaceAll("version = 1\n"+rules, "\n#", "\n")), 0o644)
 }
 
 // submit sends the workload's job of that index. An owner whom the ratio rule refuses asks again, for fewer CPUs.
@@ -54,7 +55,8 @@ func (r *run) submit(c *lab.Cluster, index int, s submission, gsub []string) err
 }
 
 // submitAll sends each submission at its time, and returns when each went.
-func (r *run) submitAll(ctx context.Context, c *lab.Cluster, submissions []submission, gsub []string) (sent []time.Time) {
+func (r *run) submitAll(ctx context.Context, c *lab.Cluster, submissions []submission,
+	gsub []string) (sent []time.Time) {
 	start := time.Now()
 	for i, s := range submissions {
 		if !pause(ctx, time.Until(start.Add(s.at))) {

@@ -28,7 +28,8 @@ type submission struct {
 	gpuType string
 }
 
-// workload is a CPU burst, a trickle of GPU jobs, a GPU rush that must queue, and CPU jobs behind that, sized to the cluster.
+// workload is a CPU burst, a trickle of GPU jobs, a GPU rush that must queue, and CPU jobs behind that,
+// sized to the cluster.
 func workload(nodes []node, seed uint64) []submission {
 	g := generator{rng: rand.New(rand.NewPCG(seed, 0))}
 	var cpus, plainCPUs, gpus int
@@ -58,7 +59,8 @@ type generator struct {
 // cpuPhase adds jobs that arrive between two times in seconds, until they ask for the wanted CPUs.
 func (g *generator) cpuPhase(from, to float64, wanted int, sleep float64) {
 	for wanted > 0 {
-		s := submission{at: g.seconds(from, to), sleep: g.seconds(0.7*sleep, 1.3*sleep), cpus: g.oneOf(2, 4, 4, 8, 8, 8, 16)}
+		s := submission{at: g.seconds(from, to), sleep: g.seconds(0.7*sleep, 1.3*sleep),
+			cpus: g.oneOf(2, 4, 4, 8, 8, 8, 16)}
 		s.tasks = min(g.oneOf(1, 1, 1, 1, 4, 8), (wanted+s.cpus-1)/s.cpus)
 		s.memory = job.MiB(g.oneOf(0, 0, 0, 2000*s.cpus, 3000*s.cpus, 48000))
 		g.add(s, g.between(1.1, 1.8))

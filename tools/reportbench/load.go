@@ -16,10 +16,12 @@ const (
 	margin  = 7200 // seconds between the newest job and now, and before the oldest
 )
 
-// load runs one job, and copies its rows in the database. Three in ten copies hold a GPU, and four in seven are on GPU nodes.
+// load runs one job, and copies its rows in the database.
+// Three in ten copies hold a GPU, and four in seven are on GPU nodes.
 func load(ctx context.Context, c *lab.Cluster, jobs int) error {
 	sql := func(statement string) (string, error) {
-		out, err := c.Output("mariadb", "--no-defaults", "-S", filepath.Join(c.Dir, "db.sock"), "-N", "slurm_acct_db", "-e", statement)
+		out, err := c.Output("mariadb", "--no-defaults", "-S", filepath.Join(c.Dir, "db.sock"), "-N", "slurm_acct_db",
+			"-e", statement)
 		return strings.TrimSpace(out), err
 	}
 	if _, err := c.Output("sbatch", "--gpus=1", "--wrap", lab.UseGPUs(80, 1<<30)+"; sleep 3"); err != nil {
@@ -35,7 +37,8 @@ func load(ctx context.Context, c *lab.Cluster, jobs int) error {
 	start := fmt.Sprintf("(%d-(%d-seq)*%d)", time.Now().Unix()-margin/2, jobs, spacing)
 	gpus := "if(seq%7<4 and " + draw("gpu", 19) + "<10,1,0)"
 	cpus := "(1<<" + draw("cpus", 5) + ")"
-	tres := "concat('1='," + cpus + ",',2='," + cpus + "*2000*(1+" + draw("mem", 4) + "),',4=1',if(" + gpus + ",',1001=1',''))"
+	tres := "concat('1='," + cpus + ",',2='," + cpus + "*2000*(1+" + draw("mem", 4) + "),',4=1',if(" + gpus +
+		",',1001=1',''))"
 	submit := start + "-" + draw("wait", 60)
 	varied := map[string]string{
 		"job_db_inx": "seq+1000", "id_job": "seq+1000", "id_user": "10000+" + draw("user", 200), "id_assoc": "0",

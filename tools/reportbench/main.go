@@ -49,7 +49,8 @@ func run(ctx context.Context, version job.Version, jobs int, options []string) (
 		return err
 	}
 	defer func() { err = errors.Join(err, gsub.Remove()) }()
-	c, err := lab.Start(ctx, lab.Config{Layout: "usage", Slurm: version, StandIns: true, Extra: []string{lab.FastScheduler}})
+	c, err := lab.Start(ctx,
+		lab.Config{Layout: "usage", Slurm: version, StandIns: true, Extra: []string{lab.FastScheduler}})
 	if err != nil {
 		return err
 	}
@@ -78,8 +79,10 @@ func run(ctx context.Context, version job.Version, jobs int, options []string) (
 	}
 	calls, err := os.ReadFile(filepath.Join(folder, "calls"))
 	inSacct := covered(string(calls))
-	fmt.Printf("Slurm %s, %d jobs: the report took %.0f s, %.2f times the %.0f s of its %d sacct calls, and gsub held at most %d MB\n",
-		c.Slurm, jobs, took.Seconds(), took.Seconds()/inSacct.Seconds(), inSacct.Seconds(), strings.Count(string(calls), "\n"), peak)
+	fmt.Printf("Slurm %s, %d jobs: the report took %.0f s, %.2f times the %.0f s of its %d sacct calls, "+
+		"and gsub held at most %d MB\n",
+		c.Slurm, jobs, took.Seconds(), took.Seconds()/inSacct.Seconds(), inSacct.Seconds(),
+		strings.Count(string(calls), "\n"), peak)
 	return err
 }
 

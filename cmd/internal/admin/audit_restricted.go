@@ -99,7 +99,7 @@ func (a *auditor) unrestrictCappedNodes() {
 // openToCPUJobs marks the classes that they reach under no cap of the kind that lends.
 func (a *auditor) openToCPUJobs() []bool {
 	return a.heldBy(a.Select(func(p *cluster.Partition) bool {
-		return a.IsPublic(p) && (a.Role(p) == layout.Mixed || a.IsLeftover(p) && !a.Capped(p))
+		return a.IsPublic(p) && (a.Role(p) == layout.Mixed || (a.IsLeftover(p) && !a.Capped(p)))
 	})...)
 }
 

@@ -57,7 +57,7 @@ func most(m site.Matcher, key site.Key) float64 {
 // needsGPU reports whether only jobs with GPUs can match.
 func needsGPU(m site.Matcher) bool {
 	kind := m.Term(site.GPUType)
-	return least(m, site.GPUs) > 0 || least(m, site.GPUsPerNode) > 0 || kind != nil && !kind.Accepts("") ||
+	return least(m, site.GPUs) > 0 || least(m, site.GPUsPerNode) > 0 || (kind != nil && !kind.Accepts("")) ||
 		m.Term(site.CPUsPerGPU) != nil || m.Term(site.MemoryPerGPU) != nil
 }
 
@@ -73,13 +73,13 @@ func contradiction(m site.Matcher) string {
 			return fmt.Sprintf("no job has %v = 0", t.Key)
 		}
 		possible := func(name string) bool {
-			return t.Accepts(name) || site.IsGlob(name) && !slices.Contains(t.Names, "!"+name)
+			return t.Accepts(name) || (site.IsGlob(name) && !slices.Contains(t.Names, "!"+name))
 		}
 		if wanted := t.Wanted(); len(wanted) > 0 && !slices.ContainsFunc(wanted, possible) {
 			return fmt.Sprintf("%v rules out every name that it lists", t.Key)
 		}
-		if absent := m.Term(site.Absent); absent != nil && (t.Key == site.Given && holds(absent.Names, t.Names) ||
-			t.Key == site.OptionValue && !t.Accepts("") && slices.Contains(absent.Names, t.Option)) {
+		if absent := m.Term(site.Absent); absent != nil && ((t.Key == site.Given && holds(absent.Names, t.Names)) ||
+			(t.Key == site.OptionValue && !t.Accepts("") && slices.Contains(absent.Names, t.Option))) {
 			return "an option cannot be both given and absent"
 		}
 	}

@@ -53,7 +53,9 @@ func (d *draft) lenders() []*cluster.Partition {
 
 // restrictsCores reports whether the controller keeps cores for the GPUs on each of the partition's GPU nodes.
 func (d *draft) restrictsCores(p *cluster.Partition) bool {
-	return !slices.ContainsFunc(d.ClassesOf(p), func(c *cluster.Class) bool { return c.HasGPUs() && !layout.Restricts(c) })
+	return !slices.ContainsFunc(d.ClassesOf(p), func(c *cluster.Class) bool {
+		return c.HasGPUs() && !layout.Restricts(c)
+	})
 }
 
 func (d *draft) route(id, jobs string, home *cluster.Partition, others ...*cluster.Partition) {
@@ -134,7 +136,8 @@ func (d *draft) kinds() []string {
 		}
 	}
 	slices.Sort(kinds)
-	if kinds = slices.Compact(kinds); len(kinds) > 1 && kinds[0] == "" {
+	kinds = slices.Compact(kinds)
+	if len(kinds) > 1 && kinds[0] == "" {
 		return kinds[1:]
 	}
 	return kinds
@@ -202,7 +205,8 @@ func (d *draft) ratio(id, gpuType string, share layout.Share) {
 }
 
 func idLetter(r rune) rune {
-	if r = unicode.ToLower(r); ('a' <= r && r <= 'z') || ('0' <= r && r <= '9') {
+	r = unicode.ToLower(r)
+	if ('a' <= r && r <= 'z') || ('0' <= r && r <= '9') {
 		return r
 	}
 	return '-'

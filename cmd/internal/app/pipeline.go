@@ -51,13 +51,15 @@ func (p *Pipeline) ReadOptions() { p.Parsed = p.Grammar.Parse(p.Call, job.Script
 // OnCluster parses the call again as this cluster's command would: with its version, defaults file and plugins.
 // A saved snapshot may be of another cluster, so only a live one brings in this machine's files.
 func (p *Pipeline) OnCluster(s *cluster.Snapshot, live bool) {
-	if p.Cluster, p.Grammar.Slurm, p.Call.Cluster = s, s.Slurm, s.Name; live && s.Settings.ReadsUserDefaults() {
+	p.Cluster, p.Grammar.Slurm, p.Call.Cluster = s, s.Slurm, s.Name
+	if live && s.Settings.ReadsUserDefaults() {
 		p.Call.Defaults = DefaultsPath()
 	}
 	if live {
 		p.Host = SubmitHost{p.Setup}
 	}
-	if p.Parsed = p.Grammar.Reread(p.Call, p.Parsed); p.Parsed.NeedsPlugins && live {
+	p.Parsed = p.Grammar.Reread(p.Call, p.Parsed)
+	if p.Parsed.NeedsPlugins && live {
 		p.Grammar = p.WithPlugins(p.Grammar)
 		p.Parsed = p.Grammar.Reread(p.Call, p.Parsed)
 	}

@@ -28,7 +28,8 @@ func (d *doctor) checkRulesFile() []diagnosis {
 	if mistakes.Sort(); len(mistakes) > 0 {
 		return []diagnosis{{faulty, mistakes.Error(), remedy}}
 	}
-	return []diagnosis{fine("%s (routes: %d, shares: %d, rules: %d): %s", rules.Path, len(rules.Routes), len(rules.Shares), len(rules.Rules), scope)}
+	return []diagnosis{fine("%s (routes: %d, shares: %d, rules: %d): %s", rules.Path, len(rules.Routes),
+		len(rules.Shares), len(rules.Rules), scope)}
 }
 
 func (*doctor) checkCache() []diagnosis {
@@ -37,7 +38,8 @@ func (*doctor) checkCache() []diagnosis {
 		err = folder.Writable()
 	}
 	if err != nil {
-		return []diagnosis{{faulty, fmt.Sprintf("%s; every submission asks the controller", strings.ReplaceAll(err.Error(), "\n", "; ")),
+		return []diagnosis{{faulty,
+			fmt.Sprintf("%s; every submission asks the controller", strings.ReplaceAll(err.Error(), "\n", "; ")),
 			"remove that folder, or set XDG_RUNTIME_DIR or TMPDIR to a local folder that you can write"}}
 	}
 	return []diagnosis{fine("%s", folder)}

@@ -37,7 +37,8 @@ func shellSetupOf(getenv func(string) string, shell string) (setup shellSetup, k
 		return shellSetup{append(under(data, "bash-completion/completions/gsub"), "/etc/bash_completion.d/gsub"),
 			home + "/.bashrc", `eval "$(gsub completion bash)"`}, true
 	case "zsh":
-		fpath := getenv("FPATH") + ":/usr/local/share/zsh/site-functions:/usr/share/zsh/site-functions:/usr/share/zsh/vendor-completions"
+		fpath := getenv("FPATH") +
+			":/usr/local/share/zsh/site-functions:/usr/share/zsh/site-functions:/usr/share/zsh/vendor-completions"
 		return shellSetup{under(filepath.SplitList(fpath), "_gsub"),
 			cmp.Or(getenv("ZDOTDIR"), home) + "/.zshrc", `eval "$(gsub completion zsh)"`}, true
 	case "fish":
@@ -67,10 +68,12 @@ func (d *doctor) checkCompletion() []diagnosis {
 			return []diagnosis{fine("%s loads it in %s", shell, setup.startup)}
 		}
 	}
-	return []diagnosis{{notable, "not found for " + shell, fmt.Sprintf("echo '%s' >> %s", setup.line, phrase.ShellWord(setup.startup))}}
+	return []diagnosis{{notable, "not found for " + shell,
+		fmt.Sprintf("echo '%s' >> %s", setup.line, phrase.ShellWord(setup.startup))}}
 }
 
-// checkLink says whether whoever runs Slurm's commands reaches gsub. That is a choice, so only a failed attempt is a fault.
+// checkLink says whether whoever runs Slurm's commands reaches gsub.
+// That is a choice, so only a failed attempt is a fault.
 func (d *doctor) checkLink() []diagnosis {
 	var found []diagnosis
 	var unlinked []string
@@ -90,11 +93,13 @@ func (d *doctor) checkLink() []diagnosis {
 	if len(unlinked) == 0 {
 		return found
 	}
-	remedy := fmt.Sprintf("to opt in: ln -s %s DIR/%s, where DIR comes first on PATH", phrase.ShellWord(d.executable), unlinked[0])
+	remedy := fmt.Sprintf("to opt in: ln -s %s DIR/%s, where DIR comes first on PATH", phrase.ShellWord(d.executable),
+		unlinked[0])
 	if dir := filepath.Join(d.executable, "../../libexec/gsub"); app.IsFolder(dir) {
 		remedy = "to opt in: " + putFirst(dir)
 	}
-	return append(found, diagnosis{notable, "none on PATH, so programs that run " + phrase.SomeOf(unlinked, "or") + " bypass gsub", remedy})
+	return append(found, diagnosis{notable,
+		"none on PATH, so programs that run " + phrase.SomeOf(unlinked, "or") + " bypass gsub", remedy})
 }
 
 func (d *doctor) linkOf(command job.Command) (_ diagnosis, exists bool) {
@@ -115,17 +120,20 @@ func (d *doctor) linkOf(command job.Command) (_ diagnosis, exists bool) {
 		case first == "":
 			return d.linkInForce(path), true
 		case wrap.IsScript(first):
-			return diagnosis{notable, fmt.Sprintf("the script %s comes before %s; programs reach gsub only if it calls that", first, path),
+			return diagnosis{notable,
+				fmt.Sprintf("the script %s comes before %s; programs reach gsub only if it calls that", first, path),
 				putFirst(dir)}, true
 		default:
-			return diagnosis{faulty, fmt.Sprintf("%s comes before %s on PATH, so programs bypass gsub", first, path), putFirst(dir)}, true
+			return diagnosis{faulty, fmt.Sprintf("%s comes before %s on PATH, so programs bypass gsub", first, path),
+				putFirst(dir)}, true
 		}
 	}
 	return diagnosis{}, false
 }
 
 func (d *doctor) linkInForce(path string) diagnosis {
-	if target, err := filepath.EvalSymlinks(path); err == nil && target != d.executable && filepath.Base(target) == "gsub" {
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil && target != d.executable && filepath.Base(target) == "gsub" {
 		return diagnosis{notable, fmt.Sprintf("%s leads to another gsub, %s", path, target),
 			"check that one: " + filepath.Base(path) + " --gsub doctor"}
 	}

@@ -47,7 +47,8 @@ func (d *doctor) checkController() []diagnosis {
 	// Slurm's commands would wait a minute for the file.
 	if path, named := d.LookupEnv("SLURM_CONF"); named {
 		if err := unix.Access(path, unix.R_OK); err != nil {
-			return []diagnosis{{faulty, fmt.Sprintf("SLURM_CONF=%s: %v", path, err), "unset SLURM_CONF, or point it at a slurm.conf that you can read"}}
+			return []diagnosis{{faulty, fmt.Sprintf("SLURM_CONF=%s: %v", path, err),
+				"unset SLURM_CONF, or point it at a slurm.conf that you can read"}}
 		}
 	}
 	_, stamp := slurm.Identity()
@@ -55,7 +56,8 @@ func (d *doctor) checkController() []diagnosis {
 	// Where we see no file, Slurm may still know of one, or find its controller through DNS. Only asking can tell.
 	answer, err := d.probe("scontrol", "ping")
 	for line := range strings.Lines(answer) {
-		if line = strings.TrimSpace(line); strings.HasSuffix(line, " is UP") {
+		line = strings.TrimSpace(line)
+		if strings.HasSuffix(line, " is UP") {
 			d.configured, d.answers = true, true
 			return []diagnosis{fine("%s", line)}
 		}
@@ -83,14 +85,16 @@ func (d *doctor) checkSbatch() []diagnosis {
 	}
 	answer, err := d.probe(d.Sbatch.Path, "--version")
 	if err != nil {
-		return []diagnosis{{faulty, err.Error(), `put a working sbatch first on PATH, or set sbatch = "/path/to/sbatch" in the rules file`}}
+		return []diagnosis{{faulty, err.Error(),
+			`put a working sbatch first on PATH, or set sbatch = "/path/to/sbatch" in the rules file`}}
 	}
 	number := answer[strings.LastIndexAny(answer, " \n")+1:]
 	switch slurm, err := release.Parse(number); {
 	case err != nil:
 		return []diagnosis{{notable, fmt.Sprintf("%s gives no version of Slurm: %s", name, firstLineOf(answer)), ""}}
 	case !slurm.Within(job.Slurm2205, job.Slurm2605):
-		return []diagnosis{{notable, fmt.Sprintf("%s is Slurm %s; gsub is tested on %s to %s", name, number, job.Slurm2205, job.Slurm2605),
+		return []diagnosis{{notable,
+			fmt.Sprintf("%s is Slurm %s; gsub is tested on %s to %s", name, number, job.Slurm2205, job.Slurm2605),
 			"try 'gsub check' on your usual jobs before you rely on it"}}
 	default:
 		return []diagnosis{fine("%s is Slurm %s", name, number)}
@@ -118,9 +122,10 @@ func (d *doctor) checkQueries() []diagnosis {
 	}
 	found := []diagnosis{fine("cluster %s: partitions (%d) and nodes (%d)", s.Name, len(s.Partitions), nodes)}
 	if took > app.SubmitPatience {
-		found = append(found, diagnosis{notable, fmt.Sprintf("reading them took %.1fs; with nothing cached, a job goes unchanged after %v",
-			took.Seconds(), app.SubmitPatience),
-			"if it stays so, tell the administrators that the controller is slow"})
+		found = append(found,
+			diagnosis{notable, fmt.Sprintf("reading them took %.1fs; with nothing cached, a job goes unchanged after %v",
+				took.Seconds(), app.SubmitPatience),
+				"if it stays so, tell the administrators that the controller is slow"})
 	}
 	return slices.Concat(found, d.checkJobs(private), checkIdentity(s))
 }
@@ -143,7 +148,8 @@ func (d *doctor) checkJobs(private []string) []diagnosis {
 		return []diagnosis{{notable, fmt.Sprintf("jobs: %v; 'gsub why' needs it, but submitting does not", err), ""}}
 	}
 	if slices.Contains(private, "jobs") && !d.snapshot.User.Admin {
-		return []diagnosis{{notable, "jobs: only your own (PrivateData), so 'gsub why' cannot see what is ahead of them", ""}}
+		return []diagnosis{{notable,
+			"jobs: only your own (PrivateData), so 'gsub why' cannot see what is ahead of them", ""}}
 	}
 	return []diagnosis{fine("jobs")}
 }
@@ -153,16 +159,19 @@ func checkIdentity(s *cluster.Snapshot) []diagnosis {
 	accounts := s.User.Accounts()
 	switch {
 	case s.User.Name == "":
-		return []diagnosis{{notable, "'id' does not name you, so gsub cannot tell which restricted partitions you may use", ""}}
+		return []diagnosis{{notable,
+			"'id' does not name you, so gsub cannot tell which restricted partitions you may use", ""}}
 	case !s.Settings.Accounting:
 		return nil
 	case len(accounts) == 0 && s.Settings.Enforces("associations"):
 		return []diagnosis{{faulty, "accounting: " + s.User.Name + " has no account, so Slurm will refuse every job",
 			"ask the administrators to add you to one"}}
 	case !slices.ContainsFunc(s.QOS, func(q cluster.QOS) bool { return q.FlagsKnown }):
-		return []diagnosis{{notable, "accounting: limits only; sacctmgr gives no answer, so gsub cannot tell which QOS you may use",
+		return []diagnosis{{notable,
+			"accounting: limits only; sacctmgr gives no answer, so gsub cannot tell which QOS you may use",
 			"see what 'sacctmgr show qos' says"}}
 	default:
-		return []diagnosis{fine("accounting: limits, QOS and your accounts (%s)", cmp.Or(strings.Join(accounts, ", "), "none"))}
+		return []diagnosis{fine("accounting: limits, QOS and your accounts (%s)",
+			cmp.Or(strings.Join(accounts, ", "), "none"))}
 	}
 }

@@ -124,7 +124,8 @@ func (s *Status) compareNodes(script string, classes []cluster.Class) {
 	if added.Len() > 0 {
 		s.doubt(Nodes, s.refresh(), "on the new nodes %s, shares and rules that need their hardware stand down", added)
 	}
-	if changed = changed.Minus(added); changed.Len() > 0 {
+	changed = changed.Minus(added)
+	if changed.Len() > 0 {
 		s.doubt(Nodes, s.refresh(), "it judges jobs on %s by hardware or features that have changed", changed)
 	}
 }

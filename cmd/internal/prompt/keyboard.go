@@ -69,7 +69,7 @@ func (k *keyboard) await(patience time.Duration, done func() bool) error {
 		if k.ended {
 			return ErrCancelled
 		}
-		if done() || patience > 0 && time.Since(start) > patience {
+		if done() || (patience > 0 && time.Since(start) > patience) {
 			return nil
 		}
 	}
@@ -118,7 +118,8 @@ func (k *keyboard) Read(p []byte) (int, error) {
 			n = len(k.typed)
 		}
 		key := k.translate(string(k.typed[:n]))
-		if k.typed = k.typed[n:]; key != "" {
+		k.typed = k.typed[n:]
+		if key != "" {
 			return copy(p, key), nil
 		}
 	}
@@ -130,7 +131,7 @@ func keyLength(typed []byte) int {
 		return 1
 	}
 	for i := 1; i < len(typed); i++ {
-		if c := typed[i]; i == 1 && c != '[' && c != 'O' || i > 1 && (c < '0' || c > '?') {
+		if c := typed[i]; (i == 1 && c != '[' && c != 'O') || (i > 1 && (c < '0' || c > '?')) {
 			return i + 1
 		}
 	}
@@ -160,7 +161,8 @@ func (d display) Fd() uintptr { return d.out.Fd() }
 
 // Write notes a cursor query, and hides errors: after a hang-up, Read ends the question.
 func (d display) Write(p []byte) (int, error) {
-	if d.queried = string(p) == cursorQuery; !d.queried || !d.ended {
+	d.queried = string(p) == cursorQuery
+	if !d.queried || !d.ended {
 		_, _ = d.out.Write(p)
 	}
 	return len(p), nil

@@ -46,7 +46,8 @@ func (s Screen) Finding(prefix string, f check.Finding, source job.Script) {
 	if f.Origin.Source != 0 && f.Origin.Source != job.FromArguments {
 		place = s.Paint(Bold, f.Origin.String()) + ": "
 	}
-	s.Hanging(s.Paint(Plain, prefix)+place+s.Level(f.Level)+":", 6, Shorten(f.Message, longestMessage), s.Paint(Faint, "["+f.ID+"]"))
+	s.Hanging(s.Paint(Plain, prefix)+place+s.Level(f.Level)+":", 6, Shorten(f.Message, longestMessage),
+		s.Paint(Faint, "["+f.ID+"]"))
 	quoted := f.Origin.Text
 	if f.Origin.Source == job.FromScript {
 		quoted = script.Line(source.Text, f.Origin.Line)

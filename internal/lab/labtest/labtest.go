@@ -109,7 +109,8 @@ func (c *Cluster) Reset(t testing.TB) {
 
 var fieldStart = regexp.MustCompile(`(?:^|\s)([A-Z][\w:/]*)=`)
 
-// Job returns the fields of scontrol -od show job. Where one repeats, as for an array or for each node, the first counts.
+// Job returns the fields of scontrol -od show job.
+// Where one repeats, as for an array or for each node, the first counts.
 func (c *Cluster) Job(t testing.TB, id string) map[string]string {
 	t.Helper()
 	text := c.MustRun(t, "scontrol", "-aod", "show", "job", id)

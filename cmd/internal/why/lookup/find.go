@@ -32,7 +32,8 @@ func (q *Inquiry) Find(typed string) ([]*past.Job, error) {
 	}
 	id, _, _ := strings.Cut(typed, "_[") // squeue shows the waiting tasks of an array as 7_[2-9]
 	known, err := q.Known(id)
-	if q.QueueErr = err; errors.Is(err, slurm.ErrNoJob) {
+	q.QueueErr = err
+	if errors.Is(err, slurm.ErrNoJob) {
 		q.QueueErr = nil
 	}
 	var accounted []history.Job

@@ -38,7 +38,8 @@ func isNumber(text string) bool { return text != "" && strings.Trim(text, "01234
 func markedComment(submitLine string) string {
 	_, rest, _ := strings.Cut(submitLine, " --comment=")
 	own, id, found := strings.Cut(rest, retryMark)
-	if id, _, _ = strings.Cut(id, " "); !found || !isNumber(id) {
+	id, _, _ = strings.Cut(id, " ")
+	if !found || !isNumber(id) {
 		return ""
 	}
 	return own + retryMark + id
@@ -158,7 +159,8 @@ func readWrap(grammar wrap.Grammar, j *Job, args, words []string) Recorded {
 	end := len(words) - len(added)
 	recorded := Recorded{Line: endingAt(end), Added: added}
 	start := firstOption(grammar, words[:end])
-	nameIsAmongWords := !recorded.Has("job-name") && j.Name != "wrap" && strings.Contains(strings.Join(words, " "), j.Name)
+	nameIsAmongWords := !recorded.Has("job-name") && j.Name != "wrap" &&
+		strings.Contains(strings.Join(words, " "), j.Name)
 	if start == end && !nameIsAmongWords {
 		return recorded
 	}
