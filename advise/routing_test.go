@@ -241,6 +241,16 @@ func TestAFillLooksAtAllTheNodesOfAJob(t *testing.T) {
 	})
 }
 
+func TestACapThatSlurmReadsOtherwise(t *testing.T) {
+	const sockets = "SelectTypeParameters=CR_Socket_Memory; PartitionName=all MaxCPUsPerNode=6 "
+	advisetest.Table{}.Adds(t, []advisetest.Row{
+		// The default runs this job, so the move is no rescue, and keeps its terms.
+		{sockets + "DefaultTime=30", "-G1 -c2", "--partition=gpu --time=0:30:00"},
+		{"", "-G1 --exclusive=user", "--partition=gpu"},
+		{"PartitionName=gpu MaxCPUsPerNode=30", "-G1 --exclusive=user", ""},
+	})
+}
+
 func TestAMoveKeepsTheTasksOfANode(t *testing.T) {
 	const charges = "PartitionName=gpu MaxMemPerCPU=2G; "
 	advisetest.Table{Rules: "filling = false"}.Adds(t, []advisetest.Row{

@@ -29,7 +29,7 @@ func TestWhatTheTypeOfAGPUTells(t *testing.T) {
 
 func TestNamesForDisplays(t *testing.T) {
 	for name, want := range map[string]bool{
-		"visualizacion": true, "gpu-viz": true, "vis2": true, "remote_desktop": true, "VNC": true,
+		"visualisation": true, "gpu-viz": true, "vis2": true, "remote_desktop": true, "VNC": true,
 		"gpu": false, "vision": false, "davis": false,
 	} {
 		partition, class := cluster.Partition{Name: name}, cluster.Class{Nodes: name + "[1-2]"}

@@ -206,7 +206,10 @@ func (r nodeGroup) lackOfCPUs(d Demand, slot Slot) shortfall {
 	if d.Asked.MinCPUs > class.CPUs {
 		return shortfall{limit: LimitCPUs, need: int64(d.Asked.MinCPUs), have: int64(class.CPUs)}
 	}
-	if slot.CPUs > have {
+	// Under CR_Socket, Slurm may hold a cap against the CPUs that are asked for, and still hand out whole sockets.
+	isCapped, asked := setting == "MaxCPUsPerNode", slot.Tasks*max(1, d.Asked.CPUsPerTask)
+	mayPassCap := !d.strict && isCapped && d.partition.Unit == cluster.BySocket && asked <= have
+	if slot.CPUs > have && !mayPassCap {
 		return shortfall{limit: LimitCPUs, need: int64(slot.CPUs), have: int64(have), setting: setting}
 	}
 	const maxTasksPerNode = 512 // Slurm's default
@@ -214,7 +217,8 @@ func (r nodeGroup) lackOfCPUs(d Demand, slot Slot) shortfall {
 	outgrowsCPUsOfGPUs := fromGPUs > 0 && max(slot.Tasks, d.Asked.MinCPUs) > fromGPUs
 	doubtful := d.Asked.ThreadsPerCore > class.CPUsPerCore || slot.Tasks > maxTasksPerNode || outgrowsCPUsOfGPUs
 	wrongShape := d.Asked.SocketsPerNode > class.Sockets || d.Asked.CoresPerSocket > class.CoresPerSocket
-	if wrongShape || (d.strict && doubtful) {
+	exclusiveUnderCap := isCapped && d.Asked.Has("exclusive") // 22.05 refuses even --exclusive=user there
+	if wrongShape || (d.strict && (doubtful || exclusiveUnderCap)) {
 		return shortfall{limit: LimitFeatures}
 	}
 	return shortfall{}

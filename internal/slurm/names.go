@@ -54,7 +54,8 @@ func (c Commands) Licenses(ctx context.Context) ([]cluster.License, error) {
 	var all []cluster.License
 	err := c.query(ctx, func(line string) error {
 		if r := newRecord(line); r.raw("LicenseName") != "" {
-			all = append(all, cluster.License{r.raw("LicenseName"), r.number("Total"), r.number("Free")})
+			all = append(all, cluster.License{Name: r.raw("LicenseName"),
+				Total: r.number("Total"), Free: r.number("Free")})
 		}
 		return nil
 	}, "scontrol", "-o", "show", "licenses")
