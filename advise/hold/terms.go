@@ -81,6 +81,15 @@ func termsReasons() []Reason {
 				old.Partition.MinNodes, old.Partition.Name)
 		},
 	}, {
+		ID:   "packed-tasks",
+		Text: "The job's tasks could land on fewer nodes, and its memory is for each node or socket.",
+		Example: Example{
+			Conf: "NodeName=c3 CPUs=32 RealMemory=64G; PartitionName=cpu Nodes=c[1-3]",
+			Args: "-n24 --mem=8G", Script: "srun ./simulate",
+		},
+		ownMoves: true,
+		compare:  packsTasks,
+	}, {
 		ID: "part-of-a-socket",
 		Text: "After Slurm 24.11, under `CR_Socket`, " +
 			"a job whose memory follows its CPUs could get part of a socket, and so less memory.",
@@ -165,6 +174,29 @@ func sharesCores(m Move, old original) string {
 		shares := p.Oversubscribes || (m.To.Demand.Asked.Has("oversubscribe") && p.SharesOnRequest())
 		if shares && to.OverSubscribe != from.OverSubscribe {
 			return fmt.Sprintf("the job may share cores under the OverSubscribe=%s of %s", p.OverSubscribe, p.Name)
+		}
+	}
+	return ""
+}
+
+func packsTasks(m Move, old original) string {
+	d := m.To.Demand
+	bySocket := m.To.Partition.Unit == cluster.BySocket && d.Memory.Per == job.PerCPU
+	byNode := d.Memory.Per == job.PerNode && d.Memory.Size > 0
+	followsNodes := m.To.Partition.CountsMemory && (byNode || bySocket)
+	if !followsNodes || d.MinNodes == d.MaxNodes {
+		return ""
+	}
+	mostBefore := 0 // on the kind of node that the job is sent to
+	for _, slot := range old.Slots {
+		if slot.Class.HasGPUs() == m.Request.WantsGPU() {
+			mostBefore = max(mostBefore, slot.Tasks)
+		}
+	}
+	for _, slot := range m.To.Slots {
+		isSameKind := slot.Class.HasGPUs() == m.Request.WantsGPU()
+		if isSameKind && mostBefore > 0 && slot.Tasks > mostBefore {
+			return fmt.Sprintf("%d of its tasks, and not %d, could share one node's memory", slot.Tasks, mostBefore)
 		}
 	}
 	return ""
