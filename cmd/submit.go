@@ -36,7 +36,7 @@ func submit(process *app.Process, args []string) int {
 // standIn becomes the command, whatever goes wrong in prepare.
 // It returns only for a denial, or if there is no such program.
 func standIn(process *app.Process, command job.Command, args []string, prepare func(*submission)) int {
-	reserveStack(false)
+	app.ReserveStack(false)
 	s := &submission{process: process, grammar: wrap.Grammar{Command: command},
 		args: args, env: process.Env, out: process.Stderr}
 	s.audible = s.out.Terminal || process.Verbose()
@@ -103,7 +103,14 @@ func (s *submission) prepare() {
 	}
 	// Even with gsub off, a job must not trip over what gsub gave its parent.
 	s.env = wrap.Environment(s.env, nil)
-	s.Setup = s.process.Load().Aim(command)
+	p := s.process.LoadMode().NewPipeline(command, typed)
+	// The script's commands take longest, so they are started on before the rules. Standard input can wait.
+	_, namesScript := line.Script()
+	readsFirst := namesScript && command == job.Sbatch && p.Mode != app.ModeOff && !line.Control.Off
+	if readsFirst {
+		readScript(p)
+	}
+	s.Setup = p.LoadRest().Aim(command)
 	switch {
 	case s.SbatchErr != nil || s.Sbatch.Again:
 		return
@@ -121,8 +128,10 @@ func (s *submission) prepare() {
 	if command == job.Sbatch && len(s.args) == 0 && s.out.Terminal && s.StdinIsTerminal() {
 		s.out.Say("sbatch is reading a script from the terminal; press Ctrl-C, and see 'gsub help' or 'gsub new'")
 	}
-	p := s.NewPipeline(command, typed)
-	if p.Read(); p.Parsed.Control.Off {
+	if !readsFirst {
+		readScript(p)
+	}
+	if p.Parsed.Control.Off {
 		return
 	}
 	if s.RulesErr != nil {
@@ -130,6 +139,12 @@ func (s *submission) prepare() {
 		return
 	}
 	s.decide(p)
+}
+
+func readScript(p *app.Pipeline) {
+	if p.Read(); !p.Parsed.Control.Off && needsCluster(p.Parsed) {
+		p.ReadAhead()
+	}
 }
 
 // needsCluster reports whether knowing the cluster could change what gsub does or says.
@@ -147,7 +162,6 @@ func (s *submission) decide(p *app.Pipeline) {
 		p.Inspector, p.Verbs = p.NewInspector(app.SubmitFilesPatience), verbNames()
 	}
 	if needsCluster(p.Parsed) {
-		p.ReadAhead()
 		if snapshot, err := s.RecentCluster(app.SubmitPatience); err != nil {
 			s.unchanged("cannot read the cluster: %v", err)
 		} else {

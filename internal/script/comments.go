@@ -22,7 +22,7 @@ type remark struct {
 }
 
 func commentsOf(tree *syntax.File, text string) []comment {
-	var comments []comment
+	comments := make([]comment, 0, strings.Count(text, "\n#")+1) // most start a line
 	syntax.Walk(tree, func(node syntax.Node) bool {
 		if c, ok := node.(*syntax.Comment); ok {
 			start := min(int(c.Hash.Offset()), len(text))
@@ -85,6 +85,7 @@ func guessComments(text string, mayNest bool) []comment {
 // takeComments sets the source's code and remarks.
 func (s *source) takeComments(comments []comment) {
 	var code strings.Builder
+	code.Grow(len(s.text))
 	copied, exit := 0, s.firstExit()
 	for _, c := range comments {
 		if c.start < copied {

@@ -8,7 +8,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -68,7 +70,9 @@ func benchmark(ctx context.Context, opts options) (err error) {
 			return buildErr
 		}
 		defer func() { err = errors.Join(err, binary.Remove()) }()
-		*path = binary.Path
+		if *path, buildErr = install(binary.Path); buildErr != nil {
+			return buildErr
+		}
 	}
 
 	var results []result
@@ -89,6 +93,16 @@ func benchmark(ctx context.Context, opts options) (err error) {
 		err = errors.Join(err, historyErr)
 	}
 	return err
+}
+
+// install copies a program, as its users do. The file that the linker wrote starts about 0.5 ms slower
+// for as long as it stays in the page cache.
+func install(built string) (string, error) {
+	installed := filepath.Join(filepath.Dir(built), "bin", filepath.Base(built))
+	if out, err := exec.Command("install", "-D", built, installed).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("installing %s: %w: %s", built, err, out)
+	}
+	return installed, nil
 }
 
 func onOneCluster(ctx context.Context, group []benchCase, p programs, opts options) (results []result, err error) {

@@ -20,11 +20,12 @@ type scriptReading struct {
 	body    func() script.Body
 }
 
-// ReadAhead starts on the script's commands, so that they are read while the cluster is.
+// ReadAhead starts on the script's commands, so that they are read while the rules and the cluster are.
 func (p *Pipeline) ReadAhead() {
 	body := p.currentReading().body
 	go func() {
 		defer func() { _ = recover() }() // Decide gets the same panic
+		ReserveStack(false)
 		body()
 	}()
 }

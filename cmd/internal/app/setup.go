@@ -24,21 +24,29 @@ type Setup struct {
 }
 
 // Load reads the mode and the rules file, and finds sbatch.
-func (p *Process) Load() *Setup {
+func (p *Process) Load() *Setup { return p.LoadMode().LoadRest() }
+
+// LoadMode is the quick first half of Load.
+func (p *Process) LoadMode() *Setup {
 	w := &Setup{Process: p, Rules: &site.Rules{}}
 	w.Mode, w.ModeErr = p.readMode()
+	return w
+}
+
+// LoadRest reads the rules file, and finds sbatch. A pipeline that has been started gets the rules too.
+func (w *Setup) LoadRest() *Setup {
 	var named string
-	if path := p.RulesPath(); path != "" {
+	if path := w.RulesPath(); path != "" {
 		rules, err := site.Load(path)
 		if rules != nil {
 			named = rules.Sbatch // even a broken file may be the only way to find it
 		}
 		if err == nil {
-			w.Rules = rules
+			*w.Rules = *rules
 		}
 		w.RulesErr = err
 	}
-	w.Sbatch, w.SbatchErr = wrap.FindSbatch(named, p.Getenv("PATH"))
+	w.Sbatch, w.SbatchErr = wrap.FindSbatch(named, w.Getenv("PATH"))
 	return w
 }
 
