@@ -15,8 +15,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/charmbracelet/lipgloss"
-	"github.com/muesli/termenv"
+	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 
 	"gsub/internal/phrase"
@@ -28,8 +27,8 @@ type Screen struct {
 	Terminal bool
 	Columns  int // 0 where lines may have any length
 
-	redraws  bool               // a line can be written over
-	renderer *lipgloss.Renderer // nil for plain text
+	redraws  bool // a line can be written over
+	coloured bool
 }
 
 // NewScreen prints to w, in the way that suits the file descriptor behind it.
@@ -40,10 +39,7 @@ func NewScreen(w io.Writer, fd int, getenv func(string) string) Screen {
 	}
 	s.Columns, _, _ = term.GetSize(fd)
 	s.redraws = getenv("TERM") != "dumb"
-	if s.redraws && getenv("NO_COLOR") == "" {
-		s.renderer = lipgloss.NewRenderer(w, termenv.WithProfile(termenv.ANSI))
-		s.renderer.SetColorProfile(termenv.ANSI)
-	}
+	s.coloured = s.redraws && getenv("NO_COLOR") == ""
 	return s
 }
 
@@ -59,43 +55,44 @@ func (d Descriptor) Write(p []byte) (written int, err error) {
 	return written, err
 }
 
-// Tone is one of the terminal's own eight colours, or a weight.
+// Tone is the terminal's code for one of its own eight colours, or for a weight.
+// The libraries of styles would add their start-up time to every submission.
 type Tone string
 
 // The tones.
 const (
 	Plain  Tone = ""
-	Bold   Tone = "bold"
-	Faint  Tone = "faint"
-	Red    Tone = "1"
-	Green  Tone = "2"
-	Yellow Tone = "3"
-	Blue   Tone = "4"
-	Cyan   Tone = "6"
+	Bold   Tone = "1"
+	Faint  Tone = "2"
+	Red    Tone = "31"
+	Green  Tone = "32"
+	Yellow Tone = "33"
+	Blue   Tone = "34"
+	Cyan   Tone = "36"
 )
 
 // Painted is text that is already safe to print, and may hold gsub's own colours.
 type Painted string
 
 // Width is how many columns the text takes.
-func (p Painted) Width() int { return lipgloss.Width(string(p)) }
+func (p Painted) Width() int {
+	width := 0
+	for i, piece := range strings.Split(string(p), "\x1b[") {
+		if i > 0 {
+			_, piece, _ = strings.Cut(piece, "m") // the end of a tone's code
+		}
+		width += uniseg.StringWidth(piece)
+	}
+	return width
+}
 
 // Paint makes text safe, and gives it a tone where the screen shows one.
 func (s Screen) Paint(tone Tone, text string) Painted {
 	text = phrase.Visible(text)
-	if s.renderer == nil || tone == Plain {
+	if !s.coloured || tone == Plain || text == "" {
 		return Painted(text)
 	}
-	style := s.renderer.NewStyle()
-	switch tone {
-	case Bold:
-		style = style.Bold(true)
-	case Faint:
-		style = style.Faint(true)
-	default:
-		style = style.Foreground(lipgloss.Color(tone))
-	}
-	return Painted(style.Render(text))
+	return Painted("\x1b[" + string(tone) + "m" + text + "\x1b[0m")
 }
 
 // Line prints one line, and never folds it. Whatever is not a number or Painted is made safe first.

@@ -76,3 +76,13 @@ func TestTable(t *testing.T) {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
+
+func TestAToneTakesNoColumns(t *testing.T) {
+	coloured := Screen{coloured: true}
+	for text, want := range map[string]int{"": 0, "mem": 3, "größe m": 7, "日本": 4} {
+		painted := coloured.Paint(Bold, text) + coloured.Paint(Red, text)
+		if got := painted.Width(); got != 2*want {
+			t.Errorf("%q takes %d columns, not %d", painted, got, 2*want)
+		}
+	}
+}
