@@ -220,11 +220,11 @@ func TestAJobOfUnknownPlacementMovesOnlyToTheSameTerms(t *testing.T) {
 	advisetest.Table{}.Adds(t, rows)
 }
 
-func TestAScriptPastTheLimitGoesUnchanged(t *testing.T) {
+func TestAScriptPastTheLimitGetsOnlyWhatItsDirectivesJustify(t *testing.T) {
 	for _, script := range []string{strings.Repeat("echo one two\n", 11_000), "work\n#" + strings.Repeat("x", 300<<10)} {
 		advisetest.Table{Script: script}.Shows(t, addedOrCause, []advisetest.Row{
 			{"", "", held("long-script")},
-			{"", "-G1", held("long-script") + held("long-script")},
+			{"", "-G1", "--partition=gpu" + held("unread-script")},
 		})
 	}
 }

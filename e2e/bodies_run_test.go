@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"gsub/internal/lab/labtest"
 )
@@ -86,6 +87,10 @@ func TestAFaultyBodyFailsAndItsTwinDoesNot(t *testing.T) {
 func startRequeued(t *testing.T, r rig) int {
 	t.Helper()
 	for _, id := range r.queue(t, "%i", "-t", "PD", "-n", "requeued") {
+		if r.Job(t, id)["Restarts"] == "0" {
+			continue
+		}
+		time.Sleep(2 * time.Second) // a node refuses the job in the second in which its last run ended
 		r.Run(t, "scontrol", "update", "job="+id, "StartTime=now")
 	}
 	return len(r.queue(t, "%i", "-t", "PD"))

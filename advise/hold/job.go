@@ -47,10 +47,11 @@ func jobReasons() []Reason {
 		unjudged: unreadHostList,
 	}, {
 		ID:      "long-script",
-		Text:    "The script is past [gsub's limit](deciding.md#limits), so its end was not read.",
+		Text:    "A CPU job's script is past [gsub's limit](programs.md#limits), and may use a GPU in the part that was not read.",
 		Example: Example{Setting: "a script of 33,000 words"},
 		job: func(j *view.Job) string {
-			return when(j.Body.TooLarge, cmp.Or(j.Body.Unread, "the script is too long for gsub to read"))
+			why := cmp.Or(j.Body.Unread, "the script is too long for gsub to read")
+			return when(j.Body.TooLarge && !j.Request.WantsGPU(), why)
 		},
 	}, {
 		ID:      "reservation",

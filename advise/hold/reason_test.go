@@ -65,7 +65,7 @@ func describedInput(t *testing.T, id string) advise.Input {
 		in.Cluster.Default().Unseen = 1
 		return in
 	case "long-script":
-		return inputOf(t, hold.Example{Args: "-G1", Script: strings.Repeat("echo one two\n", 11_000)})
+		return inputOf(t, hold.Example{Script: strings.Repeat("echo one two\n", 11_000)})
 	}
 	t.Fatalf("%s: its example is in words, so describedInput must build it", id)
 	return advise.Input{}
