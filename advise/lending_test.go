@@ -95,6 +95,7 @@ func TestRestrictedCoresAreLent(t *testing.T) {
 		{shared, "", "--partition=cpu,shared"},
 		{shared, "-G1", "--partition=gpu --cpus-per-gpu=3 --ntasks=1"},
 		{"", "-G1", "--partition=gpu --cpus-per-gpu=3 --ntasks=1"},
+		{"NodeName=g[1-2] CPUAlloc=20", "-G1", "--partition=gpu --cpus-per-gpu=3 --ntasks=1"},
 	})
 	// With no Cores= in gres.conf, the controller keeps nothing.
 	advisetest.Table{Conf: "NodeName=g[1-2] RestrictedCoresPerGPU=3"}.Adds(t, []advisetest.Row{{"", "", "--partition=cpu"}, {"", "-G1", "--partition=gpu --cpus-per-gpu=8 --ntasks=1"}})
@@ -184,7 +185,8 @@ func TestWhichGPUJobsAreSteered(t *testing.T) {
 	advisetest.Table{Conf: kinds}.Adds(t, []advisetest.Row{
 		{"", "-G1 -c11", ""},
 		{"", "-G1 -c12", steered},
-		{"", "-G2 -c19", steered},
+		{"", "--gres=gpu:2 -c19", steered},
+		{"", "-G2 -N1 -c19", steered},
 		{"", "-G1 -c2 --mem=47G", steered},
 		{"", "-G4 -c32", ""},
 		{"", "-G1 -c60", ""},
@@ -200,6 +202,7 @@ func TestWhichGPUJobsAreSteered(t *testing.T) {
 		{"", "-G1 -c12 --prefer=small", ""},
 		{"", "-G1 -c12 -p gpu,all", ""},
 		{"", "--gres=gpu:1 -N2 -c12", ""},
+		{"", "-G2 -n2 -c12", ""},
 		{"", "-G1 -c12 --exclusive", ""},
 		{"NodeName=r[1-2] Weight=2", "-G1 -c12", ""},
 		{"NodeName=r[1-2] Gres=gpu:k80:2", "-G1 -c12", ""},

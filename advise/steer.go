@@ -63,8 +63,11 @@ func (p *planner) maySteer() bool {
 	billsByType := strings.Contains(strings.ToLower(f.Partition.Billing), "gres/gpu:")
 	mayBoot := f.Uses(func(class *cluster.Class) bool { return class.MayBoot })
 	// With no GPU idle the job takes the first that ends, and a preference only makes Slurm test it twice.
-	hasChoice := f.OnOneNode(fit.UpNodes) && len(f.Openings()) > 0
-	return hasChoice && weighAlike(f.Slots) && !mayHaveConstraint && !couldPreempt && !billsByType && !mayBoot
+	hasChoice := len(f.Openings()) > 0
+	// Slurm would rather split a job over the preferred nodes than keep it whole on another.
+	takesOneNode := f.Demand.NodeLimit() == 1
+	return hasChoice && takesOneNode && weighAlike(f.Slots) &&
+		!mayHaveConstraint && !couldPreempt && !billsByType && !mayBoot
 }
 
 // weighAlike reports whether the site is known to have put none of these nodes before another.

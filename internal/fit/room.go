@@ -112,14 +112,17 @@ func (f Fit) Openings() (all []Opening) {
 		if !fitsIfEmpty || !r.lackOfGRES(d, tasks, slot.GPUs).isNothing() {
 			continue
 		}
+		_, gpus := r.gres(d.gpuKind())
 		cpus, _ := r.offeredCPUs(d, slot.GPUs)
+		if slot.CPUs <= cpus {
+			cpus, _ = r.offeredCPUs(d, int(gpus)) // each further GPU brings its restricted cores
+		}
 		// Where the cap covers nearly all of the node, the node's jobs are taken to be this partition's.
 		limit := f.Partition.MaxCPUsPerNode
 		capsNearlyAll := limit > 0 && r.class.CPUs-limit < r.class.GPUs()*2
 		if capsNearlyAll && r.used.CPUsByPartition == nil {
 			cpus = min(cpus, limit-r.used.CPUs)
 		}
-		_, gpus := r.gres(d.gpuKind())
 		all = append(all, Opening{slot, r.used, cluster.Idle{GPUs: int(gpus), CPUs: cpus, Memory: r.memory()}})
 	}
 	return all
