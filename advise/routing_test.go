@@ -257,6 +257,7 @@ func TestAMoveKeepsTheTasksOfANode(t *testing.T) {
 		{"PartitionName=gpu DefCpuPerGPU=4", "-G1", "--partition=gpu --cpus-per-gpu=4 --ntasks=1"},
 		{"PartitionName=gpu DefCpuPerGPU=4", "--gres=gpu:2", "--partition=gpu --cpus-per-task=8"},
 		{"PartitionName=gpu DefCpuPerGPU=4; PartitionName=all DefCpuPerGPU=2", "-G1", ""},
+		{"PartitionName=all DefMemPerNode=4000; PartitionName=gpu DefMemPerNode=8000 MaxMemPerCPU=4000", "-G1 -c1", ""},
 		{"PartitionName=gpu DefCpuPerGPU=4", "-G1 -n1", "--partition=gpu"},
 		{"PartitionName=gpu DefCpuPerGPU=4", "-G1 -c2", "--partition=gpu"},
 		{charges + "Slurm=22.05", "-G1 --mem=8G", ""},

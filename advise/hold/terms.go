@@ -228,9 +228,13 @@ func changesTaskCount(m Move, old original) string {
 		before[slot.Class] = old.TasksFromCPUs(slot)
 	}
 	for _, slot := range m.To.Slots {
-		from, to := before[slot.Class], m.To.TasksFromCPUs(slot)
-		if min(from, to) > 0 && to != from {
+		from, hadNode := before[slot.Class]
+		switch to := m.To.TasksFromCPUs(slot); {
+		case !hadNode || to == from:
+		case min(from, to) > 0:
 			return fmt.Sprintf("its SLURM_TASKS_PER_NODE would be %d and not %d, as it states no --ntasks", to, from)
+		case fit.MemoryAddsCPUs(m.To) || fit.MemoryAddsCPUs(old.Fit):
+			return "MaxMemPerCPU could change its SLURM_TASKS_PER_NODE, as it states no --ntasks"
 		}
 	}
 	return ""

@@ -71,6 +71,9 @@ func TestLimitsOfAQOS(t *testing.T) {
 		{qos + "MinTRESPerJob=gres/gpu=1", "-G1", "sure"},
 		{qos + "MinTRESPerJob=gres/gpu=1", "", "waits: the QOS normal takes only jobs with at least 1 GPU"},
 	})
+	// A job that is bound to its GPUs' sockets may get more cores, and their memory.
+	testOutcomes(t, []row{{qos + "MinTRESPerJob=mem=3000", "-G2 -N1 --mem-per-cpu=1000", "maybe"}},
+		func(s *cluster.Snapshot) { s.Settings.BindsGPUs = true })
 }
 
 func TestWhichLimitBinds(t *testing.T) {

@@ -110,6 +110,8 @@ func (c charge) memory() span {
 	most, each := perNode*c.nodes().most, int64(c.Demand.Memory.Size)
 	switch {
 	case each == 0:
+	case c.Demand.Memory.Per == job.PerCPU && c.Demand.boundToSockets():
+		most = times(each, c.cpus().most)
 	case c.Demand.Memory.Per == job.PerCPU:
 		most = min(most, times(each, c.cpus().most))
 		most = max(most, times(each, c.cpusOfGPUs())) // even CR_CPU gives such a job whole cores
