@@ -179,6 +179,9 @@ func TestAFillKeepsTheJobsTasks(t *testing.T) {
 		{"", "--gres=gpu:2 -N2 --ntasks-per-node=2", "--cpus-per-gpu=8"},
 		{"", "--gres=gpu:2 -N2 -n4 --ntasks-per-node=2", "--cpus-per-gpu=8"},
 		{"", "--gres=gpu:2 -N2 -n4", held("tasks-would-move")},
+		{"", "--gres=gpu:1 -N2 -m block,Pack", held("tasks-would-move")},
+		{"", "--gres=gpu:1 -N2 -m block,NoPack", "--cpus-per-task=8"},
+		{"NodeName=g2 ThreadsPerCore=2; QOSName=normal MinTRESPerJob=cpu=2", "-G1", held("unknown-tasks")},
 		{"", "-G2", "--cpus-per-task=16"},
 		{"", "-G2 --hold", "--cpus-per-task=8"}, // by then it may get two nodes
 		{"NodeName=g1 GresUsed=3", "-G2", "--cpus-per-task=8"},

@@ -8,6 +8,7 @@ import (
 
 	"gsub/advise/view"
 	"gsub/internal/cluster"
+	"gsub/internal/fit"
 	"gsub/internal/job"
 	"gsub/site"
 )
@@ -84,6 +85,14 @@ func jobReasons() []Reason {
 		Example: Example{Script: "nvidia-smi"},
 		job: func(j *view.Job) string {
 			return when(!j.Request.WantsGPU() && j.SeemsToWantGPU(), "it asks for no GPU but seems to want one")
+		},
+	}, {
+		ID:      "node-memory",
+		Text:    "The job gets all of a node's memory, and `MaxMemPerCPU` adds CPUs for that. gsub cannot tell how many.",
+		Example: Example{Conf: "PartitionName=all MaxMemPerCPU=8G", Args: "-G1 --mem=0"},
+		job: func(j *view.Job) string {
+			return when(slices.ContainsFunc(fit.Usable(j.Base), fit.Fit.NodeMemoryAddsCPUs),
+				"it gets all of a node's memory, for which MaxMemPerCPU adds CPUs")
 		},
 	}, {
 		ID:   "magnetic-reservation",

@@ -77,7 +77,7 @@ func inputsUnder(t *testing.T, doubt cluster.Doubt) (inputs []advise.Input) {
 	const spare = "PartitionName=spare Nodes=g[1-2] "
 	for _, change := range doubt.Stops {
 		e := map[cluster.Change]hold.Example{
-			cluster.Fill:    {Args: "-p gpu -G1"},
+			cluster.Fill:    {Args: "-p gpu --gres=gpu:1"},
 			cluster.Exclude: {Args: "-p all"},
 			cluster.Lend:    {Conf: spare + "MaxCPUsPerNode=8"},
 			cluster.Borrow: {Conf: "PreemptType=preempt/partition_prio; PartitionName=all PriorityTier=2; " +

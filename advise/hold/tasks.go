@@ -2,6 +2,7 @@ package hold
 
 import (
 	"cmp"
+	"strings"
 
 	"gsub/advise/view"
 	"gsub/internal/fit"
@@ -83,7 +84,8 @@ func taskReasons() []Reason {
 		Text:    "The fill would spread the tasks over the nodes in another way.",
 		Example: Example{Args: "--gres=gpu:1 -N2 -n4"},
 		cpus: func(f Fill) string {
-			return when(f.How.Spelling == view.PerGPU && slurmSpreadsTasks(f.In),
+			spreadsAnew := f.How.Spelling == view.PerGPU && slurmSpreadsTasks(f.In)
+			return when(spreadsAnew || packsSteps(f.In),
 				"more CPUs would change which node each task gets"+cure)
 		},
 	}, {
@@ -105,6 +107,13 @@ func taskReasons() []Reason {
 			return when(f.How.Spelling == view.PerTask && counts, "its srun would start more tasks"+cure)
 		},
 	}}
+}
+
+// packsSteps reports whether the job has several nodes, and has srun fill each with tasks before the next.
+func packsSteps(f fit.Fit) bool {
+	r := f.Demand.Asked
+	packs := strings.HasSuffix(strings.ToLower(","+r.Options["distribution"].Value), ",pack")
+	return packs && f.Demand.MinNodes > 1 && r.TasksPerNode == 0
 }
 
 // slurmSpreadsTasks reports whether the job has several nodes, and leaves it to Slurm how many tasks each gets.

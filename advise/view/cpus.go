@@ -156,8 +156,9 @@ func impliedTasksPerNode(fits []fit.Fit) int {
 			fewest, most = min(fewest, tasks), max(most, tasks)
 		}
 	}
-	oneNode := !slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Demand.MinNodes > 1 })
-	if (fewest == 1 && oneNode) || fewest == most {
+	// A limit of a QOS may keep the job off just the nodes that would give it 1.
+	mayGetAnyOne := !slices.ContainsFunc(fits, func(f fit.Fit) bool { return f.Demand.MinNodes > 1 || !f.QOSSure })
+	if (fewest == 1 && mayGetAnyOne) || fewest == most {
 		return fewest
 	}
 	return 0

@@ -199,6 +199,9 @@ func changeInside(plain, routed fate, pinned func(nodes string) fate) string {
 
 func sameInside(plain, routed task) bool {
 	was, is := plain.inside, routed.inside
+	if was.ranks == "failed" {
+		is.ranks = was.ranks // a step that fails under sbatch has nothing to lose
+	}
 	if routed.gpus == 0 && plain.nodes != routed.nodes {
 		// A CPU job is not filled. How its tasks spread over other nodes is the scheduler's choice.
 		return is.tasks == was.tasks && len(is.ranks) == len(was.ranks)

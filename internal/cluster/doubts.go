@@ -51,6 +51,11 @@ func Doubts() []Doubt {
 			"Slurm refuses it if no switch or block joins the nodes that are left.",
 		Example: "TopologyPlugin=topology/block",
 	}, {
+		ID: "pack-nodes", Stops: []Change{Fill}, MultiNode: true, Key: "SelectTypeParameters", Words: "CR_Pack_Nodes",
+		Reason:  "with more CPUs, srun would pack the tasks onto fewer of the job's nodes",
+		Text:    "No fill for a job of several nodes: srun would pack its tasks onto fewer.",
+		Example: "SelectTypeParameters=CR_Pack_Nodes",
+	}, {
 		ID: "mcs-labels", Stops: []Change{Lend}, Key: "MCSParameters", Words: "select",
 		Reason:  "a job would shut GPU jobs with other labels out of the whole node",
 		Text:    "No spare cores are lent: one CPU job would shut GPU jobs with other labels out of the node.",

@@ -80,6 +80,9 @@ func In(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) Fit {
 	if d.boundToSockets() {
 		f.Doubt = "SelectTypeParameters=ENFORCE_BINDING_GRES: gsub does not know which cores the job's GPUs may have"
 	}
+	if f.NodeMemoryAddsCPUs() {
+		f.PartitionSure, f.Doubt = false, "MaxMemPerCPU adds CPUs for all of a node's memory"
+	}
 	f.Access, ofAccess = access(s, r, p)
 	ofLimits := checkLimits(&f)
 	// The first obstacle is the one to tell, but any of them can get the job refused.

@@ -33,6 +33,12 @@ func (f Fit) TasksFromCPUs(slot Slot) int {
 	}
 }
 
+// NodeMemoryAddsCPUs reports whether the job gets all of a node's memory under a MaxMemPerCPU.
+// The controller then asks on every node for the CPUs that one node of its choice would need.
+func (f Fit) NodeMemoryAddsCPUs() bool {
+	return f.Partition.CountsMemory && f.Partition.MaxMemory.Per == job.PerCPU && f.Demand.Memory.Size == 0
+}
+
 // MemoryAddsCPUs reports whether the job's memory is past MaxMemPerCPU, for which the controller gives it more CPUs.
 func MemoryAddsCPUs(f Fit) bool {
 	limit, memory := f.Partition.MaxMemory, f.Demand.Memory

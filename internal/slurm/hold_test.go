@@ -57,6 +57,8 @@ func TestASettingHoldsBackOnlyWhatItBearsOn(t *testing.T) {
 		nodes           int
 		want, setting   string
 	}{
+		{conf: "SelectTypeParameters=CR_Core,CR_Pack_Nodes", nodes: 1},
+		{conf: "SelectTypeParameters=CR_Core,CR_Pack_Nodes", nodes: 2, want: "fill", setting: "SelectTypeParameters=CR_Pack_Nodes"},
 		{conf: "SelectType=select/cons_tres SelectTypeParameters=cr_core_memory,CR_LLN PrivateData=jobs,usage PriorityFlags=MAX_TRES"},
 		{conf: "CliFilterPlugins=cli_filter/user_defaults SchedulerParameters=bf_continue,stale_word PreemptType=preempt/qos"},
 		{conf: "KeyOfALaterRelease=yes", partition: "AnotherOne=7"},

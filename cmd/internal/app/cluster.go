@@ -17,7 +17,7 @@ import (
 
 const (
 	// cacheFormat changes with any cached type.
-	cacheFormat = "7"
+	cacheFormat = "8"
 	// DefaultLifetime is how long a snapshot is used, unless the rules say otherwise.
 	DefaultLifetime = time.Minute
 	// LoadLifetime is how old the state of the GPU nodes may be when a fill goes by it.
