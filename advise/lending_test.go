@@ -127,6 +127,7 @@ func TestWhereACPUJobOverflows(t *testing.T) {
 		// There must be room now.
 		{fullCPUNodes + "NodeName=r[1-2] CPUAlloc=92", "-c4", overflows},
 		{fullCPUNodes + "NodeName=r[1-2] CPUAlloc=93", "-c4", stays},
+		{"NodeName=r[1-2] CPUAlloc=93", "-c4", stays},
 		{fullCPUNodes + "NodeName=r[1-2] AllocMem=383G", "-c4", stays},
 		{fullCPUNodes + "NodeName=r[1-2] State=DRAIN", "-c4", stays},
 		{"", "-c4 -a1-46", overflows},
@@ -147,8 +148,8 @@ func TestWhereACPUJobOverflows(t *testing.T) {
 	})
 }
 
-func TestFullNodesAreReadAgain(t *testing.T) {
-	for conf, want := range map[string]bool{"": false, fullCPUNodes + "NodeName=r[1-2] CPUAlloc=96": true} {
+func TestOverflowGoesByFreshNodeState(t *testing.T) {
+	for conf, want := range map[string]bool{"": true, "NodeName=r[1-2] CPUAlloc=96": true, advisetest.Lends: false} {
 		plan := advise.Decide(advisetest.Table{Conf: roomy}.Input(t, advisetest.Row{Conf: conf}))
 		if plan.RestsOnLoad != want {
 			t.Errorf("[%s]: RestsOnLoad is %v", conf, plan.RestsOnLoad)

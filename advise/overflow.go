@@ -23,8 +23,7 @@ func (p cpuRouter) overflowNodes(mixed fit.Fit) (nodes job.Hosts) {
 		return nodes
 	}
 	loan, cause := p.judge.Overflow(loan)
-	// Only a refusal is checked against fresh node state: the bound on a loan holds whatever the state is.
-	if cause.ID == hold.OverflowFull {
+	if !cause.Found() || cause.ID == hold.OverflowFull {
 		p.RestsOnLoad = true
 	}
 	if p.holdBack(RouteID, cause) {

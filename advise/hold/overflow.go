@@ -40,7 +40,7 @@ func overflowReasons() []Reason {
 		},
 	}, {
 		ID: OverflowFull,
-		Text: "There is no room now for the job, or for all that its array runs at once. " +
+		Text: "There is no room on those nodes for the job, or for all that its array runs at once. " +
 			"Jobs that queue for GPU nodes hold back the GPU jobs behind them.",
 		Example: Example{Conf: roomy, Args: "-c8 --array=1-100"},
 		overflow: func(l Loan) string {
@@ -68,8 +68,9 @@ func (h *Judge) Overflow(l Loan) (Loan, Cause) {
 	return l, h.first(func(r *Reason) string { return run(r.overflow, l) })
 }
 
-// hasRoom reports whether the job, or the part of it that a node takes, could start now.
+// hasRoom reports whether the job could start on the lent nodes now. Room on the CPU nodes needs no loan.
 func (l Loan) hasRoom() bool {
+	l.In.Slots = slices.DeleteFunc(slices.Clone(l.In.Slots), func(slot fit.Slot) bool { return !slot.Class.HasGPUs() })
 	return l.count(func(free cluster.Idle, _ layout.Need) cluster.Idle { return free }) > 0
 }
 
