@@ -125,8 +125,8 @@ func TestWhereACPUJobOverflows(t *testing.T) {
 		{"NodeName=r2 RealMemory=768G", "-c4 --mem=17G", "--partition=cpu,all --exclude=g[1-3],r1"},
 
 		// There must be room now.
-		{fullCPUNodes + "NodeName=r[1-2] CPUAlloc=92", "-c4", overflows},
-		{fullCPUNodes + "NodeName=r[1-2] CPUAlloc=93", "-c4", stays},
+		{fullCPUNodes + "NodeName=r[1-2] GresUsed=2 CPUAlloc=92", "-c4", overflows},
+		{fullCPUNodes + "NodeName=r[1-2] GresUsed=2 CPUAlloc=93", "-c4", stays},
 		{"NodeName=r[1-2] CPUAlloc=93", "-c4", stays},
 		{fullCPUNodes + "NodeName=r[1-2] AllocMem=383G", "-c4", stays},
 		{fullCPUNodes + "NodeName=r[1-2] State=DRAIN", "-c4", stays},
@@ -134,6 +134,13 @@ func TestWhereACPUJobOverflows(t *testing.T) {
 		{"", "-c4 -a1-47", stays},
 		{"", "-c4 -a1-999%46", overflows},
 		{"NodeName=r[1-2] GresUsed=2 CPUAlloc=2", "-c4 -a1-54", overflows},
+
+		// Each idle GPU keeps 10 cores and 32G.
+		{"NodeName=r[1-2] CPUAlloc=72", "-c4", overflows},
+		{"NodeName=r[1-2] CPUAlloc=73", "-c4", stays},
+		{"NodeName=r2 CPUAlloc=73", "-c4", "--partition=cpu,all --exclude=g[1-3],r2"},
+		{"NodeName=r2 AllocMem=317G", "-c4", "--partition=cpu,all --exclude=g[1-3],r2"},
+		{"NodeName=r2 GresUsed=2 CPUAlloc=96", "-c4", overflows},
 
 		// With no list to put the CPU nodes first, their weights must, or they must be full.
 		{"", "-p all", "--exclude=g[1-3],r[1-2]"},

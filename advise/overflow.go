@@ -29,10 +29,7 @@ func (p cpuRouter) overflowNodes(mixed fit.Fit) (nodes job.Hosts) {
 	if p.holdBack(RouteID, cause) {
 		return nodes
 	}
-	for _, o := range loan.Nodes {
-		nodes = nodes.Union(o.Nodes)
-	}
-	return nodes
+	return loan.SafeNodes()
 }
 
 // overflowFrom lists the default partition after the CPU partition, less the GPU nodes that take no overflow.

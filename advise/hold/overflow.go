@@ -7,6 +7,7 @@ import (
 	"gsub/advise/view"
 	"gsub/internal/cluster"
 	"gsub/internal/fit"
+	"gsub/internal/job"
 	"gsub/internal/layout"
 )
 
@@ -46,7 +47,8 @@ func overflowReasons() []Reason {
 		overflow: func(l Loan) string {
 			_, atOnce := l.Request.ArraySize()
 			if atOnce <= 1 {
-				return when(!l.hasRoom(), "no overflow: the GPU nodes with cores to spare are full")
+				return when(!l.hasRoom() || l.SafeNodes().Len() == 0,
+					"no overflow: the GPU nodes with cores to spare are full")
 			}
 			room := l.roomForTasks()
 			return when(room < atOnce,
@@ -66,6 +68,26 @@ func (h *Judge) Overflow(l Loan) (Loan, Cause) {
 		})
 	})
 	return l, h.first(func(r *Reason) string { return run(r.overflow, l) })
+}
+
+// SafeNodes is the lent nodes, less those whose idle GPUs would lack cores or memory beside the job now.
+func (l Loan) SafeNodes() (safe job.Hosts) {
+	for _, o := range l.Nodes {
+		slot := l.In.Slots[slices.IndexFunc(l.In.Slots, func(slot fit.Slot) bool { return slot.Class == o.Class })]
+		nodes := o.Nodes
+		for i := range o.Class.Use {
+			use := &o.Class.Use[i]
+			free := o.Class.IdleOn(use)
+			lacksCPUs := free.CPUs-slot.CPUs < o.Need.CPUs*free.GPUs
+			lacksMemory := l.In.Partition.CountsMemory && free.Memory-slot.Memory < o.Need.Memory*job.MiB(free.GPUs)
+			if free.GPUs > 0 && (lacksCPUs || lacksMemory) {
+				crowded, _ := job.ParseHosts(use.Nodes) // checked as the snapshot was read
+				nodes = nodes.Minus(crowded)
+			}
+		}
+		safe = safe.Union(nodes)
+	}
+	return safe
 }
 
 // hasRoom reports whether the job could start on the lent nodes now. Room on the CPU nodes needs no loan.
