@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/term"
+
 	"gsub/internal/job"
 	"gsub/internal/lab"
 )
@@ -122,7 +124,9 @@ func show(c *lab.Cluster, commands ...string) error {
 	for _, command := range commands {
 		fmt.Printf("\n$ %s\n", command)
 		cmd := c.Command("sh", "-c", command)
-		cmd.Env = append(cmd.Env, "GSUB_VERBOSE=1")
+		if !term.IsTerminal(int(os.Stdout.Fd())) {
+			cmd.Env = append(cmd.Env, "GSUB_VERBOSE=1") // or gsub would say nothing
+		}
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
 		if err := cmd.Run(); err != nil {
 			return fmt.Errorf("%s: %w", command, err)
