@@ -82,8 +82,9 @@ func storageSignatures() []signature {
 		cause: "a server refused to answer so many requests",
 		cure:  "Download once on a login node, and let the jobs read that copy.",
 	}, {
-		id:    "certificate",
-		says:  []string{"CERTIFICATE_VERIFY_FAILED", "SSL certificate problem"},
+		id: "certificate",
+		says: []string{"CERTIFICATE_VERIFY_FAILED", "SSL certificate problem", "(60) SSL certificate OpenSSL verify",
+			"server certificate verification failed"},
 		cause: "the job could not verify a server's certificate",
 		cure: "Download what it needs on a login node first. " +
 			"The cluster's support can tell you which proxy and certificates the nodes need.",
@@ -99,7 +100,7 @@ func storageSignatures() []signature {
 func shellSignatures() []signature {
 	return []signature{{
 		id: "windows-line-ends", final: true, leadsTo: ofWrongEnvironment(),
-		says: []string{`\r': command not found`, `\r': [Errno 2]`, "^M: bad interpreter",
+		says: []string{`\r': command not found`, `\r': [Errno 2]`,
 			`\r': No such file or directory`, `\r’: No such file or directory`},
 		cause: "a script has Windows line ends",
 		cure:  "Convert each script that the job runs or sources with dos2unix.",

@@ -15,7 +15,7 @@ func environmentSignatures() []signature {
 	}, {
 		id: "module-prerequisite", final: true, leadsTo: ofWrongEnvironment(),
 		says: []string{"exist but cannot be loaded as requested", "cannot be loaded due to missing prereq",
-			"without these module(s) loaded"},
+			"without these module(s) loaded", "At least one of these module(s) must be loaded"},
 		cause: "a module needs others to be loaded first",
 		cure: "Load those first, in the script. " +
 			"\"module spider\" or \"module show\", with the module's name, lists them.",
@@ -62,7 +62,7 @@ func environmentSignatures() []signature {
 		cure:  "Activate one by its name or path in this list:\nconda env list",
 	}, {
 		id: "virtual-environment", final: true, leadsTo: ofWrongEnvironment(),
-		says:  []string{"bin/activate: No such file or directory"},
+		says:  []string{"bin/activate: No such file"},
 		cause: "the script activates an environment that is not at that path",
 		cure:  "Give the whole path of its bin/activate, in a folder that the nodes share.",
 	}}
@@ -94,7 +94,7 @@ func containerSignatures() []signature {
 	}, {
 		id: "docker", final: true,
 		says: []string{"Cannot connect to the Docker daemon", "while trying to connect to the Docker daemon",
-			": docker: command not found"},
+			" to connect to the docker API", ": docker: command not found"},
 		cause: "jobs here cannot use Docker",
 		cure:  "Run the image with the cluster's own container tool, which is most often Apptainer.",
 	}}
@@ -104,7 +104,7 @@ func containerSignatures() []signature {
 func librarySignatures() []signature {
 	return []signature{{
 		id: "glibc-version", final: true,
-		says:  []string{"version `GLIBC_*' not found", "version 'GLIBC_*' not found"},
+		says:  []string{"version `GLIBC_*' not found"},
 		cause: "the program was built for a newer Linux than the node's",
 		cure:  "Build or install it on this cluster, or run it in a container. Do not replace the system's C library.",
 	}, {
@@ -114,8 +114,8 @@ func librarySignatures() []signature {
 		cure:  "In the script, load the same compiler and modules as at the build, or build it again with today's.",
 	}, {
 		id: missingLibrary,
-		says: []string{"{}: cannot open shared object file", "Intel MKL FATAL ERROR: Cannot load {} or ",
-			"Intel MKL FATAL ERROR: Cannot load {}.$"},
+		says: []string{"{}: cannot open shared object file", "MKL FATAL ERROR: Cannot load {} or ",
+			"MKL FATAL ERROR: Cannot load {}.$"},
 		cause: "the library {} was not found",
 		cure: "In the script, load the module that the program was built with, or add the library's folder to " +
 			"LD_LIBRARY_PATH.",
@@ -176,14 +176,14 @@ func languageSignatures() []signature {
 	}, {
 		id: pythonImport,
 		says: []string{"ImportError: cannot import name ", "numpy.dtype size changed",
-			"numpy.core.multiarray failed to import", "AttributeError: module '*' has no attribute"},
+			"core.multiarray failed to import", "AttributeError: module '*' has no attribute"},
 		cause: "the versions of the Python packages do not fit each other or the code",
 		cure: "Activate the environment that the code was written for. " +
 			"There, this names the packages that disagree:\npython -m pip check",
 	}, {
 		id: "python-home", final: true,
 		says: []string{"Fatal Python error: init_fs_encoding", "Could not find platform independent libraries",
-			"Fatal Python error: Py_Initialize"},
+			"Fatal Python error: Py_Initialize", "Fatal Python error: Failed to import encodings module"},
 		onlyIfFailed: true,
 		cause:        "Python could not find its own library, since a variable points it at another Python's",
 		cure:         "Put this before python runs:\nunset PYTHONHOME PYTHONPATH",
@@ -206,8 +206,9 @@ func languageSignatures() []signature {
 		cure: "Correct its line in the script. " +
 			"Look for a variable that is empty in the job, and for a space after a backslash.",
 	}, {
-		id:    "no-input",
-		says:  []string{"EOFError: EOF when reading a line", "api_key not configured (no-tty)"},
+		id: "no-input",
+		says: []string{"EOFError: EOF when reading a line", "api_key not configured (no-tty)",
+			"UsageError: No API key configured"},
 		cause: "the program asked a question, and a job has no keyboard",
 		cure:  "Give the answer as an option or in a file, or log in once on a login node before you submit.",
 	}, {
@@ -215,7 +216,7 @@ func languageSignatures() []signature {
 		says: []string{"^MemoryError", "Unable to allocate * for an array", "std::bad_alloc", "Cannot allocate memory",
 			"cannot allocate vector of size", "DefaultCPUAllocator: *memory", "insufficient virtual memory",
 			"^Out of memory!", "insufficient memory for the Java Runtime", "Could not reserve enough space for",
-			"memory allocation of * bytes failed"},
+			"memory allocation of * bytes failed", "^Out of memory in perl:"},
 		cause: "the program asked for more memory than it could get",
 		cure:  "Ask for more with --mem, or hold less data at once.",
 	}, {
@@ -260,7 +261,7 @@ func languageSignatures() []signature {
 	}, {
 		id: "julia-package",
 		says: []string{"ArgumentError: Package {} not found in current path",
-			"ArgumentError: Package {} is required but does not seem"},
+			"ArgumentError: Package {} [*] is required but does not seem"},
 		cause: "Julia's environment lacks the package {}",
 		cure:  "Start julia with --project, and run Pkg.instantiate() there once on a login node.",
 	}}
