@@ -93,7 +93,8 @@ func generalSignatures() []signature {
 			"caught segfault", "SIGSEGV, segmentation fault occurred", "signal number 11 SEGV"),
 		cause: "the program crashed on a bad memory address",
 		cure: "Check its input, and load the modules that it was built with. " +
-			"Fortran programs often need a larger stack, for which put this before the program:\nulimit -s unlimited",
+			"Fortran programs often need a larger stack, for which put this before the program:\n" +
+			`ulimit -s "$(ulimit -H -s)"`,
 	}, {
 		id: "bus-error", rank: general, final: true,
 		says:  crashedOf(syscall.SIGBUS, "SIGBUS", "Bus error", "caught bus error"),
@@ -103,7 +104,7 @@ func generalSignatures() []signature {
 		id: killed, rank: general, final: true,
 		says: diedOf(syscall.SIGKILL, ": line * Killed", "^Killed$", "srun: error: *: Killed",
 			"is killed by signal: Killed", "Signal 9 (SIGKILL) received", "died with <Signals.SIGKILL",
-			"Task was killed due to the node running low on memory", "terminated with signal SIGKILL"),
+			"killed due to the node running low on memory", "terminated with signal SIGKILL"),
 		cause: "the program was killed, most often because memory ran out",
 		cure:  "Ask for more memory with --mem, or hold less data at once.",
 	}, {
@@ -115,9 +116,9 @@ func generalSignatures() []signature {
 	}, {
 		id: "aborted", rank: general,
 		says: diedOf(syscall.SIGABRT, "terminate called after throwing", "Assertion `*' failed",
-			"double free or corruption", "free(): invalid", "stack smashing detected", "' panicked at ", "^panic: ",
-			"Aborted*(core dumped)", "Assertion failed in file ", "OMP: Error #13", "srun: error: *: Aborted",
-			"malloc(): corrupted", "corrupted size vs. prev_size"),
+			"double free or corruption", "free(): invalid", "stack smashing detected", "thread '* panicked at ",
+			"^panic: ", "Aborted*(core dumped)", "Assertion failed in file ", "OMP: Error #13: ",
+			"srun: error: *: Aborted", "malloc(): corrupted", "corrupted size vs. prev_size"),
 		cause: "the program stopped itself on an internal error",
 		cure:  "Check its input and its options; the lines around it in the log say what it met.",
 	}, {
@@ -132,7 +133,7 @@ func generalSignatures() []signature {
 		cure:  "Check its input and its options; the last \"Caused by\" line of the log has the reason.",
 	}, {
 		id: "program-error", rank: general,
-		says: []string{"EXITING because of *FATAL", "A USER ERROR has occurred", "^Fatal error:$",
+		says: []string{"EXITING because of ", "A USER ERROR has occurred", "^Fatal error:$",
 			"^Error in routine ", "FATAL CALLED FROM FILE", "Error termination via ",
 			"I REFUSE TO CONTINUE WITH THIS SICK JOB", "^ERROR: LoadError: ", "ERROR ~ Error executing process",
 			"^FATAL: "},

@@ -152,13 +152,15 @@ func distributedSignatures() []signature {
 	}, {
 		id: "shared-memory", oftenWarning: true, leadsTo: []string{ncclError, "bus-error"},
 		says: []string{"insufficient shared memory", "out of shared memory", "unable to write to file </torch_",
-			"Error while creating shared memory segment", "failed to extend /dev/shm/nccl"},
+			"Error while creating shared memory segment", "failed to extend /dev/shm/nccl",
+			"unable to allocate shared memory(shm)"},
 		cause: "shared memory (/dev/shm) ran out",
 		cure:  "Use fewer data-loading workers, or ask for more memory with --mem.",
 	}, {
 		id: "nccl-network", oftenWarning: true, leadsTo: []string{ncclError},
 		says: []string{"Bootstrap : no socket interface found", "socketStartConnect: Connect to * failed",
-			"NET/IB : Got completion * error", "NCCL WARN Connect to * failed"},
+			"NET/IB*: Got completion ", "NCCL WARN Connect to * failed",
+			"ocketPollConnect: *exceeded error retry count"},
 		cause: "NCCL could not reach the other nodes over the network that it chose",
 		cure: "Set NCCL_SOCKET_IFNAME to the interface that the cluster's guide names. " +
 			"To see what NCCL chose, run once with:\nexport NCCL_DEBUG=INFO",
@@ -239,7 +241,7 @@ func mpiSignatures() []signature {
 	}, {
 		id: "unstable-simulation",
 		says: []string{"Lost atoms: original", "Too many LINCS warnings", "Particle coordinate is NaN",
-			"Out of range atoms - cannot compute"},
+			"Particle coordinate is nan", "Out of range atoms - cannot compute"},
 		cause: "the simulation became unstable",
 		cure:  "Minimise and equilibrate the system first, or use a smaller time step.",
 	}, {
@@ -252,7 +254,7 @@ func mpiSignatures() []signature {
 	}, {
 		id: mpiAbort, rank: symptom, final: true, leadsTo: []string{killed, "aborted"},
 		says: []string{"MPI_ABORT was invoked on rank", "application called MPI_Abort", "An error occurred in MPI_",
-			"Fatal error in *MPI_"},
+			"Fatal error in *MPI_", "Fatal error in internal_"},
 		cause: "one MPI process failed, and MPI stopped the rest",
 		cure: "Look for the program's own message in the log or in its output file, and load the MPI that it " +
 			"was built with.",

@@ -5,7 +5,8 @@ func slurmSignatures() []signature {
 	return []signature{{
 		id: HostMemory, standsAlone: true, final: true,
 		says: []string{"Detected * oom_kill event", "Detected * oom-kill event", "exceeded memory limit",
-			"Exceeded job memory limit", "srun: error: *: Out Of Memory", "Exceeded step memory limit"},
+			"Exceeded job memory limit", "srun: error: *: Out Of Memory", "Exceeded step memory limit",
+			"exceeded virtual memory limit"},
 		cause: "the job used more memory than it asked for, and Slurm killed it",
 		cure:  "Ask for more memory with --mem.",
 	}, {
@@ -38,14 +39,14 @@ func slurmSignatures() []signature {
 			"inside another.",
 	}, {
 		id: "srun-option", final: true,
-		says: []string{"srun: unrecognized option", "srun: invalid option", "srun: option * requires an argument",
+		says: []string{"srun: unrecognized option", "srun: invalid option", "srun: option *requires an argument",
 			"srun: error: Invalid numeric value", "srun: fatal: No command given to execute"},
 		cause: "srun refused its arguments",
 		cure: "Correct srun's line: its own options go before the program. " +
 			"Look for a variable that is empty in the job.",
 	}, {
 		id: "step-log", final: true,
-		says: []string{"error: Could not open stdout file", "error: Could not open stderr file",
+		says: []string{"error: *Could not open stdout file", "error: *Could not open stderr file",
 			"launch failed: Slurmd could not connect IO"},
 		cause: "srun could not open a step's log",
 		cure:  "Create the folder that srun's --output or --error names before srun starts.",
