@@ -66,7 +66,8 @@ func slurmSignatures() []signature {
 		says: []string{": bad interpreter", "cannot execute: required file not found",
 			"execve(): */slurm_script: No such file or directory"},
 		cause: "the first line of a script names a program that the node does not have",
-		cure:  "Correct its #! line. An environment that was moved or copied must be made again.",
+		cure: "Correct its #! line, and run dos2unix on it if it was saved on Windows. " +
+			"An environment that was moved or copied must be made again.",
 	}, {
 		id: "step-program", final: true,
 		says:  []string{"execve(): {}: No such file or directory"},
