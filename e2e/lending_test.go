@@ -3,6 +3,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
@@ -68,4 +69,27 @@ func TestRestrictedCoresServeBothKindsOfJob(t *testing.T) {
 			t.Errorf("a GPU job got %s CPUs, and 3 are kept for it", got["NumCPUs"])
 		}
 	}
+}
+
+func TestOverflowLeavesAnIdleGPUItsCores(t *testing.T) {
+	t.Parallel()
+	r := rigOf(t, lab.Config{Extra: []string{lab.FastScheduler}, Conf: `SelectTypeParameters=CR_Core
+GresTypes=gpu
+NodeName=c1 CPUs=6
+NodeName=roomy CPUs=24 RealMemory=128000 Gres=gpu:1
+NodeName=tight CPUs=12 RealMemory=128000 Gres=gpu:3
+PartitionName=all Nodes=ALL Default=YES
+PartitionName=cpu Nodes=c1
+PartitionName=gpu Nodes=roomy,tight
+`})
+	for _, want := range []string{"c1", "roomy", "roomy"} {
+		if got := r.WaitState(t, r.sleeper(t, r.gsub, "-c6"), "RUNNING")["NodeList"]; got != want {
+			t.Fatalf("a CPU job runs on %s, and not on %s", got, want)
+		}
+	}
+	time.Sleep(2 * time.Second) // so old may the node state be by which gsub lends
+	if got := r.Job(t, r.sleeper(t, r.gsub, "-c6"))["Partition"]; got != "cpu" {
+		t.Errorf("a job that would leave the GPU 6 cores may run in %s", got)
+	}
+	r.WaitState(t, r.sleeper(t, r.gsub, "--gres=gpu:1 -c10 -w roomy"), "RUNNING")
 }
