@@ -66,7 +66,7 @@ func (r requeue) body(command string, limit job.Minutes) string {
 	// Anything but one plain command runs in a subshell, whose children are the program.
 	started, processes := command+" &", "$program"
 	if strings.ContainsAny(command, ";&|()#!\n") || strings.HasPrefix(command, "time ") {
-		started, processes = "{\n"+command+"\n} &", `"$program $(pgrep -d ' ' -P "$program")"`
+		started, processes = "{\ntrap exit TERM # but only once the program has ended\n"+command+"\n} &", `"$program $(pgrep -d ' ' -P "$program")"`
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, startAndWait, started)
@@ -96,6 +96,7 @@ for _ in {1..%[2]d}; do kill -0 $processes 2>/dev/null && sleep 1; done
 `
 
 // A task is named as ARRAY_TASK, since the job id of one task is that of the whole array.
+// A second USR1 would end the last wait, and with it the job, while the program still saves.
 const requeueUnlessLast = `
 # Go back into the queue. Slurm then sends TERM, and kills what is left soon after.
 run=$((${SLURM_RESTART_COUNT:-0} + 1))
@@ -104,7 +105,7 @@ if [ "$run" -ge %d ]; then
     exit 1
 fi
 echo "Time is up for run $run, so the job is requeued." >&2
-trap '' TERM
+trap '' TERM USR1
 job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 scontrol requeue "$job" || exit
 wait`
