@@ -108,6 +108,7 @@ func readTask(record string, fields map[string]string) task {
 	s.cpus, _ = strconv.Atoi(fields["NumCPUs"])
 	s.priority, _ = strconv.Atoi(fields["Priority"])
 	s.minutes, _ = job.ParseTime(fields["TimeLimit"])
+	s.minutes = min(s.minutes, 365*24*60) // backfill writes a year for UNLIMITED, if it is the one to start the job
 	for _, grant := range nodeGrant.FindAllStringSubmatch(record, -1) {
 		hosts, _ := job.ParseHosts(grant[1])
 		if memory, _ := strconv.Atoi(grant[2]); fields["MinMemoryNode"] != "0" {
