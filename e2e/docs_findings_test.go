@@ -34,7 +34,7 @@ func (r rig) circumstances() map[string]circumstance {
 		},
 		"nodes-down": {
 			before: "scontrol update NodeName=v[1-2] State=DRAIN Reason=test",
-			after:  "scontrol update NodeName=v[1-2] State=UNDRAIN; " +
+			after: "scontrol update NodeName=v[1-2] State=UNDRAIN; " +
 				"until [ \"$(sinfo -h -n v[1-2] -o %t)\" = idle ]; do sleep 0.1; done",
 		},
 		"near-miss": {
