@@ -47,7 +47,8 @@ func (r *retrier) optionsBeyondScript(j *past.Job, stored, path string) (options
 	directives := func(text string) *job.Request {
 		return r.site.Grammar().Parse(wrap.Call{Dir: j.WorkDir}, job.Script{Text: text}).Request
 	}
-	then, now := directives(stored), directives(stored)
+	then := directives(stored)
+	now := then
 	if text, _, err := past.ReadScript(path); err == nil {
 		now = directives(text)
 	}
