@@ -46,9 +46,9 @@ func (w *walk) checkProgram(c script.Command) {
 func (w *walk) keepsPath(runners []script.Runner) bool {
 	return !slices.ContainsFunc(runners, func(r script.Runner) bool {
 		setsPath := slices.ContainsFunc(r.Options, func(option script.Word) bool {
-			return containsAny(option.Text, "PATH", "-path", "--export", "--prefix")
+			return script.ContainsAny(option.Text, "PATH", "-path", "--export", "--prefix")
 		})
-		return setsPath || among(r.Name, "uv poetry pixi pipenv pdm watch "+condaTools)
+		return setsPath || script.Among(r.Name, "uv poetry pixi pipenv pdm watch "+condaTools)
 	})
 }
 
@@ -59,7 +59,7 @@ func (w *walk) runnerMayHideProgram(c script.Command) bool {
 		"--bind-to --map-by -bind-to -map-by --hostfile -hostfile -machinefile"
 	for _, runner := range c.OwnRunners() {
 		for i, word := range runner.Options {
-			isValue := i > 0 && among(runner.Options[i-1].Text, takeValues)
+			isValue := i > 0 && script.Among(runner.Options[i-1].Text, takeValues)
 			isNumber := strings.IndexAny(word.Text, "0123456789") == 0
 			isClear := isOption(word) || isValue || isNumber || word.Text == "run" || strings.Contains(word.Text, "=")
 			if !isClear && (!isExact(word) || strings.Contains(word.Text, "/") || !w.lacksOnPath(c, word.Text)) {
@@ -75,7 +75,7 @@ func (w *walk) runnerMayHideProgram(c script.Command) bool {
 
 func (w *walk) requireCommand(c script.Command, name script.Word, searchesHere bool) {
 	switch {
-	case !isExact(name) || among(name.Text, builtins) || among(name.Text, onNodes):
+	case !isExact(name) || script.Among(name.Text, builtins) || script.Among(name.Text, onNodes):
 	case name.Text == "SBATCH" || strings.HasPrefix(name.Text, "#"): // a damaged directive has its own finding
 	case strings.HasPrefix(name.Text, "--") && len(c.Runners) == 0:
 		w.report(c, Problem{
@@ -138,7 +138,7 @@ func (w *walk) commandAdvice(c script.Command, name string) string {
 		return fmt.Sprintf("write %s, and let it be run: chmod +x %[1]s", phrase.ShellWord("./"+name))
 	}
 	switch {
-	case strings.HasPrefix(textAt(c.Args(), 0), "="):
+	case strings.HasPrefix(script.TextAt(c.Args(), 0), "="):
 		return "to set a variable, write " + name + "=VALUE, with no space around the ="
 	case len(w.tools.modules.Versions(name)) > 0:
 		return "add above this line: module load " + phrase.ShellWord(name)

@@ -39,7 +39,7 @@ func newConda(in Inspector) conda {
 }
 
 func locatesEnvironments(variable string) bool {
-	return among(variable, "CONDA_EXE MAMBA_EXE CONDA_ROOT CONDA_ROOT_PREFIX MAMBA_ROOT_PREFIX CONDA_PREFIX "+
+	return script.Among(variable, "CONDA_EXE MAMBA_EXE CONDA_ROOT CONDA_ROOT_PREFIX MAMBA_ROOT_PREFIX CONDA_PREFIX "+
 		"CONDA_ENVS_PATH CONDA_ENVS_DIRS MAMBA_ENVS_DIRS CONDARC MAMBARC")
 }
 
@@ -93,9 +93,9 @@ func isCondaEnvironment(f *files, folder string) bool {
 // condaCommand follows a command of conda or its kin. It reports false for one that may change files, such as install.
 func (w *walk) condaCommand(c script.Command) bool {
 	tool, args := c.Program[0], operands(c.Args())
-	verb := textAt(args, 0)
+	verb := script.TextAt(args, 0)
 	isHookCommand := strings.HasPrefix(verb, "shell") && hasWord(args, "hook")
-	onlyLists := among(verb, "info list init deactivate") || (verb == "env" && textAt(args, 1) == "list")
+	onlyLists := script.Among(verb, "info list init deactivate") || (verb == "env" && script.TextAt(args, 1) == "list")
 	if verb != "activate" && !isHookCommand && !onlyLists {
 		return false
 	}
@@ -115,8 +115,8 @@ func (w *walk) condaCommand(c script.Command) bool {
 		}
 		w.activateNamed(c, nil)
 	case verb != "activate":
-	case !w.conda.hasFunction && !w.tools.pathUnknown && w.tools.lacksFunction(baseName(tool.Text)):
-		w.report(c, needsHook(baseName(tool.Text)))
+	case !w.conda.hasFunction && !w.tools.pathUnknown && w.tools.lacksFunction(script.BaseName(tool.Text)):
+		w.report(c, needsHook(script.BaseName(tool.Text)))
 		w.tools.hasUnread = true
 	default:
 		w.activateNamed(c, args[1:])
@@ -171,7 +171,7 @@ func (w *walk) activateNamed(c script.Command, names []script.Word) {
 		scripts := filepath.Join(prefix, "etc/conda/activate.d")
 		for _, file := range w.files.names(scripts) {
 			text, err := w.Disk.ReadFile(filepath.Join(scripts, file), maxScriptSize)
-			if err != nil || containsAny("\n"+text, " PATH=", "\nPATH=", "source ", "\n. ", " . ", "module ", "alias ") {
+			if err != nil || script.ContainsAny("\n"+text, " PATH=", "\nPATH=", "source ", "\n. ", " . ", "module ", "alias ") {
 				w.tools.pathUnknown = true
 			}
 		}
@@ -187,7 +187,7 @@ func (w *walk) findEnvironments(c script.Command, name script.Word) []string {
 		return w.environmentAt(c, name)
 	}
 	roots := w.condaRoots()
-	if among(name.Text, "base root") {
+	if script.Among(name.Text, "base root") {
 		return roots
 	}
 	all, complete := w.environments(roots)
@@ -236,7 +236,7 @@ func (w *walk) environmentAt(c script.Command, name script.Word) []string {
 func (w *walk) condaMayDiffer() bool {
 	effects := w.tools.modules.Effects()
 	byModule := effects.Unread || effects.PathUnknown || slices.ContainsFunc(effects.Variables, locatesEnvironments) ||
-		slices.ContainsFunc(effects.Commands, func(name string) bool { return among(name, condaTools) })
+		slices.ContainsFunc(effects.Commands, func(name string) bool { return script.Among(name, condaTools) })
 	return byModule || w.conda.unknown || w.tools.hasUnread || w.tools.pathUnknown
 }
 
@@ -296,7 +296,7 @@ func (w *walk) configuredFolders(roots []string) (folders []string, complete boo
 		for _, name := range names {
 			text, err := w.Disk.ReadFile(filepath.Join(place, name), maxScriptSize)
 			complete = complete && (err == nil || errors.Is(err, fs.ErrNotExist)) && !strings.Contains(text, "root_prefix")
-			if containsAny(text, "envs_dirs", "envs_path") {
+			if script.ContainsAny(text, "envs_dirs", "envs_path") {
 				folders = append(folders, w.pathsIn(text)...)
 			}
 		}

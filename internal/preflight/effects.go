@@ -22,7 +22,7 @@ const (
 
 // noteEffects records the files and commands that a command may supply to later ones.
 func (w *walk) noteEffects(c script.Command) {
-	name, args := baseName(c.Program[0].Text), c.Args()
+	name, args := script.BaseName(c.Program[0].Text), c.Args()
 	switch {
 	case c.Followed && w.running == nil && strings.Contains(c.Program[0].Text, "/"):
 		w.running = &c
@@ -34,25 +34,25 @@ func (w *walk) noteEffects(c script.Command) {
 			alias, _, _ := strings.Cut(arg.Text, "=")
 			w.tools.define(alias)
 		}
-	case among(name, "export declare") && hasWord(args, "-f -fx -xf"):
+	case script.Among(name, "export declare") && hasWord(args, "-f -fx -xf"):
 		for _, function := range c.Assigns {
 			w.tools.define(function.Name)
 		}
-	case name == "exit" && textAt(args, 0) == "0" && !c.Sure:
+	case name == "exit" && script.TextAt(args, 0) == "0" && !c.Sure:
 		// The script may have looked for what it needs, and be content to stop.
 		w.files.anyMade, w.tools.anyInstalled = true, true
 	case name == "unset":
 		w.steps.told = w.steps.told || hasWord(args, exportVariables)
-	case among(name, "continue break") || (name == "sleep" && c.InLoop):
+	case script.Among(name, "continue break") || (name == "sleep" && c.InLoop):
 		// The script waits for a file, or passes over those that are absent.
 		w.files.anyMade = true
-	case among(name, "chmod setfacl"):
+	case script.Among(name, "chmod setfacl"):
 		w.files.modesChanged = true
 	case name == "mkdir":
 		for _, folder := range operands(args) {
 			w.files.noteFolder(c.Dir, folder)
 		}
-	case among(name, "touch tee mkfifo"):
+	case script.Among(name, "touch tee mkfifo"):
 		for _, file := range operands(args) {
 			w.noteOutput(c, file)
 		}
@@ -71,7 +71,7 @@ func (w *walk) noteProgram(c script.Command) {
 }
 
 func hasWord(words []script.Word, list string) bool {
-	return slices.ContainsFunc(words, func(w script.Word) bool { return among(w.Text, list) })
+	return slices.ContainsFunc(words, func(w script.Word) bool { return script.Among(w.Text, list) })
 }
 
 // isPlainCopy reports whether a command writes only to its last argument.
@@ -80,30 +80,30 @@ func isPlainCopy(name string, args []script.Word) bool {
 		return isOption(arg) && name != "rsync" && strings.Contains(arg.Text, "t")
 	})
 	hasLateOption := len(args) > 1 && (isOption(args[len(args)-1]) || strings.HasPrefix(args[len(args)-2].Text, "--"))
-	return among(name, "cp mv ln rsync") && len(operands(args)) > 1 && !namesTarget && !hasLateOption
+	return script.Among(name, "cp mv ln rsync") && len(operands(args)) > 1 && !namesTarget && !hasLateOption
 }
 
 func onlyReads(name string, args []script.Word) bool {
 	switch {
-	case among(name, builtins), among(name, writeNothing), among(name+"/"+textAt(args, 0), onlyList):
+	case script.Among(name, builtins), script.Among(name, writeNothing), script.Among(name+"/"+script.TextAt(args, 0), onlyList):
 		return true
-	case among(name, "sed awk sort"):
+	case script.Among(name, "sed awk sort"):
 		return !slices.ContainsFunc(args, func(arg script.Word) bool {
-			return containsAny(arg.Text, ">", "system", "w ") || among(arg.Text, "-o -f") || strings.HasPrefix(arg.Text, "-i")
+			return script.ContainsAny(arg.Text, ">", "system", "w ") || script.Among(arg.Text, "-o -f") || strings.HasPrefix(arg.Text, "-i")
 		})
 	default:
-		return len(args) == 1 && among(args[0].Text, "--version -V")
+		return len(args) == 1 && script.Among(args[0].Text, "--version -V")
 	}
 }
 
 // mayInstall reports whether a command is of a kind that may put another on PATH.
 func (w *walk) mayInstall(c script.Command) bool {
 	program := c.Program[0]
-	if !program.Known() || among(baseName(program.Text), installers) || w.tools.defined[program.Text] {
+	if !program.Known() || script.Among(script.BaseName(program.Text), installers) || w.tools.defined[program.Text] {
 		return true
 	}
 	return slices.ContainsFunc(c.Program, func(word script.Word) bool {
 		text := strings.ToLower(word.Text)
-		return containsAny(text, "install", "setup", "build", "compile", "venv") || strings.HasSuffix(text, ".sh")
+		return script.ContainsAny(text, "install", "setup", "build", "compile", "venv") || strings.HasSuffix(text, ".sh")
 	})
 }

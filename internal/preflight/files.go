@@ -40,7 +40,7 @@ func newFiles(in Inspector) files {
 		made: map[string]bool{}, madeFolders: map[string]bool{}, hasCDPath: in.getenv("CDPATH") != "",
 	}
 	for _, folder := range []string{in.getenv("HOME"), in.SubmitDir} {
-		if target := f.resolved(folder); filepath.IsAbs(target) && target != "/" && !among(target, nodeLocal) {
+		if target := f.resolved(folder); filepath.IsAbs(target) && target != "/" && !script.Among(target, nodeLocal) {
 			f.shared = append(f.shared, target)
 		}
 	}

@@ -24,7 +24,7 @@ func (w *walk) checkOptions() {
 	}
 	name := r.Options["input"].Value
 	path, known := w.files.absolute(r.Dir, script.Word{Text: name})
-	if !known || strings.ContainsAny(name, `%\`) || among(name, "none all") {
+	if !known || strings.ContainsAny(name, `%\`) || script.Among(name, "none all") {
 		return
 	}
 	if l, lacks := w.files.lacks(path); lacks {
@@ -58,7 +58,7 @@ func (w *walk) checkRedirects(c script.Command) {
 		case !isHostsFile:
 		case redirect.Op == "<":
 			w.requireFile(c, redirect.Target, "to read from")
-		case among(redirect.Op, "> >> >| &> &>> <>"):
+		case script.Among(redirect.Op, "> >> >| &> &>> <>"):
 			w.requireFolderOf(c, redirect.Target)
 			w.noteOutput(c, redirect.Target)
 		case redirect.Op == ">&" && strings.Trim(redirect.Target.Text, "0123456789-") != "":
@@ -69,7 +69,7 @@ func (w *walk) checkRedirects(c script.Command) {
 
 // noteOutput records a file that a command writes. One named after the job, as logs are, is no other command's input.
 func (w *walk) noteOutput(c script.Command, target script.Word) {
-	if !isUnder(target.Text, "/dev") && (target.Known() || !containsAny(target.Typed, "JOB_ID", "JOBID", "/dev/fd")) {
+	if !isUnder(target.Text, "/dev") && (target.Known() || !script.ContainsAny(target.Typed, "JOB_ID", "JOBID", "/dev/fd")) {
 		w.files.noteFile(c.Dir, target)
 	}
 }
@@ -139,9 +139,9 @@ func scriptSuffixes(interpreter string) string {
 
 // scriptOperand returns the script that an interpreter is told to run, or the zero Word.
 func scriptOperand(c script.Command) script.Word {
-	name, args := baseName(c.Program[0].Text), c.Args()
+	name, args := script.BaseName(c.Program[0].Text), c.Args()
 	hasOption := func(list string) bool {
-		return slices.ContainsFunc(args, func(arg script.Word) bool { return among(arg.Text, list) })
+		return slices.ContainsFunc(args, func(arg script.Word) bool { return script.Among(arg.Text, list) })
 	}
 	if file := c.Script(); file.Text != "" {
 		isPlain := strings.HasSuffix(file.Text, ".py") || (file == args[0] && strings.HasPrefix(name, "python"))
@@ -150,14 +150,14 @@ func scriptOperand(c script.Command) script.Word {
 		}
 		return script.Word{}
 	}
-	if among(name, shells) && len(args) > 0 && !strings.ContainsAny(args[0].Text[:min(1, len(args[0].Text))], "-+") {
+	if script.Among(name, shells) && len(args) > 0 && !strings.ContainsAny(args[0].Text[:min(1, len(args[0].Text))], "-+") {
 		return args[0]
 	}
 	for _, arg := range args {
 		switch {
-		case among(arg.Text, "run CMD BATCH -jar -f -s -u --snakefile") || strings.HasPrefix(arg.Text, "-X"):
-		case among(arg.Text, "--vanilla --slave --quiet --no-save --no-restore --project --project=."):
-		case among(filepath.Ext(arg.Text), scriptSuffixes(name)) && !isOption(arg) && !hasOption("-d --directory"):
+		case script.Among(arg.Text, "run CMD BATCH -jar -f -s -u --snakefile") || strings.HasPrefix(arg.Text, "-X"):
+		case script.Among(arg.Text, "--vanilla --slave --quiet --no-save --no-restore --project --project=."):
+		case script.Among(filepath.Ext(arg.Text), scriptSuffixes(name)) && !isOption(arg) && !hasOption("-d --directory"):
 			return arg
 		default:
 			return script.Word{}
@@ -167,12 +167,12 @@ func scriptOperand(c script.Command) script.Word {
 }
 
 func (w *walk) checkScriptOperand(c script.Command) {
-	file, name := scriptOperand(c), baseName(c.Program[0].Text)
+	file, name := scriptOperand(c), script.BaseName(c.Program[0].Text)
 	if file.Text == "" || c.LeavesDir() || !c.Program[0].Known() || w.runnerMayHideProgram(c) {
 		return
 	}
 	// A shell also looks for its script on PATH, and Nextflow for a pipeline on the web.
-	mayBeOnPath := among(name, shells) && !strings.Contains(file.Text, "/") && !w.lacksOnPath(c, file.Text)
+	mayBeOnPath := script.Among(name, shells) && !strings.Contains(file.Text, "/") && !w.lacksOnPath(c, file.Text)
 	mayBeOnline := strings.Contains(file.Text, "://") || (name == "nextflow" && strings.Count(file.Text, "/") > 1)
 	if !mayBeOnPath && !mayBeOnline {
 		w.requireFile(c, file, "for "+name+" to run")
@@ -188,11 +188,11 @@ func (w *walk) checkRunners(c script.Command) {
 		if !found && runner.Name == "srun" {
 			image, found = valueOf(runner.Options, "--container-image")
 		}
-		isFile := among(filepath.Ext(image.Text), ".sif .simg .img .sqsh") && !strings.Contains(image.Text, ":")
+		isFile := script.Among(filepath.Ext(image.Text), ".sif .simg .img .sqsh") && !strings.Contains(image.Text, ":")
 		if found && isFile && isAtHome && len(own) == len(c.Runners) {
 			w.requireFile(c, image, "for the container")
 		}
-		if among(runner.Name, condaTools) && !c.InContainer() {
+		if script.Among(runner.Name, condaTools) && !c.InContainer() {
 			w.condaRun(c, runner)
 		}
 	}
@@ -215,7 +215,7 @@ func (w *walk) fileAdvice(name string, l location, otherwise string) string {
 	switch meant, found := w.files.nearestPath(name, l); {
 	case !found:
 		return otherwise
-	case among(strings.TrimPrefix(meant, name), ".c .cc .cpp .cxx .cu .f .f90 .F90 .go .rs"):
+	case script.Among(strings.TrimPrefix(meant, name), ".c .cc .cpp .cxx .cu .f .f90 .F90 .go .rs"):
 		return "compile it first, from " + meant
 	default:
 		return fmt.Sprintf("did you mean %s?", meant)

@@ -21,7 +21,7 @@ const (
 
 // isModuleInit reports whether a file is the one with which Lmod or Environment Modules defines its command.
 func isModuleInit(path string) bool {
-	return strings.Contains(path, "/init/") && containsAny(strings.ToLower(path), "lmod", "modules")
+	return strings.Contains(path, "/init/") && script.ContainsAny(strings.ToLower(path), "lmod", "modules")
 }
 
 // module follows a module or ml command.
@@ -33,17 +33,17 @@ func (w *walk) module(c script.Command) {
 		return
 	}
 	words := operands(c.Args())
-	verb, names := textAt(words, 0), words[min(1, len(words)):]
-	if name == "ml" && !among(verb, loadVerbs+" "+quietVerbs+" "+otherVerbs) {
+	verb, names := script.TextAt(words, 0), words[min(1, len(words)):]
+	if name == "ml" && !script.Among(verb, loadVerbs+" "+quietVerbs+" "+otherVerbs) {
 		verb, names = "load", words
 	}
 	switch {
-	case len(words) == 0 || among(verb, quietVerbs):
-	case among(verb, loadVerbs):
+	case len(words) == 0 || script.Among(verb, quietVerbs):
+	case script.Among(verb, loadVerbs):
 		for _, module := range names {
 			w.loadModule(c, module)
 		}
-	case among(verb, "swap sw switch") && len(names) > 0:
+	case script.Among(verb, "swap sw switch") && len(names) > 0:
 		w.loadModule(c, names[len(names)-1])
 	case verb == "use":
 		for _, folder := range names {

@@ -75,27 +75,6 @@ func (in Inspector) getenv(name string) string {
 	return ""
 }
 
-// among reports whether a word is in a list of words.
-func among(word, list string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
-		}
-	}
-	return false
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
-func textAt(words []script.Word, i int) string {
-	if i < len(words) {
-		return words[i].Text
-	}
-	return ""
-}
-
 // isExact reports whether a word is the very name that the command will get.
 func isExact(w script.Word) bool { return w.Known() && !w.Pattern && w.Text != "" }
 
@@ -110,7 +89,7 @@ func valueOf(words []script.Word, spellings string) (script.Word, bool) {
 	for i, word := range words {
 		name, value, attached := strings.Cut(word.Text, "=")
 		switch {
-		case !among(name, spellings):
+		case !script.Among(name, spellings):
 		case attached:
 			word.Text = value
 			return word, true
@@ -120,5 +99,3 @@ func valueOf(words []script.Word, spellings string) (script.Word, bool) {
 	}
 	return script.Word{}, false
 }
-
-func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }

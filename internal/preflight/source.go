@@ -14,7 +14,7 @@ func (w *walk) source(c script.Command) {
 		return
 	}
 	file := c.Args()[0]
-	name := baseName(file.Text)
+	name := script.BaseName(file.Text)
 	path, known := w.files.absolute(c.Dir, file)
 	isSoughtOnPath := name == file.Text && (!known || !w.files.exists(path))
 	switch {
@@ -23,7 +23,7 @@ func (w *walk) source(c script.Command) {
 	case isHook(file):
 	case name == "conda.sh" && !file.Known() && w.conda.askedForBase:
 		w.conda.hasFunction = true
-	case isSoughtOnPath && among(name, "activate deactivate"):
+	case isSoughtOnPath && script.Among(name, "activate deactivate"):
 		w.sourceActivate(c)
 	case isSoughtOnPath && !w.lacksOnPath(c, name):
 		w.sourceUnread()
@@ -33,12 +33,12 @@ func (w *walk) source(c script.Command) {
 		w.activateByScript(c, file)
 	case w.requireFile(c, file, "to source"):
 		w.sourceUnread()
-	case among(name, "conda.sh mamba.sh micromamba.sh") && known && w.files.exists(path):
+	case script.Among(name, "conda.sh mamba.sh micromamba.sh") && known && w.files.exists(path):
 		w.conda.hook(filepath.Join(path, "../../.."))
 		w.tools.addFolders(filepath.Join(path, "../../../condabin"))
 	case isModuleInit(file.Text) && w.getenv("MODULEPATH") != "":
 		w.tools.define("module", "ml")
-	case containsAny(file.Text, "/etc/", "/init/"):
+	case script.ContainsAny(file.Text, "/etc/", "/init/"):
 		w.tools.hasUnread = true
 	default:
 		w.checkCalledScript(c, shellOf(w.request.Script), file)
@@ -47,9 +47,9 @@ func (w *walk) source(c script.Command) {
 }
 
 func isProfile(path string) bool {
-	name := baseName(path)
+	name := script.BaseName(path)
 	isSites := path == "/etc/profile" || path == "/etc/bashrc" || strings.HasPrefix(path, "/etc/profile.d/")
-	isUsers := among(name, ".bashrc .bash_profile .bash_login .profile .zshrc .zprofile")
+	isUsers := script.Among(name, ".bashrc .bash_profile .bash_login .profile .zshrc .zprofile")
 	return isUsers || (isSites && name != "conda.sh")
 }
 
@@ -61,7 +61,7 @@ func (w *walk) sourceUnread() {
 // isHook reports whether a word is the output of a command such as "conda shell.bash hook",
 // which was visited before it.
 func isHook(word script.Word) bool {
-	return containsAny(word.Typed, "conda", "mamba", "CONDA", "MAMBA") && containsAny(word.Typed, "hook", "_setup") &&
+	return script.ContainsAny(word.Typed, "conda", "mamba", "CONDA", "MAMBA") && script.ContainsAny(word.Typed, "hook", "_setup") &&
 		!word.Known()
 }
 
@@ -104,10 +104,10 @@ func (w *walk) readActivation(c script.Command, text string) {
 	body := script.Read(job.Script{Text: text}, script.Setting{Dir: c.Dir, Env: lookUp})
 	w.tools.hasUnread = w.tools.hasUnread || body.Cut
 	for _, inner := range body.Commands {
-		if among(textAt(inner.Words, 0), "source . module ml spack "+condaTools) {
+		if script.Among(script.TextAt(inner.Words, 0), "source . module ml spack "+condaTools) {
 			w.tools.hasUnread = true
 		}
-		if among(textAt(inner.Words, 0), "cd pushd") && inner.Depth == 0 {
+		if script.Among(script.TextAt(inner.Words, 0), "cd pushd") && inner.Depth == 0 {
 			w.files.dirUnknown = true
 		}
 		for _, a := range inner.Assigns {

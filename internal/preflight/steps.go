@@ -36,7 +36,7 @@ func (w *walk) checkStep(c script.Command) {
 		return usesSrun && !hasOwnExport
 	})
 	effects := w.tools.modules.Effects()
-	isExportVariable := func(name string) bool { return among(name, exportVariables) }
+	isExportVariable := func(name string) bool { return script.Among(name, exportVariables) }
 	if i < 0 || slices.ContainsFunc(effects.Variables, isExportVariable) {
 		return
 	}

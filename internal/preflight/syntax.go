@@ -52,10 +52,10 @@ func (w *walk) missingInterpreter(text string) (Problem, bool) {
 		Message: fmt.Sprintf("there is no interpreter %s, so the job cannot start", words[0]),
 	}
 	meant, found := nearest.Slip(words[0], []string{"/bin/bash", "/usr/bin/bash", "/bin/sh", "/usr/bin/env"})
-	if among(words[0], shells) {
+	if script.Among(words[0], shells) {
 		meant, found = "/bin/"+words[0], true
 	}
-	isOtherShell := filepath.IsAbs(words[0]) && among(baseName(words[0]), "zsh ksh csh tcsh dash ash")
+	isOtherShell := filepath.IsAbs(words[0]) && script.Among(script.BaseName(words[0]), "zsh ksh csh tcsh dash ash")
 	if found && !isOtherShell {
 		problem.Fix = "write #!" + strings.Join(append([]string{meant}, words[1:]...), " ")
 		return problem, true
@@ -76,7 +76,7 @@ func (w *walk) readCalled(c script.Command, file script.Word) (string, bool) {
 
 // checkCalledScript judges a script that the job sources or runs. With no shell given, its #! line names one.
 func (w *walk) checkCalledScript(c script.Command, called shell, file script.Word) {
-	isInstalled := file == c.Program[0] && (!strings.Contains(file.Text, "/") || among(baseName(file.Text), shells))
+	isInstalled := file == c.Program[0] && (!strings.Contains(file.Text, "/") || script.Among(script.BaseName(file.Text), shells))
 	if !c.Sure || w.files.anyMade || isInstalled {
 		return
 	}
@@ -95,7 +95,7 @@ func (w *walk) checkCalledScript(c script.Command, called shell, file script.Wor
 		return
 	}
 	// What the reader could follow is valid bash.
-	if c.Followed && !among(called.name(), "sh dash") {
+	if c.Followed && !script.Among(called.name(), "sh dash") {
 		return
 	}
 	if problem, found := w.syntaxError(called, job.Script{Name: file.Text, Text: text}); found {
@@ -120,9 +120,9 @@ func (w *walk) syntaxError(sh shell, s job.Script) (Problem, bool) {
 	}
 	ownLine, ownWhy, isBroken := script.FirstSyntaxError(s.Text)
 	switch {
-	case !isBroken && among(sh.name(), "sh dash"):
+	case !isBroken && script.Among(sh.name(), "sh dash"):
 		fix = "this is bash's syntax; run it with bash, as a script does that starts with #!/bin/bash"
-	case isBroken && containsAny(why, "end of file", "EOF"):
+	case isBroken && script.ContainsAny(why, "end of file", "EOF"):
 		// The shell names only the end of the file, and not what is still open there.
 		line, why = ownLine, strings.Replace(ownWhy, "reached EOF", "the script ends", 1)
 	}
@@ -158,7 +158,7 @@ func (w *walk) complaint(sh shell, text string) (line int, why string, found boo
 	if !strings.Contains(program, "/") {
 		program = "/bin/" + program
 	}
-	if !among(sh.name(), shells) || !among(filepath.Dir(program), systemFolders) || w.shellRuns == maxShellRuns {
+	if !script.Among(sh.name(), shells) || !script.Among(filepath.Dir(program), systemFolders) || w.shellRuns == maxShellRuns {
 		return 0, "", false
 	}
 	w.shellRuns++
@@ -168,7 +168,7 @@ func (w *walk) complaint(sh shell, text string) (line int, why string, found boo
 		args = append(args, "-f")
 	case sh.name() == "bash" || w.isBash(sh):
 		// These patterns are syntax errors until a command turns them on, and no command is run.
-		if w.tools.hasProfile || containsAny(text, "extglob", "source ", "\n. ") {
+		if w.tools.hasProfile || script.ContainsAny(text, "extglob", "source ", "\n. ") {
 			args = append(args, "-O", "extglob")
 		}
 	}
@@ -200,7 +200,7 @@ func parseComplaint(output string) (line int, why string, found bool) {
 		if err != nil {
 			line, afterNumber = 1, strings.TrimSpace(rest)
 		}
-		if containsAny(afterNumber, "yntax error", "parse error", "unexpected", "unmatched") {
+		if script.ContainsAny(afterNumber, "yntax error", "parse error", "unexpected", "unmatched") {
 			plain := strings.NewReplacer("syntax error near ", "", "syntax error: ", "", "Syntax error: ", "", "`", "'")
 			return line, plain.Replace(afterNumber), true
 		}

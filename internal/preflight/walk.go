@@ -68,19 +68,19 @@ func (w *walk) visit(c script.Command) {
 	}
 	w.checkStep(c)
 	w.checkRunners(c)
-	name := baseName(c.Program[0].Text)
+	name := script.BaseName(c.Program[0].Text)
 	switch {
 	case c.InContainer():
-	case among(c.Program[0].Text, "source ."):
+	case script.Among(c.Program[0].Text, "source ."):
 		w.source(c)
 		return
-	case among(c.Program[0].Text, "module ml"):
+	case script.Among(c.Program[0].Text, "module ml"):
 		w.module(c)
 		return
-	case among(c.Program[0].Text, "cd pushd"):
+	case script.Among(c.Program[0].Text, "cd pushd"):
 		w.changeDir(c)
 		return
-	case among(name, condaTools) && w.condaCommand(c):
+	case script.Among(name, condaTools) && w.condaCommand(c):
 		return
 	default:
 		w.checkProgram(c)
@@ -99,7 +99,7 @@ func (w *walk) assign(assignments []script.Assignment) {
 			w.tools.addToModulePath(a)
 		case a.Name == "CDPATH":
 			w.files.hasCDPath = true
-		case among(a.Name, exportVariables):
+		case script.Among(a.Name, exportVariables):
 			w.steps.told = true
 		case locatesEnvironments(a.Name):
 			w.conda.noteVariable(a.Name, a.Value)
@@ -114,7 +114,7 @@ type shell struct {
 	options []string
 }
 
-func (s shell) name() string { return baseName(s.path) }
+func (s shell) name() string { return script.BaseName(s.path) }
 
 // shellOf reads a #! line. The result may be another interpreter than a shell.
 func shellOf(s job.Script) shell {
@@ -124,7 +124,7 @@ func shellOf(s job.Script) shell {
 	line, _, _ := strings.Cut(s.Text, "\n")
 	line, found := strings.CutPrefix(line, "#!")
 	words := strings.Fields(line)
-	if len(words) > 1 && baseName(words[0]) == "env" {
+	if len(words) > 1 && script.BaseName(words[0]) == "env" {
 		words = words[1:]
 		if words[0] == "-S" {
 			words = words[1:]
@@ -139,14 +139,14 @@ func shellOf(s job.Script) shell {
 func (s shell) readsProfile() bool {
 	return slices.ContainsFunc(s.options, func(option string) bool {
 		isShort := strings.HasPrefix(option, "-") && !strings.HasPrefix(option, "--")
-		return among(option, "--login --rcfile --init-file") || (isShort && strings.ContainsAny(option, "li"))
+		return script.Among(option, "--login --rcfile --init-file") || (isShort && strings.ContainsAny(option, "li"))
 	})
 }
 
 // startShell notes what a shell reads before its first command.
 func (w *walk) startShell(s shell) {
 	switch startup := w.getenv("BASH_ENV"); {
-	case s.readsProfile() || !among(s.name(), "sh bash dash"): // zsh always reads ~/.zshenv
+	case s.readsProfile() || !script.Among(s.name(), "sh bash dash"): // zsh always reads ~/.zshenv
 		w.useProfile()
 	case s.name() == "bash" && isModuleInit(startup):
 		w.tools.define("module", "ml")
@@ -164,7 +164,7 @@ func (w *walk) startShell(s shell) {
 
 // isBash reports whether sh is another name for bash here. Only bash takes functions from its environment.
 func (w *walk) isBash(s shell) bool {
-	return s.name() == "sh" && baseName(w.files.resolved("/bin/sh")) != "dash"
+	return s.name() == "sh" && script.BaseName(w.files.resolved("/bin/sh")) != "dash"
 }
 
 // useProfile notes that the user's login files run, which may define any command and change the folder.
@@ -186,7 +186,7 @@ func (w *walk) enterCalledShell(c script.Command) {
 	program, args := c.Program[0], c.Args()
 	called, file := shell{path: program.Text}, program
 	switch {
-	case among(called.name(), shells):
+	case script.Among(called.name(), shells):
 		for len(args) > 0 && isOption(args[0]) {
 			called.options, args = append(called.options, args[0].Text), args[1:]
 		}

@@ -114,7 +114,7 @@ func Read(s job.Script, setting Setting) Body {
 
 func (b *Body) hasOnlyTrivia() bool {
 	for _, c := range b.Commands {
-		isTrivial := among(c.name(), "true : echo hostname sleep date exit env printenv pwd")
+		isTrivial := Among(c.name(), "true : echo hostname sleep date exit env printenv pwd")
 		if !isTrivial || c.Background || c.Depth > 0 {
 			return false
 		}

@@ -220,7 +220,7 @@ func TestUnreadScripts(t *testing.T) {
 	} {
 		got := scanText(text)
 		isUnknown := got.Cut && got.Launcher && len(got.Commands) == 0 && got.GPUProgram.Name == ""
-		isLarge := containsAny(why, "KiB", "words")
+		isLarge := ContainsAny(why, "KiB", "words")
 		isSearched := got.HintsAtGPU && got.CallsSbatch && len(got.Ignored) == 1
 		if !strings.Contains(got.Unread, why) || !isUnknown || !isSearched || got.TooLarge != isLarge {
 			t.Errorf("%.60q: got %+v, want it unread for %q", text, got, why)

@@ -17,15 +17,15 @@ func (r *reader) builtin(c Command) (followed bool) {
 	case "cd", "pushd", "popd":
 		r.changeDir(c)
 	case "shift":
-		r.shift(textAt(args, 0))
+		r.shift(TextAt(args, 0))
 	case "set":
 		isOperand := func(arg string) bool { return arg == "--" || !isKnown(arg) }
 		if anyText(args, isOperand) || (len(args) > 0 && !hasAnyPrefix(args[0].Text, "-", "+")) {
 			r.variables.forget(arguments, Place{})
 		}
 	case "printf":
-		if textAt(args, 0) == "-v" {
-			r.forgetNamed(textAt(args, 1), c.Place)
+		if TextAt(args, 0) == "-v" {
+			r.forgetNamed(TextAt(args, 1), c.Place)
 		}
 	case "read", "unset", "let", "getopts", "mapfile", "readarray":
 		r.readsArguments = r.readsArguments || (c.name() == "getopts" && !r.ownArgs)
@@ -56,7 +56,7 @@ func (r *reader) shift(count string) {
 // changeDir keeps the folder in PWD, and what pushd has saved in DIRSTACK.
 func (r *reader) changeDir(c Command) {
 	args := c.Args()
-	for len(args) > 0 && among(args[0].Text, "-L -P -e --") {
+	for len(args) > 0 && Among(args[0].Text, "-L -P -e --") {
 		args = args[1:]
 	}
 	here, target := r.variables.get("PWD").value, unknown
@@ -130,16 +130,16 @@ func (c Command) setsUpEnvironment() bool {
 	}
 	typed := strings.ToLower(strings.Trim(args[0].Typed, `"'`))
 	if hasAnyPrefix(typed, "$(", "`", "<(") && !strings.Contains(args[0].Text, unknown+"/") {
-		return containsAny(typed, "hook", "init", "activate", "env", "module", "lmod", "spack")
+		return ContainsAny(typed, "hook", "init", "activate", "env", "module", "lmod", "spack")
 	}
 	file := strings.ToLower(args[0].Text)
 	hints := []string{"activate", "conda", "mamba", "bashrc", "profile", "env", "module", "setup", "vars"}
-	return c.name() != "eval" && (isActivation(file) || containsAny(baseName(file), hints...))
+	return c.name() != "eval" && (isActivation(file) || ContainsAny(BaseName(file), hints...))
 }
 
 // isActivation reports whether a sourced file is a profile, or activates an environment or the module command.
 func isActivation(file string) bool {
-	name := baseName(file)
-	return containsAny(file, "/etc/", "/init/") || hasAnySuffix(name, "rc", "RC") ||
-		among(name, "activate deactivate conda.sh mamba.sh micromamba.sh .profile .bash_profile .bash_login .zprofile")
+	name := BaseName(file)
+	return ContainsAny(file, "/etc/", "/init/") || hasAnySuffix(name, "rc", "RC") ||
+		Among(name, "activate deactivate conda.sh mamba.sh micromamba.sh .profile .bash_profile .bash_login .zprofile")
 }

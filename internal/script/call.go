@@ -15,14 +15,14 @@ type call struct {
 
 // identify looks a command up, through python, java and a subcommand.
 func identify(words []Word) call {
-	name, args := baseName(words[0].Text), words[1:]
+	name, args := BaseName(words[0].Text), words[1:]
 	c := call{title: name}
 	switch {
 	case isPython(words[0]):
 		name = c.lookThroughPython(args)
 	case name == "java":
 		jar := find(args, "-jar")
-		if strings.HasPrefix(strings.ToLower(baseName(jar.value)), "trimmomatic") {
+		if strings.HasPrefix(strings.ToLower(BaseName(jar.value)), "trimmomatic") {
 			name, c.title, c.start = "trimmomatic", "trimmomatic", jar.at+jar.width
 		}
 	}
@@ -34,12 +34,12 @@ func identify(words []Word) call {
 		return c
 	}
 
-	verb := textAt(args, c.start)
+	verb := TextAt(args, c.start)
 	switch {
 	case c.isClient(args[c.start:]):
 		c.program = &noProgram
 		return c
-	case among(verb, c.verbs):
+	case Among(verb, c.verbs):
 		c.title, c.start = c.title+" "+verb, c.start+1
 	case c.verbs != "" && c.gpu == UsesNoGPU:
 		c.program = &otherVerb
@@ -56,8 +56,8 @@ func identify(words []Word) call {
 }
 
 func isPython(command Word) bool {
-	name := baseName(command.Text)
-	return strings.HasPrefix(name, "python") || (isHidden(name) && containsAny(command.Typed, "$PYTHON", "${PYTHON"))
+	name := BaseName(command.Text)
+	return strings.HasPrefix(name, "python") || (isHidden(name) && ContainsAny(command.Typed, "$PYTHON", "${PYTHON"))
 }
 
 // lookThroughPython returns the name of the module or script that python runs, if any.
@@ -66,7 +66,7 @@ func (c *call) lookThroughPython(args []Word) string {
 	for i := 0; i < len(args); i++ {
 		arg := args[i].Text
 		switch {
-		case among(arg, "-m -um") && i+1 < len(args):
+		case Among(arg, "-m -um") && i+1 < len(args):
 			c.module, c.start = args[i+1].Text, i+2
 			c.title = "python -m " + c.module
 			// The name goes into messages, so it may hold nothing odd.
@@ -75,12 +75,12 @@ func (c *call) lookThroughPython(args []Word) string {
 				return "vllm"
 			}
 			return c.module
-		case among(arg, "-W -X"):
+		case Among(arg, "-W -X"):
 			i++
-		case among(arg, "-c -uc -"):
+		case Among(arg, "-c -uc -"):
 			return ""
 		case strings.HasSuffix(arg, ".py"):
-			c.title, c.start, c.script = baseName(arg), i+1, args[i]
+			c.title, c.start, c.script = BaseName(arg), i+1, args[i]
 			return c.title
 		case !strings.HasPrefix(arg, "-"):
 			c.script = args[i]
@@ -92,8 +92,8 @@ func (c *call) lookThroughPython(args []Word) string {
 
 // isClient reports whether the arguments start with one of the subcommands that do none of the program's work.
 func (c call) isClient(args []Word) bool {
-	first, second := textAt(args, 0), textAt(args, 1)
-	return among(first, c.clients) || among(first+"/"+second, c.clients)
+	first, second := TextAt(args, 0), TextAt(args, 1)
+	return Among(first, c.clients) || Among(first+"/"+second, c.clients)
 }
 
 // stopAtScript ends the program's own arguments at its first operand.
@@ -110,9 +110,9 @@ func (c *call) stopAtScript() {
 		}
 		hasValue := strings.Contains(arg, "=") || (len(arg) > 2 && arg[1] != '-' && isDigit(arg[len(arg)-1]))
 		// Programs gain options, so one that the row lacks takes no word that is plainly another option or the script.
-		next := textAt(c.args, i+1)
+		next := TextAt(c.args, i+1)
 		nextIsNoValue := (strings.HasPrefix(next, "-") && number(next[1:]) == 0) || strings.HasSuffix(next, ".py")
-		if !hasValue && !nextIsNoValue && !among(plainOption(arg), c.flags) {
+		if !hasValue && !nextIsNoValue && !Among(plainOption(arg), c.flags) {
 			i++
 		}
 	}
@@ -172,7 +172,7 @@ func (c call) matches(modes string) (yes, unsure bool) {
 		name, want, _ := strings.Cut(mode, "=")
 		got := c.find(name)
 		if isSubcommand := isLetter(name[0]) && want == ""; isSubcommand {
-			got = Count{Given: textAt(c.args, 0) == name}
+			got = Count{Given: TextAt(c.args, 0) == name}
 		}
 		yes = yes || (got.Given && strings.HasPrefix(strings.ToLower(got.value), want))
 		unsure = unsure || (isHidden(got.value) && want != "")
@@ -194,6 +194,6 @@ func namesCUDA(args []Word) bool {
 
 // passesWorkOn reports whether an argument suggests that the program only submits jobs or builds.
 func passesWorkOn(arg string) bool {
-	return containsAny(strings.ToLower(arg), "submit", "multirun", "slurm", "sbatch", "launch", "setup.py", "build",
+	return ContainsAny(strings.ToLower(arg), "submit", "multirun", "slurm", "sbatch", "launch", "setup.py", "build",
 		"dry")
 }

@@ -46,7 +46,7 @@ type Command struct {
 }
 
 // name is that of the program, without its folder.
-func (c Command) name() string { return baseName(textAt(c.Program, 0)) }
+func (c Command) name() string { return BaseName(TextAt(c.Program, 0)) }
 
 // title names the program in a message.
 func (c Command) title() string {
@@ -118,7 +118,8 @@ func isKnown(text string) bool { return !strings.ContainsAny(text, placeholders)
 // isHidden reports whether a value starts with a variable, expanded or not, that cannot be known.
 func isHidden(value string) bool { return hasAnyPrefix(value, "$", "`", unknown, localID, guessed) }
 
-func textAt(words []Word, i int) string {
+// TextAt is the text of a word, or "" past the last.
+func TextAt(words []Word, i int) string {
 	if i < len(words) {
 		return words[i].Text
 	}

@@ -45,11 +45,11 @@ func containerOf(r Runner) Container {
 		return c
 	}
 	mayBringDrivers := anyText(r.Options, func(word string) bool {
-		namesDrivers := containsAny(word, "instance://", "nvidia", "libcuda", "/dev/kfd", "--device", "--cdi")
+		namesDrivers := ContainsAny(word, "instance://", "nvidia", "libcuda", "/dev/kfd", "--device", "--cdi")
 		return namesDrivers && !isImage(word) && !strings.HasPrefix(word, "docker://")
 	})
 	// What we took for the image may be a variable with options.
-	next := textAt(r.command, 0)
+	next := TextAt(r.command, 0)
 	mayHaveOptions := isHidden(r.Options[len(before)].Text) && (isImage(next) || strings.HasSuffix(next, unknown))
 	if mayBringDrivers || mayHaveOptions {
 		return c
@@ -117,15 +117,15 @@ func (r Runner) slip() (SlipKind, Word) {
 		return 0, Word{}
 	}
 	for _, option := range before {
-		if among(option.Text, r.row.verbs) {
+		if Among(option.Text, r.row.verbs) {
 			break
 		}
-		if among(option.Text, gpuSwitches+" -B --bind --env -e --cleanenv") {
+		if Among(option.Text, gpuSwitches+" -B --bind --env -e --cleanenv") {
 			return EarlyOption, option
 		}
 	}
 	image, after := r.Options[len(before)], slices.Concat(r.Options[len(before)+1:], r.command)
-	switch first := textAt(after, 0); {
+	switch first := TextAt(after, 0); {
 	case isAssignment(image.Text):
 		return BareVariable, image
 	case isProgram(image.Text):
@@ -138,7 +138,7 @@ func (r Runner) slip() (SlipKind, Word) {
 		return LateOption, after[0]
 	case isAssignment(first):
 		return BareVariable, after[0]
-	case among(first, "cd source . export"):
+	case Among(first, "cd source . export"):
 		return BuiltinOfShell, after[0]
 	}
 	return 0, Word{}
@@ -146,11 +146,11 @@ func (r Runner) slip() (SlipKind, Word) {
 
 // isProgram reports whether a word is surely a program, unless an image's folder has that very name.
 func isProgram(word string) bool {
-	name := baseName(word)
+	name := BaseName(word)
 	if isImage(name) || !isKnown(word) || (name != word && !strings.HasSuffix(word, "/bin/"+name)) {
 		return hasScriptSuffix(word) && !strings.Contains(word, "://")
 	}
 	isPython := strings.HasPrefix(name, "python") && strings.Trim(name[len("python"):], "0123456789.") == ""
-	isInterpreter := isPython || among(name, "R Rscript perl java jupyter")
+	isInterpreter := isPython || Among(name, "R Rscript perl java jupyter")
 	return isInterpreter || hasScriptSuffix(name) || programNamed(name) != &noProgram
 }

@@ -135,7 +135,7 @@ func awaitsValue(text string) bool {
 		"--spread-job --test-only --use-min-nodes --verbose --wait"
 	isBareLong := strings.HasPrefix(text, "--") && !strings.Contains(text, "=")
 	isBareShort := len(text) == 2 && text[0] == '-'
-	return (isBareLong || isBareShort) && !among(text, switches)
+	return (isBareLong || isBareShort) && !Among(text, switches)
 }
 
 // optionWantsGPU reports whether an option of sbatch or srun asks for a GPU. next is the word after it.
@@ -151,7 +151,7 @@ func optionWantsGPU(option, next string) bool {
 		return value != "0" && !strings.HasSuffix(value, ":0")
 	case "--gres", "--tres-per-task":
 		for item := range strings.SplitSeq(value, ",") {
-			if containsAny(item, "gpu", "shard", "mps") && !hasAnySuffix(item, ":0", "=0") {
+			if ContainsAny(item, "gpu", "shard", "mps") && !hasAnySuffix(item, ":0", "=0") {
 				return true
 			}
 		}

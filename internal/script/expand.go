@@ -157,7 +157,7 @@ func (r *reader) expandParts(f *fields, parts []syntax.WordPart, quoted bool) {
 }
 
 func isPattern(text string) bool {
-	hasBraces := strings.Contains(text, "{") && containsAny(text, ",", "..")
+	hasBraces := strings.Contains(text, "{") && ContainsAny(text, ",", "..")
 	return hasBraces || (strings.ContainsAny(text, "*?[") && text != "[")
 }
 
@@ -216,7 +216,7 @@ func outputOf(commands []Command) string {
 		return ownHost
 	}
 	for _, c := range commands {
-		if !among(c.name(), "cd pwd dirname realpath readlink") {
+		if !Among(c.name(), "cd pwd dirname realpath readlink") {
 			return unknown
 		}
 	}
@@ -225,7 +225,7 @@ func outputOf(commands []Command) string {
 	switch {
 	case last.name() == "pwd" && last.Dir != "":
 		return last.Dir
-	case among(last.name(), "pwd cd") || strings.Contains(operand.Text, unknown):
+	case Among(last.name(), "pwd cd") || strings.Contains(operand.Text, unknown):
 		return unknown
 	case last.name() == "dirname" && operand.Known():
 		return path.Dir(strings.TrimSuffix(operand.Text, "/"))
@@ -244,7 +244,7 @@ func (r *reader) parameter(p *syntax.ParamExp) []string {
 	if word, ok := p.Index.(*syntax.Word); ok {
 		index = word.Lit()
 	}
-	if among(name, "@ * #") || number(name) > 0 {
+	if Among(name, "@ * #") || number(name) > 0 {
 		r.readsArguments = r.readsArguments || !r.ownArgs
 	}
 	switch {
@@ -331,7 +331,7 @@ func (r *reader) passOverOperands(p *syntax.ParamExp) {
 }
 
 func holdsOptions(name string) bool {
-	return name == arguments || containsAny(strings.ToUpper(name), "ARG", "OPT", "FLAG", "PARAM", "EXTRA", "THREAD")
+	return name == arguments || ContainsAny(strings.ToUpper(name), "ARG", "OPT", "FLAG", "PARAM", "EXTRA", "THREAD")
 }
 
 // passOver reads a test, a sum or a here-document only for the commands in it and the variables that it sets.
@@ -353,7 +353,7 @@ func (r *reader) passOver(node syntax.Node) {
 			}
 		case *syntax.BinaryArithm:
 			operator := n.Op.String()
-			if strings.HasSuffix(operator, "=") && !among(operator, "== != <= >=") {
+			if strings.HasSuffix(operator, "=") && !Among(operator, "== != <= >=") {
 				forget(n.X)
 			}
 		}

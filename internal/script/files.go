@@ -113,7 +113,7 @@ func (r *reader) open(c Command, name Word, shell string) calledFile {
 	}
 	run := *s
 	run.shell = cmp.Or(shell, s.shell)
-	return calledFile{source: &run, name: shown, typed: name.Text, sure: sure && !r.files.written[baseName(file)]}
+	return calledFile{source: &run, name: shown, typed: name.Text, sure: sure && !r.files.written[BaseName(file)]}
 }
 
 func (r *reader) load(file, shown, shell string) *source {
@@ -165,7 +165,7 @@ func isBinary(text string) bool {
 
 // languageOf names the language of a file that has no #! line, or returns "" for a shell's.
 func languageOf(file string) string {
-	switch name := baseName(file); {
+	switch name := BaseName(file); {
 	case strings.HasSuffix(name, ".csh"):
 		return "csh"
 	case hasShellSuffix(name):
@@ -186,14 +186,14 @@ func (f *files) noteWrites(c Command) {
 		if f.written == nil {
 			f.written = map[string]bool{}
 		}
-		f.written[baseName(w.Text)] = true
+		f.written[BaseName(w.Text)] = true
 	}
 	for _, redirect := range c.Redirects {
 		if strings.Contains(redirect.Op, ">") {
 			note(redirect.Target)
 		}
 	}
-	if among(c.name(), "cp mv ln sed tee rsync wget curl apptainer singularity") {
+	if Among(c.name(), "cp mv ln sed tee rsync wget curl apptainer singularity") {
 		for _, arg := range c.Args() {
 			note(arg)
 		}

@@ -168,6 +168,6 @@ func (l headerLine) flaws(script string) []Flaw {
 func isRefused(options string) bool {
 	list, tidy := optionsIn(options)
 	return !tidy || slices.ContainsFunc(list, func(s directiveOption) bool {
-		return !isASCII(s.option) || (!isASCII(s.value) && among(groupOf(s.option), "time mem nodes ntasks cpus"))
+		return !isASCII(s.option) || (!isASCII(s.value) && Among(groupOf(s.option), "time mem nodes ntasks cpus"))
 	})
 }

@@ -11,7 +11,7 @@ import (
 // follow reads the shell text or the script that a command starts, and searches the other files
 // that it names. It reports whether the commands that it runs were read.
 func (r *reader) follow(c Command) bool {
-	if among(c.name(), "conda mamba micromamba spack") {
+	if Among(c.name(), "conda mamba micromamba spack") {
 		r.variables.changeTools()
 	}
 	switch {
@@ -45,7 +45,7 @@ func (r *reader) followShell(c Command) bool {
 		isShort := !strings.HasPrefix(option, "--")
 		hasText = hasText || (isShort && strings.Contains(option, "c"))
 		args = args[1:]
-		if (isShort && hasAnySuffix(option, "o", "O")) || among(option, "--rcfile --init-file") {
+		if (isShort && hasAnySuffix(option, "o", "O")) || Among(option, "--rcfile --init-file") {
 			args = args[min(1, len(args)):]
 		}
 	}
@@ -97,7 +97,7 @@ func (r *reader) child(c Command, code, shell string, read func()) {
 }
 
 func variesByTask(code string) bool {
-	return containsAny(code, "_PROCID", "_NODEID", "_LOCALID", "RANK", "HOST", "NODENAME", "$(", "`", unknownOptions)
+	return ContainsAny(code, "_PROCID", "_NODEID", "_LOCALID", "RANK", "HOST", "NODENAME", "$(", "`", unknownOptions)
 }
 
 // runFile reads a script that a command runs, with a shell or else by its #! line.
@@ -143,7 +143,7 @@ func (r *reader) sourceFile(c Command) bool {
 		r.subshell(func() { r.readFile(file) })
 	}
 	r.readsArguments = r.readsArguments || (!c.setsUpEnvironment() && !r.ownArgs)
-	if containsAny(baseName(args[0].Text), "activate", "conda", "mamba", "bashrc", "profile") {
+	if ContainsAny(BaseName(args[0].Text), "activate", "conda", "mamba", "bashrc", "profile") {
 		r.variables.changeTools()
 	} else {
 		r.forgetNamed(unknown, c.Place)
@@ -155,7 +155,7 @@ func (r *reader) sourceFile(c Command) bool {
 func (r *reader) isUsersOwn(c Command, name Word) bool {
 	file, _ := locate(r.dirOf(c), name.Text)
 	isUnder := func(dir string) bool { return dir != "" && strings.HasPrefix(file, dir+"/") }
-	isVendors := containsAny(file, "/spack/", "/oneapi/", "/intel/", "/share/")
+	isVendors := ContainsAny(file, "/spack/", "/oneapi/", "/intel/", "/share/")
 	isNearby := !path.IsAbs(name.Text) || isUnder(r.setting.Dir) || isUnder(r.variables.get("HOME").value)
 	return file != "" && isNearby && !isVendors
 }
@@ -224,7 +224,7 @@ func (r *reader) searchPath(c Command) bool {
 	const mostFolders = 20
 	list := strings.TrimPrefix(r.variables.get("PATH").value, guessed)
 	folders := slices.DeleteFunc(strings.Split(list, ":"), func(folder string) bool {
-		return folder == "" || among(folder, "/bin /sbin /usr/bin /usr/sbin /usr/local/sbin /usr/games")
+		return folder == "" || Among(folder, "/bin /sbin /usr/bin /usr/sbin /usr/local/sbin /usr/games")
 	})
 	for _, folder := range folders[:min(len(folders), mostFolders)] {
 		name := folder + "/" + c.name()
@@ -262,7 +262,7 @@ func (r *reader) isReadable(c Command, name string) bool {
 
 func hasScriptSuffix(name string) bool {
 	suffix := name[strings.LastIndexByte(name, '.')+1:]
-	return len(suffix) < len(name) && (hasShellSuffix(name) || among(suffix, "py R r jl pl rb lua m smk nf mk"))
+	return len(suffix) < len(name) && (hasShellSuffix(name) || Among(suffix, "py R r jl pl rb lua m smk nf mk"))
 }
 
 func hasShellSuffix(name string) bool {

@@ -95,7 +95,7 @@ func (c Command) programPlace() Place {
 func (c Command) asksForGPU() bool {
 	stepHasGPU := slices.ContainsFunc(c.OwnRunners(), func(r Runner) bool {
 		for i, option := range r.Options {
-			if r.Name == "srun" && optionWantsGPU(option.Text, textAt(r.Options, i+1)) {
+			if r.Name == "srun" && optionWantsGPU(option.Text, TextAt(r.Options, i+1)) {
 				return true
 			}
 		}
@@ -106,11 +106,11 @@ func (c Command) asksForGPU() bool {
 		return stepHasGPU
 	}
 	for i, arg := range args {
-		previous := strings.TrimLeft(textAt(args, max(0, i-1)), "-")
-		choosesGPU := among(arg.Text, "gpu GPU cuda CUDA") &&
-			among(previous, "nb pme bonded update sf pk device accelerator backend platform")
+		previous := strings.TrimLeft(TextAt(args, max(0, i-1)), "-")
+		choosesGPU := Among(arg.Text, "gpu GPU cuda CUDA") &&
+			Among(previous, "nb pme bonded update sf pk device accelerator backend platform")
 		setsKey := hasAnySuffix(arg.Text, "accelerator=gpu", "device=gpu")
-		if choosesGPU || setsKey || isGPUSwitch(arg.Text, textAt(args, i+1)) {
+		if choosesGPU || setsKey || isGPUSwitch(arg.Text, TextAt(args, i+1)) {
 			return true
 		}
 	}
@@ -118,7 +118,7 @@ func (c Command) asksForGPU() bool {
 }
 
 func namesGPU(arg string) bool {
-	return containsAny(arg, "gpu", "cuda") || arg == "GPU" || arg == "CUDA"
+	return ContainsAny(arg, "gpu", "cuda") || arg == "GPU" || arg == "CUDA"
 }
 
 func isGPUSwitch(option, next string) bool {
@@ -126,12 +126,12 @@ func isGPUSwitch(option, next string) bool {
 	if !attached {
 		value = next
 	}
-	if !strings.HasPrefix(option, "-") || !containsAny(name, "gpu", "cuda") {
+	if !strings.HasPrefix(option, "-") || !ContainsAny(name, "gpu", "cuda") {
 		return false
 	}
-	if hasAnyPrefix(name, "no", "disable", "without", "skip") || among(strings.ToLower(value), "-1 false no none off") {
+	if hasAnyPrefix(name, "no", "disable", "without", "skip") || Among(strings.ToLower(value), "-1 false no none off") {
 		return false
 	}
 	// In "--gpu 0" and "--gpu-id 0" the number picks a device. Elsewhere it is a count.
-	return value != "0" || name == "gpu" || containsAny(name, "id", "device")
+	return value != "0" || name == "gpu" || ContainsAny(name, "id", "device")
 }

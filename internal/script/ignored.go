@@ -98,7 +98,7 @@ func report(strays []stray) []Ignored {
 }
 
 func wantsGPU(options string) bool {
-	if !containsAny(options, "gpu", "G", "gres") {
+	if !ContainsAny(options, "gpu", "G", "gres") {
 		return false
 	}
 	repaired, _ := repairOptions(options)

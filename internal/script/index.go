@@ -34,7 +34,7 @@ func (r *reader) needsIndex(stmt *syntax.Stmt) bool {
 		// A command in a variable is a template's, which may be meant to work with the index and without.
 		isTemplate := len(command.Args) > 0 && strings.HasPrefix(r.source.typed(command.Args[0]), "$") &&
 			!strings.Contains(r.source.typed(command.Args[0]), "/")
-		if isTemplate || among(commandName(command), "echo printf : logger") {
+		if isTemplate || Among(commandName(command), "echo printf : logger") {
 			return false
 		}
 		words, assigns = append(words, command.Args...), command.Assigns
@@ -64,7 +64,7 @@ func (r *reader) needsIndex(stmt *syntax.Stmt) bool {
 func (r *reader) wordNeedsIndex(word *syntax.Word) (needs bool) {
 	typed := r.source.typed(word)
 	// Beside the job's id it only makes a name unique, which works without it.
-	if !strings.Contains(typed, ArrayIndex) || containsAny(typed, "JOB_ID", "JOBID") {
+	if !strings.Contains(typed, ArrayIndex) || ContainsAny(typed, "JOB_ID", "JOBID") {
 		return false
 	}
 	syntax.Walk(word, func(node syntax.Node) bool {
@@ -107,7 +107,7 @@ func testsForEmptiness(before, after string) bool {
 	const reach = 40
 	before = before[max(0, len(before)-reach):]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	if !containsAny(line, "[ ", "test ") {
+	if !ContainsAny(line, "[ ", "test ") {
 		return false
 	}
 	return hasAnySuffix(strings.TrimRight(line, `"${ `), "-z", "-n", "-v", "[") ||

@@ -91,7 +91,7 @@ func (u *variableUses) setByBuiltin(call *syntax.CallExpr) {
 	name := commandName(call)
 	for i, word := range call.Args {
 		afterV := i > 0 && call.Args[i-1].Lit() == "-v"
-		if among(name, "read readarray mapfile getopts let unset") || (name == "printf" && afterV) {
+		if Among(name, "read readarray mapfile getopts let unset") || (name == "printf" && afterV) {
 			target, _, _ := strings.Cut(word.Lit(), "=")
 			u.set(target, call.Pos())
 		}
@@ -112,7 +112,7 @@ func (u *variableUses) read(name *syntax.Lit) {
 		case *syntax.Stmt:
 			goesElsewhere = goesElsewhere || len(node.Redirs) > 0
 		case *syntax.CallExpr:
-			read.OnlyPrinted = among(commandName(node), "echo printf")
+			read.OnlyPrinted = Among(commandName(node), "echo printf")
 		}
 	}
 	read.OnlyPrinted = read.OnlyPrinted && !goesElsewhere

@@ -23,13 +23,13 @@ func (b *Body) findLaunches(shellCode, otherCode string) {
 		b.CallsSbatch = b.CallsSbatch || c.call.submits
 		b.SrunCountsCPUs = b.SrunCountsCPUs || slices.ContainsFunc(c.OwnRunners(), Runner.isSrunThatCountsCPUs)
 		b.Reaches = b.Reaches || c.reachesOtherNodes()
-		listsNodes := c.name() == "scontrol" && strings.HasPrefix(textAt(c.Program, 2), "hostname")
+		listsNodes := c.name() == "scontrol" && strings.HasPrefix(TextAt(c.Program, 2), "hostname")
 		b.Launcher = b.Launcher || listsNodes || (c.call.kind == NodeLauncher && c.call.spreadsWith != "")
 	}
 	b.Launcher = b.Launcher || b.Reaches
 
 	// These scripts see to it themselves that source works.
-	if b.Source.Line > 0 && containsAny(shellCode, "alias source", "BASH_VERSION", "exec bash", "exec /bin/bash") {
+	if b.Source.Line > 0 && ContainsAny(shellCode, "alias source", "BASH_VERSION", "exec bash", "exec /bin/bash") {
 		b.Source = Run{}
 	}
 }

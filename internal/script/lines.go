@@ -57,7 +57,8 @@ func closingQuote(text string, from int, quote string) int {
 	return len(text)
 }
 
-func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+// BaseName is what follows the last slash. Unlike path.Base, it is empty for an empty path.
+func BaseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
@@ -65,8 +66,8 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }
 
-// among reports whether word is one of the list's words, which single spaces separate.
-func among(word, list string) bool {
+// Among reports whether word is one of the list's words, which single spaces separate.
+func Among(word, list string) bool {
 	for at := 0; word != ""; at++ {
 		n := strings.Index(list[at:], word)
 		if n < 0 {
@@ -81,7 +82,8 @@ func among(word, list string) bool {
 	return false
 }
 
-func containsAny(text string, parts ...string) bool {
+// ContainsAny reports whether a text holds one of the parts.
+func ContainsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 

@@ -67,7 +67,7 @@ func setsStepSize(code string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return anyMention(code, name, assigns) })
 }
 
-func mentionsMPILauncher(code string) bool { return containsAny(code, "mpirun", "mpiexec") }
+func mentionsMPILauncher(code string) bool { return ContainsAny(code, "mpirun", "mpiexec") }
 
 // mentionsNodeList looks for a use of the job's host names other than printing them.
 func mentionsNodeList(code string) bool {
@@ -101,7 +101,7 @@ func mentionsGPUProgram(code string) bool {
 		}
 		isCalled := func(_, after string) bool {
 			verb := leadingName(strings.TrimLeft(after, valueGlue))
-			return row.verbs == "" || among(verb, row.verbs)
+			return row.verbs == "" || Among(verb, row.verbs)
 		}
 		for name := range strings.FieldsSeq(row.names) {
 			if anyMention(code, name, isCalled) {
@@ -109,7 +109,7 @@ func mentionsGPUProgram(code string) bool {
 			}
 		}
 	}
-	return containsAny(code, "torch.distributed", "cupy", "using CUDA", "CUDA_VISIBLE_DEVICES")
+	return ContainsAny(code, "torch.distributed", "cupy", "using CUDA", "CUDA_VISIBLE_DEVICES")
 }
 
 // mentionsOtherDevice reports whether torchrun and its like may be driving CPUs or another make of accelerator.
@@ -125,7 +125,7 @@ func mentionsOtherDevice(code string) bool {
 	isDevice := func(before, _ string) bool {
 		return hasAnySuffix(strings.TrimRight(before, valueGlue), "device", "DEVICE", "accelerator", "ACCELERATOR")
 	}
-	return anyMention(code, "cpu", isDevice) || containsAny(code, "hl-smi", "habana", "HABANA", "gaudi",
+	return anyMention(code, "cpu", isDevice) || ContainsAny(code, "hl-smi", "habana", "HABANA", "gaudi",
 		"neuron-", "neuronx", "neuron_parallel", "NEURON_", "ASCEND_", "PJRT_DEVICE",
 		"ZE_AFFINITY_MASK", "gloo", "VLLM_CPU_", "USE_CPU")
 }

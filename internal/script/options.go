@@ -51,11 +51,11 @@ func findAs(args []Word, spellings string, lenient bool) Count {
 	spellings = strings.Replace(spellings, "#", "", 1)
 	found := Count{Name: usual, glued: glued}
 	for i := 0; i < len(args) && spellings != ""; i++ {
-		arg, next := args[i].Text, textAt(args, i+1)
+		arg, next := args[i].Text, TextAt(args, i+1)
 		name, value, attached := strings.Cut(arg, "=")
 		switch {
-		case among(plainOption(name), spellings), lenient && abbreviates(plainOption(name), spellings):
-		case len(arg) > 2 && among(arg[:2], spellings) && !isLetter(arg[2]):
+		case Among(plainOption(name), spellings), lenient && abbreviates(plainOption(name), spellings):
+		case len(arg) > 2 && Among(arg[:2], spellings) && !isLetter(arg[2]):
 			name, value, attached = arg[:2], arg[2:], true
 		case lenient && endsInCount(arg, next, spellings):
 			name = arg[:1+len(leadingLetters(arg[1:]))]
@@ -88,7 +88,7 @@ func endsInCount(arg, next, spellings string) bool {
 	const mostOptions = 5
 	rest, isOption := strings.CutPrefix(arg, "-")
 	letters := leadingLetters(rest)
-	if !isOption || len(letters) < 2 || len(letters) > mostOptions || !among("-"+letters[len(letters)-1:], spellings) {
+	if !isOption || len(letters) < 2 || len(letters) > mostOptions || !Among("-"+letters[len(letters)-1:], spellings) {
 		return false
 	}
 	for spelling := range strings.FieldsSeq(spellings) {

@@ -135,7 +135,7 @@ func interpreter(text string) string {
 		return ""
 	}
 	for field := range strings.FieldsFuncSeq(line, isBlank) {
-		name := baseName(field)
+		name := BaseName(field)
 		if name != "env" && field[0] != '-' && !strings.Contains(field, "=") {
 			return cmp.Or(name, field)
 		}

@@ -187,7 +187,7 @@ func closeUpEquals(options string) string {
 		switch {
 		case awaitsValue(name) && next.raw == "=" && i+2 < len(words):
 			value = words[i+2].offset
-		case awaitsValue(name) && len(next.raw) > 1 && next.raw[0] == '=' && !among(name, "-J --job-name --comment"):
+		case awaitsValue(name) && len(next.raw) > 1 && next.raw[0] == '=' && !Among(name, "-J --job-name --comment"):
 			value++
 		case strings.HasPrefix(name, "--") && strings.IndexByte(name, '=') == len(name)-1:
 			name = name[:len(name)-1]

@@ -57,7 +57,7 @@ func (c call) launcherAddress() OwnAddress {
 func ownAddressIn(address Count) OwnAddress {
 	host, _, _ := strings.Cut(strings.TrimPrefix(address.value, "tcp://"), ":")
 	switch {
-	case among(host, "localhost 127.0.0.1 0.0.0.0"):
+	case Among(host, "localhost 127.0.0.1 0.0.0.0"):
 		return OwnAddress{Option: address, Host: host}
 	case host == ownHost:
 		return OwnAddress{Option: address, Host: "its own node's name"}

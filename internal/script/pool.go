@@ -38,11 +38,11 @@ func (r *reader) poolIsIdle(c Command) bool {
 // waitsOnOthers reports whether an argument names a program or a server that leaves the workers nothing to compute.
 func waitsOnOthers(arg string) bool {
 	for word := range strings.FieldsSeq(arg) {
-		if among(baseName(word), "srun sbatch gsub ssh scp rsync wget curl aws gsutil prefetch cp mv rm") {
+		if Among(BaseName(word), "srun sbatch gsub ssh scp rsync wget curl aws gsutil prefetch cp mv rm") {
 			return true
 		}
 	}
-	return containsAny(plainOption(strings.ToLower(arg)), "http://", "https://", "api-", "base-url", "download")
+	return ContainsAny(plainOption(strings.ToLower(arg)), "http://", "https://", "api-", "base-url", "download")
 }
 
 // ownPool reads the option of a program that the table knows to run others.
@@ -71,11 +71,11 @@ func findPoolOption(args []Word) Count {
 		name, value, joined := strings.Cut(arg.Text, "=")
 		key := strings.TrimLeft(name[strings.LastIndexByte(name, '.')+1:], "-+")
 		isOption := joined || strings.HasPrefix(name, "-") || strings.Contains(name, ".")
-		if !isOption || !among(strings.ReplaceAll(strings.ToLower(key), "_", "-"), poolOptions) {
+		if !isOption || !Among(strings.ReplaceAll(strings.ToLower(key), "_", "-"), poolOptions) {
 			continue
 		}
 		if !joined {
-			value = textAt(args, i+1)
+			value = TextAt(args, i+1)
 		}
 		found = countOf(name, value)
 		found.joined = joined

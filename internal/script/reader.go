@@ -196,7 +196,7 @@ func endsJob(handler *syntax.Stmt) bool {
 		return len(c.Stmts) > 0 && endsJob(c.Stmts[len(c.Stmts)-1])
 	case *syntax.CallExpr:
 		succeeds := len(c.Args) == 2 && c.Args[1].Lit() == "0"
-		return among(commandName(c), "exit die") && !succeeds
+		return Among(commandName(c), "exit die") && !succeeds
 	}
 	return false
 }

@@ -58,12 +58,12 @@ func (o *overrides) note(c Command) {
 	for _, a := range c.Assigns {
 		names = append(names, a.Name)
 	}
-	if among(c.name(), "unset read export") {
+	if Among(c.name(), "unset read export") {
 		names = append(names, textsOf(c.Args())...)
 	}
 	for _, name := range names {
 		isSlurmCount := strings.HasPrefix(name, "SLURM_") &&
-			containsAny(name, "TASKS", "NPROCS", "NODES", "GPU", "TRES", "JOB_NAME", "JOB_ID", "JOBID", "OVERCOMMIT")
+			ContainsAny(name, "TASKS", "NPROCS", "NODES", "GPU", "TRES", "JOB_NAME", "JOB_ID", "JOBID", "OVERCOMMIT")
 		isDriverSwitch := hasAnyPrefix(name, "APPTAINER_", "SINGULARITY_") &&
 			hasAnySuffix(name, "_NV", "_ROCM", "_NVCCLI")
 		o.counts = o.counts || isSlurmCount || strings.HasPrefix(name, "PET_")
@@ -107,7 +107,7 @@ func (b *Body) innerOf(i int) []Command { return b.Commands[i+1 : i+1+b.Commands
 
 // doesWork reports whether the command may take a share of the job's CPUs or GPUs.
 func (c Command) doesWork() bool {
-	if among(c.name(), "source . eval") {
+	if Among(c.name(), "source . eval") {
 		return !c.Followed && !c.setsUpEnvironment()
 	}
 	return len(c.Program) > 0 && !c.IsFunction && c.call.doesWork() && c.call.gpu != probe && !onlyInforms(c.Args())
@@ -194,7 +194,7 @@ func productOfFactors(c call) Count {
 	}
 	// These place some of the workers elsewhere, or share GPUs between the factors.
 	placesWorkers := anyText(c.args, func(arg string) bool {
-		return containsAny(plainOption(arg),
+		return ContainsAny(plainOption(arg),
 			"size-local", "-dpl", "parallel-rank", "dp-attention", "context-parallel", "executor-backend")
 	})
 	workers.N = product
@@ -226,13 +226,13 @@ func (r *Run) findDevices(c Command) {
 	for i, arg := range args {
 		name, value, attached := strings.Cut(arg.Text, "=")
 		if !attached {
-			name, value = textAt(args, max(0, i-1)), arg.Text
+			name, value = TextAt(args, max(0, i-1)), arg.Text
 		}
 		index, isCUDA := strings.CutPrefix(value, "cuda:")
-		if index == localID && (isCUDA || containsAny(strings.ToLower(name), "gpu", "device")) {
+		if index == localID && (isCUDA || ContainsAny(strings.ToLower(name), "gpu", "device")) {
 			r.ByLocalID = true
 		}
-		if isCUDA && r.Devices.Text == "" && containsAny(name, "device", "-x") {
+		if isCUDA && r.Devices.Text == "" && ContainsAny(name, "device", "-x") {
 			r.Devices = Devices{Place: r.Place, Text: value, Numbers: numbers(index), Relative: true}
 		}
 	}
@@ -254,4 +254,4 @@ func (r *Run) findDevices(c Command) {
 	}
 }
 
-func hidesGPUs(devices string) bool { return devices == "" || among(devices, "-1 none NoDevFiles") }
+func hidesGPUs(devices string) bool { return devices == "" || Among(devices, "-1 none NoDevFiles") }

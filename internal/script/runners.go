@@ -41,8 +41,8 @@ func (p *program) split(args []Word) (own, command []Word, wraps bool) {
 		arg := args[i].Text
 		switch {
 		case strings.HasPrefix(arg, "-"):
-			i += p.valuesOf(arg, textAt(args, i+1))
-		case needsVerb && !among(arg, p.verbs):
+			i += p.valuesOf(arg, TextAt(args, i+1))
+		case needsVerb && !Among(arg, p.verbs):
 			return nil, nil, false
 		case needsVerb:
 			needsVerb = false
@@ -63,9 +63,9 @@ func (p *program) split(args []Word) (own, command []Word, wraps bool) {
 func (p *program) valuesOf(option, next string) int {
 	isShort := len(option) > 2 && option[1] != '-' && (!p.longDash || isDigit(option[2]))
 	switch {
-	case option == "--" || strings.Contains(option, "=") || among(option, p.flags):
+	case option == "--" || strings.Contains(option, "=") || Among(option, p.flags):
 		return 0
-	case among(option, p.pairs) && !isAssignment(next): // -genv A 5, but -genv A=5
+	case Among(option, p.pairs) && !isAssignment(next): // -genv A 5, but -genv A=5
 		return 2
 	case isShort && !p.isBundleBeforeValue(option): // with its value, as in -n4
 		return 0
@@ -78,7 +78,7 @@ func (p *program) valuesOf(option, next string) int {
 // isBundleBeforeValue reports whether only the last of several short options wants a value, as in -eB /data.
 func (p *program) isBundleBeforeValue(option string) bool {
 	for at := 1; at < len(option); at++ {
-		if !among("-"+option[at:at+1], p.flags) {
+		if !Among("-"+option[at:at+1], p.flags) {
 			return at == len(option)-1 && isLetter(option[at])
 		}
 	}
@@ -94,7 +94,7 @@ func runsInThisJob(name string, options []Word) bool {
 	id := find(options, "--jobid")
 	inOtherJob := name == "srun" && id.Given && !isHidden(id.value)
 	onlyLooksUp := name == "command" && find(options, "-v -V").Given
-	onlyInforms := anyText(options, func(option string) bool { return among(option, "--help --version") })
+	onlyInforms := anyText(options, func(option string) bool { return Among(option, "--help --version") })
 	return !inOtherJob && !onlyLooksUp && !onlyInforms
 }
 
@@ -119,7 +119,7 @@ func (r Runner) assignments() []Assignment {
 }
 
 func maySetWatchedVariable(option string) bool {
-	return containsAny(option, "_NUM_THREADS", "_VISIBLE_DEVICES", "WORLD_SIZE", "MASTER_ADDR", "--cleanenv")
+	return ContainsAny(option, "_NUM_THREADS", "_VISIBLE_DEVICES", "WORLD_SIZE", "MASTER_ADDR", "--cleanenv")
 }
 
 // OwnRunners returns the runners that stand in the command itself.

@@ -47,7 +47,7 @@ func exported(r *job.Request, env []string, name string) (string, bool) {
 		return value, !strings.ContainsAny(option.Value, `"'`)
 	}
 	passesIt := func(item string) bool { return item == name || strings.EqualFold(item, "ALL") }
-	isSetByLogin := among(name, "HOME USER LOGNAME")
+	isSetByLogin := Among(name, "HOME USER LOGNAME")
 	if isSetByLogin || slices.ContainsFunc(list, passesIt) {
 		return valueIn(env, name)
 	}

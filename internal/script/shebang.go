@@ -21,7 +21,7 @@ func (f *fixer) respellShebang() {
 	isMisspelt := strings.ContainsAny(line[:len(line)-len(path)], "#!") &&
 		!strings.HasPrefix(strings.TrimLeft(line, " "), "#!")
 	namesShell := hasAnyPrefix(program, "/bin/", "/usr/bin/") &&
-		(isShell(baseName(program)) || baseName(program) == "env")
+		(isShell(BaseName(program)) || BaseName(program) == "env")
 	if !isMisspelt || !namesShell {
 		return
 	}
@@ -63,7 +63,7 @@ func isPlainlyShell(text string) bool {
 			return false
 		}
 		first, rest, _ := strings.Cut(line, " ")
-		if among(first, usualCommands) {
+		if Among(first, usualCommands) {
 			typical = typical || !hasAnyPrefix(rest, "=", "<-")
 		}
 	}

@@ -95,7 +95,7 @@ func argumentsOf(words []Word) variable {
 
 // isQuestion reports whether a command is run for its exit status.
 func (c Command) isQuestion() bool {
-	asksForProgram := c.name() == "command" && among(textAt(c.Program, 1), "-v -V")
+	asksForProgram := c.name() == "command" && Among(TextAt(c.Program, 1), "-v -V")
 	// A variable may hold true or false, as in: $USE_GPU && torchrun
 	return c.call.role == question || asksForProgram || isHidden(c.name()) || c.isSilencedProbe()
 }
@@ -151,14 +151,14 @@ func (r *reader) arrayOf(typed *syntax.Assign, old variable) variable {
 func (r *reader) declare(typed *syntax.DeclClause, c Command) {
 	verb := typed.Variant.Value
 	c.Words = []Word{{Text: verb, Typed: verb, Line: c.Line}}
-	exports, isLocal, isPlain := verb == "export", among(verb, "local declare typeset"), true
+	exports, isLocal, isPlain := verb == "export", Among(verb, "local declare typeset"), true
 	for _, arg := range typed.Args {
 		if arg.Name == nil { // an option, or a word that is quoted or expanded
 			word := r.expandText(arg.Value)
 			c.Words = append(c.Words, word)
 			if strings.HasPrefix(word.Text, "-") {
 				exports, isLocal = exports || word.Text == "-x", isLocal && word.Text != "-g"
-				isPlain = isPlain && among(word.Text, "-x -r -a -g")
+				isPlain = isPlain && Among(word.Text, "-x -r -a -g")
 			} else {
 				r.forgetNamed(word.Text, c.Place)
 			}
@@ -226,7 +226,7 @@ func (r *reader) inheritedBy(c Command) []Assignment {
 // firstNamed returns the first of the assignments that is to one of the names.
 func firstNamed(assignments []Assignment, names string) (Assignment, bool) {
 	for _, a := range assignments {
-		if among(a.Name, names) {
+		if Among(a.Name, names) {
 			return a, true
 		}
 	}

@@ -47,9 +47,9 @@ func stepOf(r Runner) Step {
 	s := Step{Launcher: r.Name, devices: r.devices}
 	s.Tasks, s.TasksPerNode = find(r.Options, r.row.tasks), find(r.Options, r.row.tasksPerNode)
 	placesTasks := func(option string) bool {
-		places := containsAny(strings.ToLower(option),
+		places := ContainsAny(strings.ToLower(option),
 			"oversubscribe", "ppr:", "pe=", "-host", "machinefile", "rankfile", "pernode", "persocket", "-app")
-		return (places && option != s.TasksPerNode.Name) || among(option, "-H -f -configfile")
+		return (places && option != s.TasksPerNode.Name) || Among(option, "-H -f -configfile")
 	}
 	if r.Name == "srun" {
 		s.Tasks, s.Nodes = findAs(r.Options, r.row.tasks, true), findAs(r.Options, "--nodes -N", true)

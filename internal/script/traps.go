@@ -32,7 +32,7 @@ func (b *Body) TrapsOf(signal string) Traps {
 	traps := Traps{Unknown: b.Cut}
 	for i, c := range b.Commands {
 		isExec := slices.ContainsFunc(c.OwnRunners(), func(r Runner) bool { return r.Name == "exec" })
-		isUnreadSource := among(c.name(), "source . eval") && !c.Followed && !c.activatesEnvironment()
+		isUnreadSource := Among(c.name(), "source . eval") && !c.Followed && !c.activatesEnvironment()
 		traps.Unknown = traps.Unknown || (c.Depth == 0 && (isExec || isUnreadSource))
 		if c.name() != "trap" || len(c.Args()) < 2 {
 			continue
@@ -75,5 +75,5 @@ func foregroundWork(commands []Command) (last Run) {
 
 func (c Command) activatesEnvironment() bool {
 	isHook := c.name() == "eval" && c.setsUpEnvironment()
-	return isHook || isActivation(textAt(c.Args(), 0))
+	return isHook || isActivation(TextAt(c.Args(), 0))
 }

@@ -81,7 +81,7 @@ func (v *variables) get(name string) variable {
 		return variable{value: unknown} // a profile or the site's prolog may set it
 	}
 	mayHaveChanged := v.anyChanged || (v.toolsChanged && locatesTools(name))
-	if mayHaveChanged && !among(name, "HOME USER LOGNAME SLURM_SUBMIT_DIR") {
+	if mayHaveChanged && !Among(name, "HOME USER LOGNAME SLURM_SUBMIT_DIR") {
 		value = guess(value)
 	}
 	return variable{value: value, exported: true}
@@ -91,11 +91,11 @@ func (v *variables) get(name string) variable {
 func isSetOnTheNode(name string) bool {
 	isSlurms := strings.HasPrefix(name, "SLURM") && name != "SLURM_SUBMIT_DIR"
 	return isSlurms || strings.HasSuffix(name, "_VISIBLE_DEVICES") ||
-		among(name, "PWD OLDPWD HOSTNAME HOST TMPDIR XDG_RUNTIME_DIR SHLVL _")
+		Among(name, "PWD OLDPWD HOSTNAME HOST TMPDIR XDG_RUNTIME_DIR SHLVL _")
 }
 
 func locatesTools(name string) bool {
-	return containsAny(name, "PATH", "CONDA", "MAMBA", "VIRTUAL_ENV", "HOME", "ROOT", "PREFIX", "DIR", "BIN", "VERSION")
+	return ContainsAny(name, "PATH", "CONDA", "MAMBA", "VIRTUAL_ENV", "HOME", "ROOT", "PREFIX", "DIR", "BIN", "VERSION")
 }
 
 // guess makes a value unknown. If it looks like a path, that is kept as the likely one.
@@ -110,7 +110,7 @@ func guess(value string) string {
 func (v *variables) put(name string, value variable) {
 	v.changes = append(v.changes, change{name, v.get(name)})
 	v.byName[name] = value
-	v.hasWatched = v.hasWatched || among(name, watchedVariables)
+	v.hasWatched = v.hasWatched || Among(name, watchedVariables)
 }
 
 // assign keeps a variable exported, if it was.
@@ -189,7 +189,7 @@ func (v *variables) forChild() *variables {
 // enterStep gives a shell under srun or mpirun a rank of its own. A resized step has its own counts too.
 func (v *variables) enterStep(resized bool) {
 	for name, value := range v.byName {
-		isCount := strings.HasPrefix(name, "SLURM_") && !among(name, "SLURM_NNODES SLURM_JOB_NUM_NODES "+ArrayIndex)
+		isCount := strings.HasPrefix(name, "SLURM_") && !Among(name, "SLURM_NNODES SLURM_JOB_NUM_NODES "+ArrayIndex)
 		if resized && isCount && value.place.Line == 0 {
 			delete(v.byName, name)
 		}

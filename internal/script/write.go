@@ -54,7 +54,7 @@ func WriteLaunch(line string, size Size) Launch {
 
 	launches := l.stepped || (l.Kind != NodeLauncher && body.Launcher)
 	// Copies of these would all do the same work.
-	onlyTools := l.Kind == Threaded && !l.unknown && !containsAny(line, "SLURM_PROCID", "SLURM_NODEID")
+	onlyTools := l.Kind == Threaded && !l.unknown && !ContainsAny(line, "SLURM_PROCID", "SLURM_NODEID")
 	wantsTasks := size.SeveralNodes || size.SeveralTasks || l.Kind == TaskPerGPU
 	if wantsTasks && !launches && !onlyTools && l.Kind != GPUSplitter {
 		l.Text = l.underSrun(l.Text)
@@ -106,7 +106,7 @@ func (l *launchWriter) command(c Command) {
 	at := 0
 	for _, runner := range c.Runners {
 		l.stepped = l.stepped || runner.row.startsTasks
-		if among(runner.Name, "mpirun mpiexec") {
+		if Among(runner.Name, "mpirun mpiexec") {
 			step := stepOf(runner)
 			l.MPI, l.CPUs = true, step.Tasks.N
 			if editable && !step.hasCounts() {
@@ -186,7 +186,7 @@ func (l *launchWriter) addThreads(c call, after Word) {
 // lacks reports whether a call still needs one of its row's options.
 func (l *launchWriter) lacks(c call, option string, hasWorkers bool) bool {
 	name, _, _ := strings.Cut(option, "=")
-	if among(plainOption(name), c.workers) {
+	if Among(plainOption(name), c.workers) {
 		return !hasWorkers
 	}
 	if name == "--multi_gpu" && (!l.size.GPUs || c.has("--config-file --use-deepspeed --use-fsdp --use-megatron-lm")) {
@@ -217,7 +217,7 @@ func (l *launchWriter) spell(c call, option string, words []Word) string {
 func (l *launchWriter) drop(c *call, spellings string) {
 	for found := c.find(spellings); found.Given; found = c.find(spellings) {
 		end := min(found.at+found.width, len(c.args))
-		if among(plainOption(found.Name), c.flags) {
+		if Among(plainOption(found.Name), c.flags) {
 			end = found.at + 1
 		}
 		for _, w := range c.args[found.at:end] {
