@@ -10,13 +10,14 @@ import (
 )
 
 // resumable needs three runs. It saves only when it gets the signal that its argument names, and takes a while to do so.
+// Slurm signals a child before its parent, so the end of one sleep must not end the program.
 const resumable = `#!/bin/bash
 saved=$(cat "$1.saved" 2>/dev/null || echo 0)
 echo "resumed from $saved"
 if [ "$saved" = 2 ]; then exit 0; fi
 trap 'sleep 1; echo $((saved + 1)) >"$1.saved"; exit 0' "$1"
 bash hurry "$SLURM_JOB_ID"
-sleep 1000 & wait
+while :; do sleep 1000 & wait; done
 `
 
 // hurry spares a second run the wait for its time limit, by having Slurm send the same signal at once.
