@@ -77,6 +77,23 @@ func TestTable(t *testing.T) {
 	}
 }
 
+func TestTableFoldsItsLastColumn(t *testing.T) {
+	const cause = "254 completed, 40 out of memory, 6 failed"
+	for columns, want := range map[int]string{
+		0:  "12  samples  " + cause + "\n13  merge\n",
+		55: "12  samples  " + cause + "\n13  merge\n",
+		54: "12  samples  254 completed, 40 out of memory, 6\n             failed\n13  merge\n",
+		28: "12  samples\n    254 completed, 40 out\n    of memory, 6 failed\n13  merge\n",
+	} {
+		var out strings.Builder
+		rows := [][]Cell{Cells("12", "samples", cause), Cells("13", "merge", "")}
+		Screen{Writer: &out, Columns: columns}.Table("", make([]Column, 3), rows)
+		if out.String() != want {
+			t.Errorf("in %d columns:\n%swant:\n%s", columns, out.String(), want)
+		}
+	}
+}
+
 func TestAToneTakesNoColumns(t *testing.T) {
 	coloured := Screen{coloured: true}
 	for text, want := range map[string]int{"": 0, "mem": 3, "größe m": 7, "日本": 4} {
