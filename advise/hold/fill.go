@@ -120,7 +120,7 @@ func slurmReasons() []Reason {
 			r := f.In.Demand.Asked
 			hasFault := r.Slurm.Has(release.MemoryVoidsFill) || f.Cluster.SlurmFull.Has(release.MemoryStillVoidsFill)
 			isSafe := r.Tasks > 0 && r.TasksPerNode == 0
-			return when(hasFault && !isSafe && fit.MemoryAddsCPUs(f.In),
+			return when(hasFault && !isSafe && f.In.MemoryAddsCPUs(),
 				"on this Slurm srun may fail in a filled job whose memory is past MaxMemPerCPU; one with only "+
 					"--ntasks is filled")
 		},

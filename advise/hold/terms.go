@@ -233,7 +233,7 @@ func changesTaskCount(m Move, old original) string {
 		case !hadNode || to == from:
 		case min(from, to) > 0:
 			return fmt.Sprintf("its SLURM_TASKS_PER_NODE would be %d and not %d, as it states no --ntasks", to, from)
-		case fit.MemoryAddsCPUs(m.To) || fit.MemoryAddsCPUs(old.Fit):
+		case m.To.MemoryAddsCPUs() || old.Fit.MemoryAddsCPUs():
 			return "MaxMemPerCPU could change its SLURM_TASKS_PER_NODE, as it states no --ntasks"
 		}
 	}

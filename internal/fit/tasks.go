@@ -17,7 +17,7 @@ func (f Fit) TasksFromCPUs(slot Slot) int {
 	switch {
 	case statesTasks:
 		return 0
-	case MemoryAddsCPUs(f):
+	case f.MemoryAddsCPUs():
 		isKnown := r.Command == job.Sbatch && r.Memory.Per == job.PerNode && !limitsThreads
 		if !isKnown {
 			return 0
@@ -40,7 +40,7 @@ func (f Fit) NodeMemoryAddsCPUs() bool {
 }
 
 // MemoryAddsCPUs reports whether the job's memory is past MaxMemPerCPU, for which the controller gives it more CPUs.
-func MemoryAddsCPUs(f Fit) bool {
+func (f Fit) MemoryAddsCPUs() bool {
 	limit, memory := f.Partition.MaxMemory, f.Demand.Memory
 	if limit.Per != job.PerCPU || memory.Per == "" {
 		return false

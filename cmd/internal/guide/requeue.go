@@ -66,7 +66,8 @@ func (r requeue) body(command string, limit job.Minutes) string {
 	// Anything but one plain command runs in a subshell, whose children are the program.
 	started, processes := command+" &", "$program"
 	if strings.ContainsAny(command, ";&|()#!\n") || strings.HasPrefix(command, "time ") {
-		started, processes = "{\ntrap exit TERM # but only once the program has ended\n"+command+"\n} &", `"$program $(pgrep -d ' ' -P "$program")"`
+		started = "{\ntrap exit TERM # but only once the program has ended\n" + command + "\n} &"
+		processes = `"$program $(pgrep -d ' ' -P "$program")"`
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, startAndWait, started)
