@@ -33,7 +33,8 @@ type Input struct {
 	Brief   bool     // nobody will read notes, so spare the costly ones
 	// Setting is where the script will run, and gives the files that it calls.
 	Setting script.Setting
-	Body    *script.Body // the script as read in Setting; nil to have it read
+	// Body waits for the script as read in Setting. If it is nil, Decide reads the script.
+	Body func() script.Body
 	// Inspector looks at the job's files, for a person on a live cluster. It may be nil.
 	Inspector check.Inspector
 	Verbs     []string   // gsub's own, which a missing script may have been meant for
@@ -84,20 +85,17 @@ func (p *Plan) Worst() site.Level {
 // Decide routes and fills the request, and judges the result.
 func Decide(in Input) Plan {
 	j := view.New(in.Request, in.Cluster, in.Rules)
-	j.Borrow, j.Skip = in.Borrow, in.Skip
-	if in.Body != nil {
-		j.Body = *in.Body
-	} else {
-		j.Body = script.Read(in.Request.Script, in.Setting)
-	}
-	j.OldLoad = in.OldLoad
+	j.Borrow, j.Skip, j.OldLoad = in.Borrow, in.Skip, in.OldLoad
 	p := newPlanner(j)
 	unjudged := p.judge.Unjudged()
 	compared := !unjudged.Found()
-	var ofRules []check.Finding
 	if compared {
 		p.Base = fit.Each(p.Cluster, p.Request)
 		p.Fits = p.Base
+	}
+	p.Body = in.body() // as late as can be, since a submission reads it meanwhile
+	var ofRules []check.Finding
+	if compared {
 		p.change()
 		p.keepAsAdvice(in.Advise, in.Stale)
 		ofRules = p.ruleFindings()
@@ -114,6 +112,13 @@ func Decide(in Input) Plan {
 		RestsOnLoad: p.RestsOnLoad, Cost: p.cost(),
 		Compared: compared, Findings: findings, Final: p.Final, Fits: p.Fits,
 	}
+}
+
+func (in Input) body() script.Body {
+	if in.Body != nil {
+		return in.Body()
+	}
+	return script.Read(in.Request.Script, in.Setting)
 }
 
 // AsItStands describes a request to which gsub adds nothing, such as that of a job in the queue.

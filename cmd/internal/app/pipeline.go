@@ -90,8 +90,7 @@ func (p *Pipeline) Decide() {
 	p.Request, p.Skip = p.Parsed.Request, p.Parsed.Control.Skip
 	p.Input.Stale, p.Borrow = p.Setup.Stale, p.Parsed.Control.Borrow
 	reading := p.currentReading()
-	body := reading.body()
-	p.Setting, p.Body = reading.setting, &body
+	p.Setting, p.Body = reading.setting, reading.body
 	p.Plan = advise.Decide(p.Input)
 	isError := func(f check.Finding) bool { return f.Level == site.Error || f.Refused }
 	if p.Cluster == nil && slices.ContainsFunc(p.Plan.Findings, isError) && HasDefaults() {

@@ -1,8 +1,8 @@
 package export
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"hash/fnv"
 	"os"
 )
 
@@ -24,7 +24,9 @@ func ReadChained(path string) (Chained, error) {
 // fields writes a checksum, so that an edit makes a new export, which the controller then loads. Every user can read
 // an export, so it holds a copy only of a script that is public anyway.
 func (c Chained) fields() expr {
-	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(c.Text)))
+	hash := fnv.New64a() // the start-up of the crypto packages would slow every submission
+	_, _ = hash.Write([]byte(c.Text))
+	sum := fmt.Sprintf("%x", hash.Sum64())
 	copied := field("chain_copy", when(c.Public, quote(c.Text)))
 	return when(c.Text != "", join(",\n  ", field("chain_sum", quote(sum)), copied))
 }
