@@ -116,6 +116,8 @@ func (v *venue) compare(d *drawer, r trial, n *tally, program string, busy bool,
 		poorest := slices.MinFunc(routed.started, func(a, b task) int { return cmp.Compare(a.memory, b.memory) })
 		if there := v.try(0, "sbatch", with("--nodelist="+poorest.nodes)); len(there.started) > 0 {
 			harm = loss(there, routed)
+		} else if busy && poorest.gpus == 0 && strings.Contains(harm, "memory") {
+			return true // the running jobs may be what spreads it over more nodes, each with its memory
 		}
 	}
 	pinned := func(nodes string) fate { return v.try(0, "sbatch", with("--nodelist="+nodes)) }

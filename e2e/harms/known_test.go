@@ -107,6 +107,9 @@ func knownHarms() map[string]knownHarm {
 			"#sacctmgr modify qos normal set GrpTRES=mem=27000"), "-G1 -a1-3", 3),
 		"whole sockets": one(on("SelectTypeParameters=CR_Socket_Memory",
 			"NodeName=h1 Sockets=2 CoresPerSocket=6 RealMemory=96000 Gres=gpu:v100:2", "PartitionName=gpu Nodes=g1,h1"), "--gres=gpu:2 -a1-3", 3),
+		"a new node whose sockets outgrow its memory": one(on("SelectTypeParameters=CR_Socket_Memory", "NodeName=c1 CoresPerSocket=4",
+			"NodeName=c2 Sockets=2 CoresPerSocket=8 RealMemory=24000 Weight=0", "PartitionName=all Nodes=c1,g1",
+			"PartitionName=cpu Nodes=c[1-2]"), "-n4", 1),
 		"a node with too few idle GPUs": one(site{
 			conf:   []string{twoNodes, "NodeName=h1 Sockets=2 CoresPerSocket=32 RealMemory=512000 Gres=gpu:a100:4", "PartitionName=gpu Nodes=g1,h1"},
 			others: []string{"-w g1 --gres=gpu:3"},

@@ -137,17 +137,19 @@ func (a *Allowance) leavesEnough(q jobQuota, spare bool) bool {
 	}
 }
 
-// dependsOnTheNode reports whether a quota admits a GPU job, or as many of them, only on some classes of node.
+// dependsOnTheNode reports whether a quota admits a job, or as many of them, only on some classes of node.
 // Any change may make Slurm pick another class.
 func (a *Allowance) dependsOnTheNode(f Fit, q jobQuota) bool {
 	r := f.Demand.Asked
-	if q.Measure != cluster.AtOnce || !r.WantsGPU() {
-		return false
-	}
 	if q.TRES != "node" {
-		return q.mostOnCheapestNode <= q.Limit && q.most > q.Limit
+		room := q.Limit
+		if q.Measure == cluster.Budget {
+			room -= q.Used
+		}
+		sizeFollowsNode := r.WantsGPU() || f.Partition.Unit == cluster.BySocket
+		return sizeFollowsNode && q.mostOnCheapestNode <= room && q.most > room
 	}
-	if q.Limit >= min(a.runEver, int64(a.fit.Nodes())) {
+	if q.Measure != cluster.AtOnce || !r.WantsGPU() || q.Limit >= min(a.runEver, int64(a.fit.Nodes())) {
 		return false
 	}
 	fewest, most := int64(Unbounded), int64(0)

@@ -103,6 +103,10 @@ func TestALimitThatTurnsOnTheNodeThatSlurmPicks(t *testing.T) {
 		{oneNode, "-G1 -a 1-8" + move, ""},
 		{sockets + "QOSName=normal GrpTRES=cpu=15", "-G1" + move, "the QOS normal has GrpTRES=cpu=15"},
 		{sockets + "QOSName=normal GrpTRES=cpu=16", "-G1" + move, ""},
+		{sockets + "QOSName=normal GrpTRES=cpu=15", "+ -x c1", "the QOS normal has GrpTRES=cpu=15"},
+		{sockets + "QOSName=normal GrpTRESRunMins=cpu=159", "-G1 -t10" + move, "the QOS normal has GrpTRESRunMins=cpu=159"},
+		{sockets + "QOSName=normal GrpTRESMins=billing=200(41)", "-t10 + -x c1", "the QOS normal has GrpTRESMins=billing=200"},
+		{sockets + "QOSName=normal GrpTRESMins=billing=200(40)", "-t10 + -x c1", ""},
 	})
 }
 

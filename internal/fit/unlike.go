@@ -14,6 +14,7 @@ type Difference int
 // The differences, from the nearest to the farthest.
 const (
 	Alike Difference = iota
+	TooSmall
 	OtherTaskCount
 	LessMemory
 	OtherGPUs
@@ -22,7 +23,8 @@ const (
 
 func (d Difference) String() string {
 	return [...]string{
-		"the same hardware", "other cores or sockets", "less memory", "other GPUs", "other processors",
+		"the same hardware", "too little room", "other cores or sockets", "less memory", "other GPUs",
+		"other processors",
 	}[d]
 }
 
@@ -65,11 +67,31 @@ func UnlikeNodes(f Fit, others []Fit) (unlike []Unlike) {
 		if had[slot.Class] {
 			continue
 		}
-		if difference := nearestDifference(f.Demand, f.traitsOn(slot), usual()); difference != Alike {
+		difference := nearestDifference(f.Demand, f.traitsOn(slot), peersOf(slot.Class, usual()))
+		if difference == Alike && f.mayOutgrow(slot) {
+			difference = TooSmall
+		}
+		if difference != Alike {
 			unlike = append(unlike, Unlike{slot.Class, difference})
 		}
 	}
 	return unlike
+}
+
+// peersOf holds a CPU node against the job's old CPU nodes alone, if it had any: those are the ones that it is used to.
+func peersOf(class *cluster.Class, usual []nodeTraits) []nodeTraits {
+	cpuNodes := slices.DeleteFunc(slices.Clone(usual), func(old nodeTraits) bool { return old.Class.HasGPUs() })
+	if class.HasGPUs() || len(cpuNodes) == 0 {
+		return usual
+	}
+	return cpuNodes
+}
+
+// mayOutgrow reports whether the job's memory, with that of the CPUs which Slurm may add by rounding, is more than a
+// node has. Slurm finds that out only once it has picked the node, and then tries no other.
+func (f Fit) mayOutgrow(slot Slot) bool {
+	_, memory := f.Demand.strictly().cpusAndMemory(slot.Class, slot.Tasks, slot.GPUs)
+	return f.Partition.CountsMemory && memory > slot.Class.Memory
 }
 
 func nearestDifference(d Demand, here nodeTraits, usual []nodeTraits) Difference {

@@ -49,6 +49,8 @@ func TestUnlikeNodes(t *testing.T) {
 		{"", "ThreadsPerCore=2", "", "other cores or sockets"}, // mpirun would start two ranks
 		{"", "ThreadsPerCore=2", "-n1", ""},
 		{"SelectTypeParameters=CR_Socket_Memory", "Sockets=4", "", "less memory"},
+		{"Sockets=2; SelectTypeParameters=CR_Socket_Memory", "Sockets=2 RealMemory=12G", "-n4", "too little room"},
+		{"Sockets=2; SelectTypeParameters=CR_Socket_Memory", "Sockets=2 RealMemory=12G", "-n1", ""},
 	} {
 		old := "NodeName=old CPUs=16 " + strings.Replace(c.old, "SelectType", "; SelectType", 1)
 		s := clustertest.Build(t, old, "NodeName=new CPUs=16 "+c.new,
@@ -64,6 +66,18 @@ func TestUnlikeNodes(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestACPUJobsNewNodesAreLikeItsCPUNodes(t *testing.T) {
+	for from, want := range map[string]int{"c1,g1": 1, "g1": 0} {
+		s := clustertest.Build(t, "NodeName=c1 CPUs=16; NodeName=c2 CPUs=16 Arch=aarch64",
+			"NodeName=g1 CPUs=16 Arch=aarch64 Gres=gpu:1",
+			"PartitionName=from Nodes="+from+" Default=YES; PartitionName=to Nodes=c2")
+		r := clustertest.Request(s, "", "")
+		if got := fit.UnlikeNodes(fit.In(s, r, s.Partition("to")), fit.Each(s, r)); len(got) != want {
+			t.Errorf("from %s: got %v", from, got)
 		}
 	}
 }
