@@ -78,6 +78,8 @@ func TestAFillNeverCostsAStart(t *testing.T) {
 		{"NodeName=g1 CPUAlloc=32 GresUsed=4", "-G1", "--cpus-per-gpu=8 --ntasks=1"},
 		{"NodeName=g1 CPUAlloc=27 GresUsed=3; NodeName=g2 CPUAlloc=0 GresUsed=0", "-G1", "--cpus-per-gpu=8 --ntasks=1"},
 		{"NodeName=g1 CPUAlloc=27 GresUsed=3; NodeName=g2 CPUAlloc=0 GresUsed=0", "-G1 -a 1-5", "--cpus-per-gpu=5 --ntasks=1"},
+		{"NodeName=g1 CPUAlloc=26 GresUsed=2; NodeName=g2 CPUAlloc=0 GresUsed=0", "-N2 --gres=gpu:1 -a 1-2", "--cpus-per-task=3"},
+		{"NodeName=g1 CPUAlloc=30; NodeName=g2 CPUAlloc=0 GresUsed=0", "-N2 --gres=gpu:1 -a 1-2", " (no fill: too few CPUs...)"},
 		{"NodeName=g1 CPUAlloc=27 GresUsed=3; NodeName=g2 CPUAlloc=0 GresUsed=0; ReservationName=r Nodes=g2 StartTime=9 EndTime=99",
 			"-G1 -t10", "--cpus-per-gpu=5 --ntasks=1"},
 	})
@@ -103,6 +105,17 @@ func TestAMoveCostsTheJobNothing(t *testing.T) {
 	advisetest.Table{Rules: "route = [{id = 'r', to = 'cpu'}]"}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"PartitionName=cpu TRESBillingWeights=CPU=10", "", "--partition=cpu"},
 		{"PartitionName=cpu QOS=part; QOSName=part MaxJobsPerUser=1", "", " (no r...: ...MaxJobsPerUser=1)"},
+	})
+}
+
+func TestAMoveMeetsWhatIsBusyOnTheNode(t *testing.T) {
+	const memory, sockets = "PartitionName=gpu DefMemPerGPU=12000; NodeName=g1 ", "PartitionName=gpu MaxCPUsPerSocket=8; NodeName=g1 "
+	advisetest.Table{Conf: "NodeName=g2 CPUAlloc=32 GresUsed=4; "}.Adds(t, []advisetest.Row{
+		{memory + "CPUAlloc=1 AllocMem=120G", "-G1 -c1 --mem=2G", ""},
+		{memory + "CPUAlloc=1 AllocMem=120G", "-G1 -c1 --mem-per-gpu=2G", "--partition=gpu"},
+		{memory + "CPUAlloc=1 AllocMem=64G", "-G1 -c1 --mem=2G", "--partition=gpu"},
+		{sockets + "Sockets=2 CPUAlloc=8", "-G1 -c1", ""},
+		{sockets + "Sockets=2 CPUAlloc=4", "-G1 -c1", "--partition=gpu"},
 	})
 }
 

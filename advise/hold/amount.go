@@ -108,7 +108,7 @@ func eachUsable(test func(before, after fit.Fit) string) func(Amount) string {
 
 func costsAStart(a Amount) string {
 	loses := losesAStart(a.Job, a.Fits, a.After)
-	if !loses && slices.ContainsFunc(a.After, func(f fit.Fit) bool { return f.Partition.MaxCPUsPerNode > 0 }) {
+	if !loses && slices.ContainsFunc(a.After, func(f fit.Fit) bool { return capOf(f) != "" }) {
 		loses = losesAStart(a.Job, withCapsCountingAll(a.Fits), withCapsCountingAll(a.After))
 	}
 	return when(loses, "too few CPUs, or too little memory, are free beside the idle GPUs")

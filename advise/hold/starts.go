@@ -1,6 +1,8 @@
 package hold
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,6 +11,13 @@ import (
 	"gsub/internal/fit"
 	"gsub/internal/layout"
 )
+
+// capOf names a partition's cap on CPUs, or returns "".
+func capOf(f fit.Fit) string {
+	perNode, perSocket := f.Partition.MaxCPUsPerNode, f.Partition.MaxCPUsPerSocket
+	return cmp.Or(when(perSocket > 0, fmt.Sprint("MaxCPUsPerSocket=", perSocket)),
+		when(perNode > 0, fmt.Sprint("MaxCPUsPerNode=", perNode)))
+}
 
 func withCapsCountingAll(fits []fit.Fit) []fit.Fit {
 	fits = slices.Clone(fits)
@@ -41,6 +50,7 @@ type starts struct {
 func startsOf(j *view.Job, fits []fit.Fit,
 	unreserved func(fit.Reservations, time.Time) (fit.Fit, *cluster.Reservation)) (s starts) {
 	served := map[*cluster.Use]int{}
+	_, atOnce := j.Request.ArraySize()
 	for _, f := range fit.Usable(fits) {
 		f, _ = unreserved(f.Reservations(), j.Cluster.Taken)
 		s.possible, s.sure = s.possible || f.MayFit(fit.FreeRoom), s.sure || f.Now()
@@ -49,7 +59,11 @@ func startsOf(j *view.Job, fits []fit.Fit,
 			if o.Use.CPUs == 0 {
 				stranded = 0 // the share is the measure of an empty node, and a site may have set it high
 			}
-			gpus := max(served[o.Use], (o.Idle.GPUs-stranded)/o.GPUs*o.GPUs*o.Count)
+			onEach := (o.Idle.GPUs - stranded) / o.GPUs * o.GPUs
+			if total, _ := f.Demand.TotalGPUs(); f.Demand.MinNodes > 1 { // room on one node makes up for none on another
+				onEach = min(onEach, max(1, atOnce)*max(o.GPUs, total-(f.Demand.MinNodes-1)*o.GPUs))
+			}
+			gpus := max(served[o.Use], onEach*o.Count)
 			s.gpus += gpus - served[o.Use]
 			served[o.Use] = gpus
 			s.strandsNone = s.strandsNone || stranded < o.GPUs

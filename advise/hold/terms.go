@@ -102,7 +102,7 @@ func termsReasons() []Reason {
 		},
 	}, {
 		ID: "later-start",
-		Text: "The new partition's defaults, or its `MaxCPUsPerNode`, " +
+		Text: "The new partition's defaults, or its `MaxCPUsPerNode` or `MaxCPUsPerSocket`, " +
 			"would keep a GPU job from GPUs that are idle now.",
 		Example:  Example{Conf: "NodeName=g[1-2] CPUAlloc=30; PartitionName=gpu DefCpuPerGPU=4", Args: "-G1"},
 		ownMoves: true, firstOnly: true,
@@ -208,13 +208,13 @@ func laterStart(m Move, old original) string {
 	}
 	to, before := m.To, []fit.Fit{old.Fit}
 	longer := to.Time > old.Time && len(m.Cluster.Reservations) > 0
-	larger := to.Demand.CPUsPerGPU > old.Demand.CPUsPerGPU || to.Demand.Memory != old.Demand.Memory
+	larger := to.Demand.CPUsPerGPU > old.Demand.CPUsPerGPU || to.Demand.Memory != old.Demand.Memory ||
+		to.Partition.MemoryPerGPU > old.Partition.MemoryPerGPU
 	if (longer || larger) && losesAStart(m.Job, before, []fit.Fit{to}) {
 		return "its default time, CPUs or memory would keep the job from GPUs that are idle now"
 	}
-	limit := to.Partition.MaxCPUsPerNode
-	if limit > 0 && losesAStart(m.Job, before, []fit.Fit{to.WithCapCountingAll()}) {
-		return fmt.Sprintf("its MaxCPUsPerNode=%d may be used up beside GPUs that are idle now", limit)
+	if limit := capOf(to); limit != "" && losesAStart(m.Job, before, []fit.Fit{to.WithCapCountingAll()}) {
+		return "its " + limit + " may be used up beside GPUs that are idle now"
 	}
 	return ""
 }

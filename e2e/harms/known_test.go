@@ -110,6 +110,17 @@ func knownHarms() map[string]knownHarm {
 		"a new node whose sockets outgrow its memory": one(on("SelectTypeParameters=CR_Socket_Memory", "NodeName=c1 CoresPerSocket=4",
 			"NodeName=c2 Sockets=2 CoresPerSocket=8 RealMemory=24000 Weight=0", "PartitionName=all Nodes=c1,g1",
 			"PartitionName=cpu Nodes=c[1-2]"), "-n4", 1),
+		"default memory for each GPU, beside stated memory": one(site{
+			conf: []string{twoNodes, "PartitionName=gpu DefMemPerGPU=12000"}, others: []string{"-w g1 --mem=505000"},
+		}, "-G1 --mem=2G", 1),
+		"a cap on sockets that others' jobs have reached": {
+			site:  site{conf: []string{twoNodes, "PartitionName=gpu MaxCPUsPerSocket=3"}, others: []string{"-w g1 -c40"}},
+			needs: socketCap, requests: []string{"-G1 -c1"}, run: 1,
+		},
+		"an array whose second node is nearly full": one(site{
+			conf:   []string{twoNodes, "NodeName=h1 Sockets=2 CoresPerSocket=6 RealMemory=96000 Gres=gpu:a100:2", "PartitionName=gpu Nodes=g1,h1"},
+			others: []string{"-w h1 -c10"},
+		}, "-N2 --gres=gpu:1 -a1-2", 2),
 		"a node with too few idle GPUs": one(site{
 			conf:   []string{twoNodes, "NodeName=h1 Sockets=2 CoresPerSocket=32 RealMemory=512000 Gres=gpu:a100:4", "PartitionName=gpu Nodes=g1,h1"},
 			others: []string{"-w g1 --gres=gpu:3"},

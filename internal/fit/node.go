@@ -169,7 +169,11 @@ func (r nodeGroup) offeredCPUs(d Demand, gpus int) (have int, setting string) {
 		limit(free, "MaxCPUsPerNode")
 	}
 	if d.strict && p.MaxCPUsPerSocket > 0 {
-		limit(p.MaxCPUsPerSocket*class.Sockets, "MaxCPUsPerSocket")
+		free := p.MaxCPUsPerSocket * class.Sockets
+		if d.capCountsAll && r.used != nil && r.used.CPUs > 0 {
+			free = p.MaxCPUsPerSocket - r.used.CPUs // they may all be on the socket that the job needs
+		}
+		limit(free, "MaxCPUsPerSocket")
 	}
 	if kept := class.RestrictedCoresPerGPU * class.CPUsPerCore; kept > 0 && !d.WholeNodes {
 		_, idle := r.gres(job.GRES{Name: job.GPU})
@@ -182,8 +186,8 @@ func (r nodeGroup) offeredCPUs(d Demand, gpus int) (have int, setting string) {
 	return have, setting
 }
 
-// WithCapCountingAll takes a node's busy CPUs to count against the partition's MaxCPUsPerNode wherever they may:
-// a submission does not learn whose jobs use them.
+// WithCapCountingAll takes a node's busy CPUs to count against the partition's caps wherever they may:
+// a submission does not learn whose jobs use them, or on which socket.
 func (f Fit) WithCapCountingAll() Fit {
 	f.Demand.capCountsAll = true
 	return f
@@ -226,6 +230,9 @@ func (r nodeGroup) lackOfCPUs(d Demand, slot Slot) shortfall {
 
 func (r nodeGroup) lackOfMemory(d Demand, slot Slot) shortfall {
 	need, have, setting := slot.Memory, r.memory(), ""
+	if d.strict && have < d.defaultMemoryOf(slot.GPUs) {
+		return shortfall{limit: LimitMemory, need: int64(d.defaultMemoryOf(slot.GPUs)), have: int64(have)}
+	}
 	limit := d.partition.MaxMemory
 	// A job that gets all of a node's memory by default may be cut down to the limit instead.
 	limitBinds := d.strict || d.Memory.Size > 0 || d.Asked.Memory.Per == job.PerNode
@@ -242,4 +249,13 @@ func (r nodeGroup) lackOfMemory(d Demand, slot Slot) shortfall {
 		return shortfall{limit: LimitMemory, need: int64(need), have: int64(have), setting: setting}
 	}
 	return shortfall{}
+}
+
+// defaultMemoryOf is the DefMemPerGPU of so many GPUs. Slurm looks for a node on which that is free even if the job
+// states less with --mem or --mem-per-cpu.
+func (d Demand) defaultMemoryOf(gpus int) job.MiB {
+	if d.Asked.Memory.Per == job.PerGPU || !d.partition.CountsMemory {
+		return 0
+	}
+	return TimesMiB(d.partition.MemoryPerGPU, gpus)
 }

@@ -113,6 +113,10 @@ func (f Fit) Openings() (all []Opening) {
 			continue
 		}
 		_, gpus := r.gres(d.gpuKind())
+		memory := r.memory()
+		if memory < d.defaultMemoryOf(slot.GPUs) {
+			memory = 0
+		}
 		cpus, _ := r.offeredCPUs(d, slot.GPUs)
 		if slot.CPUs <= cpus {
 			cpus, _ = r.offeredCPUs(d, int(gpus)) // each further GPU brings its restricted cores
@@ -123,7 +127,7 @@ func (f Fit) Openings() (all []Opening) {
 		if capsNearlyAll && r.used.CPUsByPartition == nil {
 			cpus = min(cpus, limit-r.used.CPUs)
 		}
-		all = append(all, Opening{slot, r.used, cluster.Idle{GPUs: int(gpus), CPUs: cpus, Memory: r.memory()}})
+		all = append(all, Opening{slot, r.used, cluster.Idle{GPUs: int(gpus), CPUs: cpus, Memory: memory}})
 	}
 	return all
 }
