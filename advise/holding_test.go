@@ -108,6 +108,16 @@ func TestAMoveCostsTheJobNothing(t *testing.T) {
 	})
 }
 
+func TestAMoveNeedsNoMoreNodesThanAccountingAllows(t *testing.T) {
+	advisetest.Table{Script: "srun ./simulate"}.Adds(t, []advisetest.Row{
+		{"QOSName=normal MaxTRESPerJob=node=1", "-n24", ""},
+		{"QOSName=normal MaxTRESPerJob=node=2", "-n24", "--partition=cpu"},
+		{"QOSName=normal MaxTRESPerJob=node=1", "-n16", "--partition=cpu"},
+		{"QOSName=normal MaxTRESPerUser=node=1", "-n24", ""},
+		{"AccountName=root GrpTRES=node=1", "-n24", ""},
+	})
+}
+
 func TestAMoveMeetsWhatIsBusyOnTheNode(t *testing.T) {
 	const memory, sockets = "PartitionName=gpu DefMemPerGPU=12000; NodeName=g1 ", "PartitionName=gpu MaxCPUsPerSocket=8; NodeName=g1 "
 	advisetest.Table{Conf: "NodeName=g2 CPUAlloc=32 GresUsed=4; "}.Adds(t, []advisetest.Row{

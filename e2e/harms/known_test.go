@@ -121,6 +121,8 @@ func knownHarms() map[string]knownHarm {
 			conf:   []string{twoNodes, "NodeName=h1 Sockets=2 CoresPerSocket=6 RealMemory=96000 Gres=gpu:a100:2", "PartitionName=gpu Nodes=g1,h1"},
 			others: []string{"-w h1 -c10"},
 		}, "-N2 --gres=gpu:1 -a1-2", 2),
+		"one node for a job, and smaller CPU nodes": one(on(accounts, "NodeName=c2 Sockets=2 CoresPerSocket=16 RealMemory=128000",
+			"PartitionName=cpu Nodes=c[1-2]", "#sacctmgr modify qos normal set MaxTRESPerJob=node=1"), "-n48", 1),
 		"a node with too few idle GPUs": one(site{
 			conf:   []string{twoNodes, "NodeName=h1 Sockets=2 CoresPerSocket=32 RealMemory=512000 Gres=gpu:a100:4", "PartitionName=gpu Nodes=g1,h1"},
 			others: []string{"-w g1 --gres=gpu:3"},

@@ -169,6 +169,9 @@ func (f Fit) SureOn(view View) bool {
 		}
 		d.MinNodes = d.MaxNodes
 	}
+	if d.MaxNodes > d.MinNodes {
+		d.MaxNodes = max(d.MinNodes, min(d.MaxNodes, f.nodesAllowed()))
+	}
 	return f.OK() && f.PartitionSure && f.QOSSure && d.Modelled() && d.fitsOn(view)
 }
 

@@ -188,3 +188,20 @@ func (c limitCheck) quotas() *Obstacle {
 	}
 	return nil
 }
+
+// nodesAllowed is the lowest limit of accounting on a job's nodes. Slurm then spreads the job over no more.
+func (f Fit) nodesAllowed() int {
+	if !f.snapshot.Settings.Enforces("limits") {
+		return Unbounded
+	}
+	most := int64(Unbounded)
+	for _, source := range limitSources(f) {
+		most = min(most, cmp.Or(source.MaxPerJob["node"], most), cmp.Or(source.MaxPerUser["node"], most))
+	}
+	for _, q := range quotasOf(f) {
+		if q.Measure == cluster.AtOnce && q.TRES == "node" {
+			most = min(most, q.Limit)
+		}
+	}
+	return int(most)
+}
