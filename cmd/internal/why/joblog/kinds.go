@@ -7,8 +7,9 @@ import (
 
 // isQuotedCode reports a line of source in a traceback, or of a shell's trace. It may hold an error's text.
 func isQuotedCode(line string) bool {
-	return startsWith(line, "+ ", "++ ", "raise ", "except ", "print(", "assert ", "echo ", "if ", "# ", "│",
-		`"`, `f"`, `File "`)
+	isString := startsWith(line, `"`, `f"`) && !strings.HasSuffix(line, ".") // a sentence may start with a quoted name
+	return isString ||
+		startsWith(line, "+ ", "++ ", "raise ", "except ", "print(", "assert ", "echo ", "if ", "# ", "│", `File "`)
 }
 
 // isRule reports a line that is only drawn, such as "=====".

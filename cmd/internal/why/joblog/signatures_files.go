@@ -59,7 +59,7 @@ func storageSignatures() []signature {
 		id: "damaged-file",
 		says: []string{"PytorchStreamReader failed reading zip archive", "pickle data was truncated",
 			"EOFError: Ran out of input", "gzip: *unexpected end of file", "Compressed file ended before",
-			"truncated file", "BadZipFile: "},
+			"truncated file", "BadZipFile: ", "Failed to read BGZF block data"},
 		cause: "an input file is cut short or damaged",
 		cure:  "Make or copy that file again, and start this job only once it is whole.",
 	}, {

@@ -7,7 +7,7 @@ func gpuSignatures() []signature {
 		says: []string{"CUDA out of memory", "CUDA error: out of memory", "HIP out of memory",
 			"CUDA_ERROR_OUT_OF_MEMORY", "OOM when allocating tensor", "RESOURCE_EXHAUSTED: Out of memory",
 			"cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED", "cupy.cuda.memory.OutOfMemoryError",
-			"cudaMalloc failed: out of memory", "Cuda failure*out of memory",
+			"cudaMalloc*failed*out of memory", "Cuda failure*out of memory",
 			"No available memory for the cache blocks", "ResourceExhaustedError: ",
 			"tokens that can be stored in KV cache", "which is larger than the available KV cache memory"},
 		cause: "the GPU's own memory ran out, so --mem cannot help",
@@ -15,7 +15,8 @@ func gpuSignatures() []signature {
 	}, {
 		id: "cuda-driver", oftenWarning: true, leadsTo: []string{noGPU, cudaError, pythonException},
 		says: []string{"driver on your system is too old", "CUDA driver version is insufficient",
-			"PTX was compiled with an unsupported toolchain", "cudaErrorInsufficientDriver"},
+			"PTX was compiled with an unsupported toolchain", "cudaErrorInsufficientDriver",
+			"CUDA_ERROR_UNSUPPORTED_PTX_VERSION"},
 		cause: "the program was built for a newer CUDA than the node's driver supports",
 		cure:  "Install a build for the CUDA version that nvidia-smi shows on that node, or for an older one.",
 	}, {
@@ -37,7 +38,7 @@ func gpuSignatures() []signature {
 			"No HIP GPUs are available", "CUDA_ERROR_NO_DEVICE", "libcuda.so.1: cannot open shared object file",
 			"on a CUDA device but torch.cuda.is_available() is False", "No supported gpu backend found",
 			"only supported with GPUs, no GPUs found", "no supported devices found for platform CUDA",
-			"no GPU is detected", "No compatible CUDA device is available"},
+			"no GPU is detected", "interactions on a GPU because no GPU is", "No compatible CUDA device is available"},
 		cause: "the program found no GPU",
 		cure:  "Ask for one with --gpus=1, and do not set CUDA_VISIBLE_DEVICES yourself. A container also needs --nv.",
 	}, {
@@ -73,9 +74,14 @@ func gpuSignatures() []signature {
 		id: "cuda-toolkit",
 		says: []string{"CUDA_HOME environment variable is not set", "CUDA_HOME does not exist",
 			"mismatches the version that was used to compile", "libdevice not found at",
-			"No such file or directory: '*/bin/nvcc'"},
+			"No such file or directory: '*/bin/nvcc'", "torch was compiled with *, unable to compile"},
 		cause: "the program compiles GPU code, and has no CUDA toolkit of the right version",
 		cure:  "In the script, load the CUDA module of the version that your framework was built with.",
+	}, {
+		id:    "cudnn-version",
+		says:  []string{"cuDNN version incompatibility", "Loaded runtime CuDNN library: * but source was compiled with"},
+		cause: "the program found another cuDNN than it was built with",
+		cure:  "Load no CUDA or cuDNN module beside a framework that brings its own, and take theirs off LD_LIBRARY_PATH.",
 	}, {
 		id:    "cuda-fork",
 		says:  []string{"Cannot re-initialize CUDA in forked subprocess"},
@@ -89,7 +95,7 @@ func gpuSignatures() []signature {
 	}, {
 		id: cudaError, rank: general,
 		says: []string{"CUDNN_STATUS_", "Error: *CUBLAS_STATUS_", "Error: CUDA error: ",
-			"cuDNN version incompatibility", "DNN library initialization failed", "CUDA unknown error"},
+			"DNN library initialization failed", "CUDA unknown error"},
 		onlyIfFailed: true,
 		cause:        "a CUDA library failed",
 		cure: "Try a smaller batch, since a full GPU often shows like this. " +
@@ -206,7 +212,7 @@ func mpiSignatures() []signature {
 	}, {
 		id: "mpi-slots", final: true,
 		says: []string{"There are not enough slots available",
-			"All nodes which are allocated for this job are already filled"},
+			"All nodes which are allocated for this job are already filled", "that would result in binding more"},
 		cause: "mpirun was told to start more processes than the job has tasks",
 		cure:  "Ask for one task for each process with --ntasks, not --cpus-per-task, and leave -np off mpirun.",
 	}, {
@@ -239,9 +245,14 @@ func mpiSignatures() []signature {
 		cause: "the simulation is too small to be split among so many ranks",
 		cure:  "Ask for fewer tasks with --ntasks, and give each more threads with --cpus-per-task.",
 	}, {
+		id: "other-decomposition", final: true,
+		says:  []string{"specifies * processors but job was started with"},
+		cause: "the case was split for another number of processes than the job started",
+		cure:  "Set --ntasks to the numberOfSubdomains of system/decomposeParDict, or split the case again.",
+	}, {
 		id: "unstable-simulation",
 		says: []string{"Lost atoms: original", "Too many LINCS warnings", "Particle coordinate is NaN",
-			"Particle coordinate is nan", "Out of range atoms - cannot compute"},
+			"Particle coordinate is nan", "Out of range atoms - cannot compute", "Atoms moving too fast"},
 		cause: "the simulation became unstable",
 		cure:  "Minimise and equilibrate the system first, or use a smaller time step.",
 	}, {

@@ -51,7 +51,7 @@ func slurmSignatures() []signature {
 		cause: "srun could not open a step's log",
 		cure:  "Create the folder that srun's --output or --error names before srun starts.",
 	}, {
-		id: "step-variables", final: true,
+		id: "step-variables", standsAlone: true, final: true,
 		says: []string{"SLURM_MEM_PER_NODE are mutually exclusive", "set by two different environment variables",
 			"CPU binding outside of job step allocation"},
 		cause: "srun met Slurm variables that disagree, as happens when a job is submitted from inside another",

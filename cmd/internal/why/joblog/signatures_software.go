@@ -157,10 +157,15 @@ func librarySignatures() []signature {
 	}, {
 		id: "licence",
 		says: []string{"License checkout failed", "Licensed number of users already reached",
-			"Cannot connect to license server", "License Manager Error"},
+			"Cannot connect to license server", "License Manager Error", "Error: License for * is not available"},
 		cause: "the program could not get a licence",
 		cure: "Submit again when one is free, and run fewer such jobs at once. " +
 			"If Slurm lists the licence, ask for it with --licenses:\nscontrol show licenses",
+	}, {
+		id:    "licence-host",
+		says:  []string{"HostID mismatch (licensed to"},
+		cause: "the program's licence is for one machine, and not for this node",
+		cure:  "Use the cluster's own module and licence, or get one that is not tied to a machine.",
 	}}
 }
 
@@ -201,7 +206,7 @@ func languageSignatures() []signature {
 	}, {
 		id: "bad-arguments", final: true,
 		says: []string{": error: unrecognized arguments", ": error: the following arguments are required",
-			": error: argument ", "Error: No such option"},
+			": error: argument ", "Error: No such option", "^Could not override '"},
 		cause: "the program refused its arguments",
 		cure: "Correct its line in the script. " +
 			"Look for a variable that is empty in the job, and for a space after a backslash.",
@@ -216,7 +221,8 @@ func languageSignatures() []signature {
 		says: []string{"^MemoryError", "Unable to allocate * for an array", "std::bad_alloc", "Cannot allocate memory",
 			"cannot allocate vector of size", "DefaultCPUAllocator: *memory", "insufficient virtual memory",
 			"^Out of memory!", "insufficient memory for the Java Runtime", "Could not reserve enough space for",
-			"memory allocation of * bytes failed", "^Out of memory in perl:"},
+			"memory allocation of * bytes failed", "^Out of memory in perl:", "ouldn't allocate memory",
+			"ERROR: *OutOfMemoryError()"},
 		cause: "the program asked for more memory than it could get",
 		cure:  "Ask for more with --mem, or hold less data at once.",
 	}, {
@@ -225,6 +231,11 @@ func languageSignatures() []signature {
 		cause: "the R that the job ran has no package {}",
 		cure: "Load the same R module in the script as when you installed it, or install it for this R " +
 			"on a login node.",
+	}, {
+		id:    "r-version",
+		says:  []string{"was installed before R *: please re-install", "was installed by an R version with different internals"},
+		cause: "a package was installed for another release of R than the job ran",
+		cure:  "Load the R module that you installed it with, or install it again for this R on a login node.",
 	}, {
 		id:    "r-install",
 		says:  []string{"trying to use CRAN without setting a mirror", "unable to install packages"},
