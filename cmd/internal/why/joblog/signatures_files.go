@@ -59,7 +59,8 @@ func storageSignatures() []signature {
 		id: "damaged-file",
 		says: []string{"PytorchStreamReader failed reading zip archive", "pickle data was truncated",
 			"EOFError: Ran out of input", "gzip: *unexpected end of file", "Compressed file ended before",
-			"truncated file", "BadZipFile: ", "Failed to read BGZF block data"},
+			"truncated file", "BadZipFile: ", "Failed to read BGZF block data",
+			"Error while deserializing header: "},
 		cause: "an input file is cut short or damaged",
 		cure:  "Make or copy that file again, and start this job only once it is whole.",
 	}, {

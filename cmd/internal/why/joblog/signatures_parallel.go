@@ -29,7 +29,7 @@ func gpuSignatures() []signature {
 		cure:  "Ask for a type that it supports, or install a build for this one. This lists the types:\ngsub free",
 	}, {
 		id:    "cpu-only-build",
-		says:  []string{"Torch not compiled with CUDA enabled"},
+		says:  []string{"Torch not compiled with CUDA enabled", "Distributed package doesn't have NCCL built in"},
 		cause: "this PyTorch was built for CPUs only",
 		cure:  "Install a CUDA build of PyTorch in the job's environment.",
 	}, {
@@ -48,19 +48,21 @@ func gpuSignatures() []signature {
 		cure:  "Ask for a GPU with --gpus=1. If the job had one, tell the cluster's support the job's id.",
 	}, {
 		id: "gpu-number", oftenWarning: true, leadsTo: []string{noGPU},
-		says:  []string{"invalid device ordinal", "But your machine only has: "},
+		says: []string{"invalid device ordinal", "But your machine only has: ",
+			"Error: The number of required GPUs exceeds the total"},
 		cause: "the program used a GPU number that the job does not have",
 		cure: "Slurm numbers a job's GPUs from 0 on each node. " +
 			"Start no more processes on a node than it has GPUs, and name no GPU yourself.",
 	}, {
 		id: "gpu-fault", standsAlone: true,
 		says: []string{"uncorrectable ECC error", "GPU is lost", "fallen off the bus", "uncorrectable NVLink error",
-			"Driver/library version mismatch", "system not yet initialized"},
+			"Driver/library version mismatch", "system not yet initialized",
+			"Unable to determine the device handle for GPU"},
 		cause: "the node's GPU or its driver is faulty, not your program",
 		cure:  "Submit again with --exclude and the node's name, and tell the cluster's support the job's id.",
 	}, {
 		id: "gpu-busy", oftenWarning: true, leadsTo: []string{noGPU},
-		says:  []string{"busy or unavailable"},
+		says:  []string{"busy or unavailable", "on startup is less than desired GPU memory"},
 		cause: "another process holds the GPU",
 		cure:  "Start one process for each GPU. If you do, submit again with --exclude and the node's name.",
 	}, {
@@ -74,7 +76,8 @@ func gpuSignatures() []signature {
 		id: "cuda-toolkit",
 		says: []string{"CUDA_HOME environment variable is not set", "CUDA_HOME does not exist",
 			"mismatches the version that was used to compile", "libdevice not found at",
-			"No such file or directory: '*/bin/nvcc'", "torch was compiled with *, unable to compile"},
+			"No such file or directory: '*/bin/nvcc'", "torch was compiled with *, unable to compile",
+			"Error: *Couldn't invoke ptxas"},
 		cause: "the program compiles GPU code, and has no CUDA toolkit of the right version",
 		cure:  "In the script, load the CUDA module of the version that your framework was built with.",
 	}, {
@@ -82,6 +85,11 @@ func gpuSignatures() []signature {
 		says:  []string{"cuDNN version incompatibility", "Loaded runtime CuDNN library: * but source was compiled with"},
 		cause: "the program found another cuDNN than it was built with",
 		cure:  "Load no CUDA or cuDNN module beside a framework that brings its own, and take theirs off LD_LIBRARY_PATH.",
+	}, {
+		id:    "no-compiler",
+		says:  []string{"Failed to find C compiler. Please specify"},
+		cause: "the program compiles code as it runs, and the node has no C compiler",
+		cure:  "In the script, load a compiler's module, such as gcc.",
 	}, {
 		id:    "cuda-fork",
 		says:  []string{"Cannot re-initialize CUDA in forked subprocess"},
@@ -114,7 +122,7 @@ func distributedSignatures() []signature {
 	}, {
 		id: "rendezvous-variable",
 		says: []string{"environment variable * expected, but not set", "KeyError: 'LOCAL_RANK'", "KeyError: 'RANK'",
-			"KeyError: 'WORLD_SIZE'"},
+			"KeyError: 'WORLD_SIZE'", "Default process group has not been initialized"},
 		cause: "PyTorch's distributed mode needs variables that a launcher sets",
 		cure:  "Start the program with torchrun, or set RANK, WORLD_SIZE, MASTER_PORT and MASTER_ADDR for each task.",
 	}, {
@@ -171,8 +179,14 @@ func distributedSignatures() []signature {
 		cure: "Set NCCL_SOCKET_IFNAME to the interface that the cluster's guide names. " +
 			"To see what NCCL chose, run once with:\nexport NCCL_DEBUG=INFO",
 	}, {
+		id:    "gloo-network",
+		says:  []string{"ifa != nullptr. Unable to find address for: {}"},
+		cause: "the node has no network interface {}",
+		cure:  "Unset GLOO_SOCKET_IFNAME, or set it to the interface that the cluster's guide names.",
+	}, {
 		id: "nccl-timeout", rank: symptom, leadsTo: []string{"aborted"},
-		says:  []string{"Watchdog caught collective operation timeout", "Timed out waiting * for recv operation"},
+		says: []string{"Watchdog caught collective operation timeout", "Timed out waiting * for recv operation",
+			"and retrieving ncclUniqueId from *imeout"},
 		cause: "the processes waited too long for one that had died, hung or taken another path",
 		cure: "Make every rank take the same number of steps. " +
 			"If one rank saves or evaluates for long, raise the timeout of init_process_group.",
@@ -192,7 +206,7 @@ func distributedSignatures() []signature {
 		id: "worker-failed", rank: symptom,
 		says: []string{"ChildFailedError", "ProcessExitedException", "DataLoader worker*exited unexpectedly",
 			"BrokenProcessPool", "TerminatedWorkerError", "SignalException: Process", "KilledWorker: ",
-			"BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"},
+			"BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES", "scheduled core* did not deliver "},
 		onlyIfFailed: true,
 		cause:        "one of the program's processes died, and the log does not say why",
 		cure: "A process that dies without a word has often run out of memory: use fewer workers, or ask for " +
@@ -230,7 +244,8 @@ func mpiSignatures() []signature {
 	}, {
 		id: "mpi-network", final: true,
 		says: []string{"OFI addrinfo() failed", "OFI get address vector map failed", "no active messages transport to",
-			"PML add procs failed", "At least one pair of MPI processes are unable to reach each other"},
+			"PML add procs failed", "At least one pair of MPI processes are unable to reach each other",
+			"PSM2 can't open hfi unit"},
 		cause: "MPI found no network between its processes",
 		cure: "Use the cluster's own MPI module, and build the program with it. " +
 			"Unset any UCX_, FI_ or I_MPI_ variable that you copied from elsewhere.",

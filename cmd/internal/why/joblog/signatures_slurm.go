@@ -99,7 +99,7 @@ func slurmSignatures() []signature {
 		id: "node-fault", standsAlone: true, final: true,
 		says: []string{"srun: error: Node failure on ", "error: Task launch for * failed on node ",
 			"Unable to confirm allocation for job*Socket timed out", "Unable to create step*Socket timed out",
-			"Couldn't determine user account information"},
+			"Couldn't determine user account information", "error: Munge encode failed"},
 		cause: "a node or Slurm itself failed, not your program",
 		cure:  "Submit the job again. If it happens again, tell the cluster's support the job's id.",
 	}}

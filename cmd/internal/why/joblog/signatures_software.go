@@ -92,6 +92,11 @@ func containerSignatures() []signature {
 		cause: "the container image could not be fetched",
 		cure:  "Pull the image once on a login node, and give the job the file.",
 	}, {
+		id: "container-namespace", final: true,
+		says:  []string{"ERROR*Failed to create user namespace"},
+		cause: "this copy of the container tool needs user namespaces, which the node does not allow",
+		cure:  "Use the cluster's own Apptainer or Singularity, not one from conda, and leave out --fakeroot.",
+	}, {
 		id: "docker", final: true,
 		says: []string{"Cannot connect to the Docker daemon", "while trying to connect to the Docker daemon",
 			" to connect to the docker API", ": docker: command not found"},
@@ -222,7 +227,7 @@ func languageSignatures() []signature {
 			"cannot allocate vector of size", "DefaultCPUAllocator: *memory", "insufficient virtual memory",
 			"^Out of memory!", "insufficient memory for the Java Runtime", "Could not reserve enough space for",
 			"memory allocation of * bytes failed", "^Out of memory in perl:", "ouldn't allocate memory",
-			"ERROR: *OutOfMemoryError()"},
+			"ERROR: *OutOfMemoryError()", "^Out of memory.$"},
 		cause: "the program asked for more memory than it could get",
 		cure:  "Ask for more with --mem, or hold less data at once.",
 	}, {
@@ -248,7 +253,7 @@ func languageSignatures() []signature {
 		cure:  "Raise java's -Xmx, and keep it about a fifth below the job's --mem.",
 	}, {
 		id:    "java-version",
-		says:  []string{"java.lang.UnsupportedClassVersionError"},
+		says:  []string{"java.lang.UnsupportedClassVersionError", "Cannot find Java or it's a wrong version"},
 		cause: "the program needs a newer Java than the job ran",
 		cure:  "Load a newer Java module in the script.",
 	}, {
