@@ -29,7 +29,7 @@ func (p cpuRouter) overflowNodes(mixed fit.Fit) (nodes job.Hosts) {
 	if p.holdBack(RouteID, cause) {
 		return nodes
 	}
-	return loan.SafeNodes()
+	return loan.Safe
 }
 
 // overflowFrom lists the default partition after the CPU partition, less the GPU nodes that take no overflow.

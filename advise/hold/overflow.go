@@ -16,6 +16,7 @@ type Loan struct {
 	*view.Job
 	In    fit.Fit
 	Nodes []layout.Overflow
+	Safe  job.Hosts // those of them that the job may have now; Judge.Overflow sets it
 }
 
 // OverflowFull is the one reason against overflow that rests on how full the nodes are.
@@ -47,7 +48,7 @@ func overflowReasons() []Reason {
 		overflow: func(l Loan) string {
 			_, atOnce := l.Request.ArraySize()
 			if atOnce <= 1 {
-				return when(!l.hasRoom() || l.SafeNodes().Len() == 0,
+				return when(!l.hasRoom() || l.Safe.Len() == 0,
 					"no overflow: the GPU nodes with cores to spare are full")
 			}
 			room := l.roomForTasks()
@@ -67,11 +68,12 @@ func (h *Judge) Overflow(l Loan) (Loan, Cause) {
 			return slot.Class == o.Class && slot.CPUs <= o.SpareCPUs() && WithinMemory(l.In, slot)
 		})
 	})
+	l.Safe = l.safeNodes()
 	return l, h.first(func(r *Reason) string { return run(r.overflow, l) })
 }
 
-// SafeNodes is the lent nodes, less those whose idle GPUs would lack cores or memory beside the job now.
-func (l Loan) SafeNodes() (safe job.Hosts) {
+// safeNodes is the lent nodes, less those whose idle GPUs would lack cores or memory beside the job now.
+func (l Loan) safeNodes() (safe job.Hosts) {
 	for _, o := range l.Nodes {
 		slot := l.In.Slots[slices.IndexFunc(l.In.Slots, func(slot fit.Slot) bool { return slot.Class == o.Class })]
 		nodes := o.Nodes
