@@ -148,6 +148,7 @@ func TestAMoveTakesNoNodeAndNoStart(t *testing.T) {
 	advisetest.Table{}.Adds(t, []advisetest.Row{
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=26.05", "-G1", ""},
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=26.05", "-G1 --mem=4G", "--partition=gpu"},
+		{"SelectTypeParameters=CR_Socket_Memory; PartitionName=gpu DefCpuPerGPU=2", "-G1 --mem=4G", ""},
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=24.11", "-G1", "--partition=gpu"},
 		{"PartitionName=all MinNodes=2", "-G2 -c2", ""},
 		{"PartitionName=all MinNodes=2", "-N2 --gres=gpu:1 -c2", "--partition=gpu"},

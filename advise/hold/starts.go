@@ -36,20 +36,40 @@ func losesAStart(j *view.Job, old, changed []fit.Fit) bool {
 	_, atOnce := j.Request.ArraySize()
 	gpus, _ := changed[0].Demand.TotalGPUs()
 	after := startsOf(j, changed, fit.Reservations.SurelyFrom)
-	fewer := after.gpus < min(before.gpus, gpus*max(1, atOnce))
+	wanted := gpus * max(1, atOnce)
+	fewer := after.gpus < min(before.gpus, wanted)
+	if changed[0].Partition.ExclusiveUser {
+		fewer = fewer || losesOnSomeBusyNode(before, after, wanted)
+	}
 	return !after.sure || fewer || (before.strandsNone && !after.strandsNone)
+}
+
+// losesOnSomeBusyNode is for nodes that each serve one user. Any busy one may be the only one that is this user's.
+func losesOnSomeBusyNode(before, after starts, wanted int) bool {
+	for use, gpus := range after.served {
+		if use.CPUs == 0 {
+			wanted -= gpus
+		}
+	}
+	for use, gpus := range before.served {
+		if use.CPUs > 0 && after.served[use] < min(gpus, wanted) {
+			return true
+		}
+	}
+	return false
 }
 
 // starts is what jobs of one shape could get of the idle GPUs at once.
 type starts struct {
 	possible, sure bool
 	gpus           int
-	strandsNone    bool // some node has enough for each of its idle GPUs
+	served         map[*cluster.Use]int // those GPUs, by their nodes
+	strandsNone    bool                 // some node has enough for each of its idle GPUs
 }
 
 func startsOf(j *view.Job, fits []fit.Fit,
 	unreserved func(fit.Reservations, time.Time) (fit.Fit, *cluster.Reservation)) (s starts) {
-	served := map[*cluster.Use]int{}
+	s.served = map[*cluster.Use]int{}
 	_, atOnce := j.Request.ArraySize()
 	for _, f := range fit.Usable(fits) {
 		f, _ = unreserved(f.Reservations(), j.Cluster.Taken)
@@ -63,9 +83,9 @@ func startsOf(j *view.Job, fits []fit.Fit,
 			if total, _ := f.Demand.TotalGPUs(); f.Demand.MinNodes > 1 { // room on one node makes up for none on another
 				onEach = min(onEach, max(1, atOnce)*max(o.GPUs, total-(f.Demand.MinNodes-1)*o.GPUs))
 			}
-			gpus := max(served[o.Use], onEach*o.Count)
-			s.gpus += gpus - served[o.Use]
-			served[o.Use] = gpus
+			gpus := max(s.served[o.Use], onEach*o.Count)
+			s.gpus += gpus - s.served[o.Use]
+			s.served[o.Use] = gpus
 			s.strandsNone = s.strandsNone || stranded < o.GPUs
 		}
 	}

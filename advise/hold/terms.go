@@ -230,6 +230,8 @@ func changesTaskCount(m Move, old original) string {
 	for _, slot := range m.To.Slots {
 		from, hadNode := before[slot.Class]
 		switch to := m.To.TasksFromCPUs(slot); {
+		case hadNode && from > 0 && mayTakeMoreSockets(m.To, old.Fit):
+			return "DefCpuPerGPU could give it more sockets, and SLURM_TASKS_PER_NODE with them, as it states no --ntasks"
 		case !hadNode || to == from:
 		case min(from, to) > 0:
 			return fmt.Sprintf("its SLURM_TASKS_PER_NODE would be %d and not %d, as it states no --ntasks", to, from)
@@ -238,4 +240,9 @@ func changesTaskCount(m Move, old original) string {
 		}
 	}
 	return ""
+}
+
+// mayTakeMoreSockets reports whether the job gains default CPUs, which Slurm deals out over whole sockets.
+func mayTakeMoreSockets(to, old fit.Fit) bool {
+	return to.Partition.Unit == cluster.BySocket && to.Demand.CPUsPerGPU > max(1, old.Demand.CPUsPerGPU)
 }

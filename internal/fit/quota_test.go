@@ -61,6 +61,7 @@ func TestAFillUnderAQuota(t *testing.T) {
 		{qos + "GrpTRES=cpu=8 MaxJobsPerUser=2", fill, ""},
 		{qos + "GrpTRES=mem=8G", "-a 1-3" + fill, "the QOS normal has GrpTRES=mem=8192"},
 		{qos + "GrpTRES=billing=8", "-a 1-3" + fill, "the QOS normal has GrpTRES=billing=8"},
+		{"PartitionName=all MaxCPUsPerNode=16; " + qos + "GrpTRES=cpu=13", "-G1 -a 1 + --mincpus=16", "the QOS normal has GrpTRES=cpu=13"},
 		{qos + "MaxTRESMinsPerJob=cpu=40", fill, ""},
 		{qos + "MaxTRESMinsPerJob=cpu=39", fill, "the QOS normal has MaxTRESMinsPerJob=cpu=39"},
 		{qos + "GrpTRESRunMins=cpu=80", "-a 1-2" + fill, ""},

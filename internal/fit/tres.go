@@ -92,7 +92,7 @@ func (c charge) cpus() span {
 	}
 	var perNode int64
 	for _, slot := range c.Slots {
-		perNode = max(perNode, int64(slot.CPUs))
+		perNode = max(perNode, int64(slot.CPUs), int64(d.Asked.MinCPUs)) // a slot leaves out a --mincpus in doubt
 		if d.boundToSockets() {
 			perNode = max(perNode, int64(slot.Class.CPUs)) // it may get the whole node
 		}
@@ -106,6 +106,9 @@ func (c charge) memory() span {
 	var perNode int64
 	for _, slot := range c.Slots {
 		perNode = max(perNode, int64(slot.Memory))
+	}
+	if c.Demand.Memory.Per == job.PerCPU {
+		perNode = max(perNode, int64(TimesMiB(c.Demand.Memory.Size, c.Demand.Asked.MinCPUs)))
 	}
 	most, each := perNode*c.nodes().most, int64(c.Demand.Memory.Size)
 	switch {
