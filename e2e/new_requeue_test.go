@@ -54,15 +54,7 @@ func TestGuidedJobOutlivesTwoTimeLimits(t *testing.T) {
 	}
 	r.wait(0)
 
-	deadline := time.Now().Add(5 * time.Minute)
-	for c.MustRun(t, "squeue", "--noheader") != "" && time.Now().Before(deadline) {
-		// Slurm holds a requeued job for two minutes. One that is released at once may fail to start.
-		waiting := c.MustRun(t, "squeue", "--noheader", "--array", "--states=PD", "--format=%i")
-		time.Sleep(2 * time.Second)
-		for id := range strings.FieldsSeq(waiting) {
-			c.Run(t, "scontrol", "update", "JobId="+id, "StartTime=now")
-		}
-	}
+	releaseUntilAllEnd(t, c)
 
 	for log, id := range map[string]string{"term-" + onTerm + ".out": onTerm, "usr1-" + onUSR1 + ".out": onUSR1} {
 		guidedFields(t, c, id, "JobState=COMPLETED Restarts=2")
@@ -78,5 +70,25 @@ func TestGuidedJobOutlivesTwoTimeLimits(t *testing.T) {
 	guidedFields(t, c, array+"_1", "JobState=FAILED Restarts=1")
 	if text := guidedRead(t, dir, "array-"+array+"_1.out"); !strings.Contains(text, "run 2 was the last") {
 		t.Errorf("the task that never finishes printed:\n%s", text)
+	}
+}
+
+// releaseUntilAllEnd cuts short the two minutes for which Slurm holds a requeued job.
+// A node refuses a job in the second in which its last run ended, so each run is released once, a while after that.
+func releaseUntilAllEnd(t *testing.T, c *labtest.Cluster) {
+	t.Helper()
+	released := map[string]bool{}
+	deadline := time.Now().Add(5 * time.Minute)
+	for c.MustRun(t, "squeue", "--noheader") != "" && time.Now().Before(deadline) {
+		waiting := c.MustRun(t, "squeue", "--noheader", "--array", "--states=PD", "--Format=JobArrayID,RestartCnt")
+		time.Sleep(2 * time.Second)
+		for run := range strings.Lines(waiting) {
+			fields := strings.Fields(run)
+			id, restarts := fields[0], fields[1]
+			if restarts != "0" && !released[id+" "+restarts] {
+				released[id+" "+restarts] = true
+				c.MustRun(t, "scontrol", "update", "JobId="+id, "StartTime=now")
+			}
+		}
 	}
 }
