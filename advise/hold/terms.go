@@ -235,7 +235,7 @@ func changesTaskCount(m Move, old original) string {
 		case !hadNode || to == from:
 		case min(from, to) > 0:
 			return fmt.Sprintf("its SLURM_TASKS_PER_NODE would be %d and not %d, as it states no --ntasks", to, from)
-		case m.To.MemoryAddsCPUs() || old.Fit.MemoryAddsCPUs():
+		case m.To.MemoryAddsCPUs() || old.MemoryAddsCPUs():
 			return "MaxMemPerCPU could change its SLURM_TASKS_PER_NODE, as it states no --ntasks"
 		}
 	}
