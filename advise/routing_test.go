@@ -149,7 +149,8 @@ func TestAMoveTakesNoNodeAndNoStart(t *testing.T) {
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=26.05", "-G1", ""},
 		{"SelectTypeParameters=CR_Socket_Memory; Slurm=26.05", "-G1 --mem=4G", "--partition=gpu"},
 		{"SelectTypeParameters=CR_Socket_Memory; PartitionName=gpu DefCpuPerGPU=2", "-G1 --mem=4G", ""},
-		{"SelectTypeParameters=CR_Socket_Memory; Slurm=24.11", "-G1", "--partition=gpu"},
+		{"SelectTypeParameters=CR_Socket_Memory; Slurm=24.11", "-G1", ""},
+		{"SelectTypeParameters=CR_Socket_Memory; Slurm=22.05", "-G1", "--partition=gpu"},
 		{"PartitionName=all MinNodes=2", "-G2 -c2", ""},
 		{"PartitionName=all MinNodes=2", "-N2 --gres=gpu:1 -c2", "--partition=gpu"},
 		{crowded + "PartitionName=gpu DefCpuPerGPU=4", "-G1", "--cpus-per-gpu=2 --ntasks=1"},
@@ -225,7 +226,7 @@ func TestAMoveKeepsTheTimeAndThePriority(t *testing.T) {
 
 // Under CR_Socket each task takes a socket, and the memory of all its CPUs.
 func TestTasksThatTakeSeveralSockets(t *testing.T) {
-	advisetest.Table{Conf: "SelectTypeParameters=CR_Socket_Memory; NodeName=c[1-2] CPUs=16 Sockets=2 RealMemory=64G; " +
+	advisetest.Table{Conf: "Slurm=22.05 SelectTypeParameters=CR_Socket_Memory; NodeName=c[1-2] CPUs=16 Sockets=2 RealMemory=64G; " +
 		"NodeName=g[1-2] CPUs=16 Sockets=2 RealMemory=256G"}.Adds(t, []advisetest.Row{
 		{"", "-c4 --mem-per-cpu=5G", "--partition=cpu"},
 		{"", "-n4 --mem-per-cpu=4G", "--partition=cpu"},
@@ -243,7 +244,7 @@ func TestAFillLooksAtAllTheNodesOfAJob(t *testing.T) {
 }
 
 func TestACapThatSlurmReadsOtherwise(t *testing.T) {
-	const sockets = "SelectTypeParameters=CR_Socket_Memory; PartitionName=all MaxCPUsPerNode=6 "
+	const sockets = "Slurm=22.05 SelectTypeParameters=CR_Socket_Memory; PartitionName=all MaxCPUsPerNode=6 "
 	advisetest.Table{}.Adds(t, []advisetest.Row{
 		// The default runs this job, so the move is no rescue, and keeps its terms.
 		{sockets + "DefaultTime=30", "-G1 -c2", "--partition=gpu --time=0:30:00"},

@@ -91,7 +91,7 @@ func termsReasons() []Reason {
 		compare:  packsTasks,
 	}, {
 		ID: "part-of-a-socket",
-		Text: "After Slurm 24.11, under `CR_Socket`, " +
+		Text: "After Slurm 22.05, under `CR_Socket`, " +
 			"a job whose memory follows its CPUs could get part of a socket, and so less memory.",
 		Example:  Example{Conf: "Slurm=26.05 SelectTypeParameters=CR_Socket_Memory"},
 		ownMoves: true,

@@ -70,8 +70,8 @@ var (
 		"run on 24.11, absent in 22.05 and 26.05: the cores of CoreSpecCount count against MaxCPUsPerNode"}
 	IdleCapCountsAllJobs = Quirk{2411, 2505,
 		"run on 24.11; source: until a job has run in a partition, every job of a node counts against its MaxCPUsPerNode"}
-	PartitionsShareSockets = Quirk{2505, 0,
-		"run on 26.05: under CR_Socket a job gets what another partition's job leaves of a socket"}
+	PartitionsShareSockets = Quirk{2302, 0,
+		"run on 24.11 and 26.05: under CR_Socket a job gets what another partition's job leaves of a socket"}
 	OvercommitHangs      = Quirk{2411, 0, "run: -O -c2 -n2 never starts"}
 	StepsInheritTaskCPUs = Quirk{2311, 0,
 		"run on 24.11 and 26.05, absent in 22.05; NEWS of 23.11: srun takes the job's -c"}
