@@ -137,7 +137,9 @@ func realTools() map[string]realTool {
 		"lmod":    {login: ". /usr/share/lmod/lmod/init/bash", jobs: moduleJobs},
 		"modules": {needs: "modulecmd", login: `eval "$(modulecmd bash autoinit)"; . "$MODULESHOME/init/bash"`, jobs: moduleJobs},
 		"micromamba": {
-			needs: "micromamba", login: "export MAMBA_ROOT_PREFIX=$PWD/mamba; micromamba create -qy --offline -n stats",
+			needs: "micromamba",
+			// To create it again would take the environment from the jobs that already run.
+			login: "export MAMBA_ROOT_PREFIX=$PWD/mamba; [ -d mamba/envs/stats ] || micromamba create -qy --offline -n stats",
 			jobs: []twins{
 				{"missing-command", "micromamba activate stats", mambaHook + "micromamba activate stats"},
 				{"missing-environment", mambaHook + "micromamba activate stat", "micromamba run -n stats true"},
