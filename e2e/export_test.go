@@ -119,7 +119,8 @@ func (r luaRig) judgesUpdates(t *testing.T) {
 	r.enforce(t, ratioRules)
 	user := labtest.Options{Ordinary: true}
 	updates := func(request string, allowed bool, changes ...string) map[string]string {
-		id := r.RunWith(t, user, "sbatch", append(strings.Fields(request), "-H", "--wrap", "true")...).JobID(t)
+		// A hold is not enough to keep the job waiting: on Slurm 22.05 a new Nice lifts it.
+		id := r.RunWith(t, user, "sbatch", append(strings.Fields(request), "-H", "--begin=now+1day", "--wrap", "true")...).JobID(t)
 		for _, change := range changes {
 			var got labtest.Result
 			labtest.WaitFor(t, "the controller to take an update", func() bool {

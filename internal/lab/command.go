@@ -68,7 +68,7 @@ func (c *Cluster) Output(name string, args ...string) (string, error) {
 
 // CancelAll cancels every user's jobs and waits until the queue is empty.
 func (c *Cluster) CancelAll(ctx context.Context) error {
-	return c.await(ctx, "an empty queue", func() bool {
+	err := c.await(ctx, "an empty queue", func() bool {
 		owners, err := c.Output("squeue", "--all", "--noheader", "--format=%U")
 		for _, uid := range slices.Compact(slices.Sorted(strings.FieldsSeq(owners))) {
 			// Waiting jobs go first, or they would start in the others' place. A job that has just ended makes scancel fail.
@@ -77,6 +77,11 @@ func (c *Cluster) CancelAll(ctx context.Context) error {
 		}
 		return err == nil && owners == ""
 	})
+	if err != nil {
+		left, _ := c.Output("squeue", "--all")
+		return fmt.Errorf("%w\n%s", err, left)
+	}
+	return nil
 }
 
 // Freeze suspends the controller: it accepts connections, and answers none until Thaw.
