@@ -26,24 +26,24 @@ const (
 
 // checkProgram looks for what a command starts: first its runner, if it has one, and then the program.
 func (w *walk) checkProgram(c script.Command) {
-	if !c.Sure || !w.keepsPath(c.Runners[:len(c.Runners)-len(c.OwnRunners())]) {
+	if !c.Sure || !keepsPath(c.Runners[:len(c.Runners)-len(c.OwnRunners())]) {
 		return
 	}
 	if len(c.OwnRunners()) > 0 {
 		w.requireCommand(c, c.Words[0], false)
 	}
-	if c.LeavesDir() || w.runnerMayHideProgram(c) {
+	if c.LeavesDir() || w.tools.runnerMayHideProgram(c) {
 		return
 	}
 	isPath := strings.Contains(c.Program[0].Text, "/")
-	if isPath || w.keepsPath(c.OwnRunners()) {
+	if isPath || keepsPath(c.OwnRunners()) {
 		// srun and mpirun also look in the working folder.
 		w.requireCommand(c, c.Program[0], slices.ContainsFunc(c.OwnRunners(), script.Runner.StartsTasks))
 	}
 }
 
 // keepsPath reports whether runners give their command the PATH that they have themselves.
-func (w *walk) keepsPath(runners []script.Runner) bool {
+func keepsPath(runners []script.Runner) bool {
 	return !slices.ContainsFunc(runners, func(r script.Runner) bool {
 		setsPath := slices.ContainsFunc(r.Options, func(option script.Word) bool {
 			return script.ContainsAny(option.Text, "PATH", "-path", "--export", "--prefix")
@@ -54,15 +54,16 @@ func (w *walk) keepsPath(runners []script.Runner) bool {
 
 // runnerMayHideProgram reports whether what was taken for the value of a runner's option may be the program,
 // or an option that gsub cannot see may change where the program is sought.
-func (w *walk) runnerMayHideProgram(c script.Command) bool {
+func (t *tools) runnerMayHideProgram(c script.Command) bool {
 	const takeValues = "-n -N -c -p -o -e -J -np -ppn -x --ntasks --nodes --cpus-per-task --mpi --name " +
 		"--bind-to --map-by -bind-to -map-by --hostfile -hostfile -machinefile"
 	for _, runner := range c.OwnRunners() {
 		for i, word := range runner.Options {
 			isValue := i > 0 && script.Among(runner.Options[i-1].Text, takeValues)
 			isNumber := strings.IndexAny(word.Text, "0123456789") == 0
-			isClear := isOption(word) || isValue || isNumber || word.Text == "run" || strings.Contains(word.Text, "=")
-			if !isClear && (!isExact(word) || strings.Contains(word.Text, "/") || !w.lacksOnPath(c, word.Text)) {
+			isVerbOrSetting := word.Text == "run" || strings.Contains(word.Text, "=")
+			isClear := isOption(word) || isValue || isNumber || isVerbOrSetting
+			if !isClear && (!isExact(word) || strings.Contains(word.Text, "/") || !t.lacksOnPath(c, word.Text)) {
 				return true
 			}
 		}
@@ -86,8 +87,8 @@ func (w *walk) requireCommand(c script.Command, name script.Word, searchesHere b
 		if !w.requireFile(c, name, "to run") {
 			w.requireRunBit(c, name)
 		}
-	case !w.lacksOnPath(c, name.Text):
-	case searchesHere && !w.lacksHere(c, name):
+	case !w.tools.lacksOnPath(c, name.Text):
+	case searchesHere && !w.files.lacksHere(c, name):
 	default:
 		w.report(c, w.missingCommand(c, name.Text))
 		// Whatever should have supplied this command may supply the later ones too.
@@ -95,9 +96,9 @@ func (w *walk) requireCommand(c script.Command, name script.Word, searchesHere b
 	}
 }
 
-func (w *walk) lacksHere(c script.Command, name script.Word) bool {
-	path, known := w.files.absolute(c.Dir, name)
-	_, lacks := w.files.lacks(path)
+func (f *files) lacksHere(c script.Command, name script.Word) bool {
+	path, known := f.absolute(c.Dir, name)
+	_, lacks := f.lacks(path)
 	return known && lacks
 }
 

@@ -1,10 +1,8 @@
 package preflight
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +16,10 @@ const condaTools = "conda mamba micromamba"
 
 // conda is what the job's shell knows of conda, mamba and micromamba, which share their environments.
 type conda struct {
+	files  *files
+	tools  *tools
+	getenv func(name string) string
+
 	hasFunction  bool // the shell function that activate needs
 	askedForBase bool // the script has run conda info, as it does to find conda.sh
 	// callerDepth is that of a command which started a new shell, in which the function is not defined; or -1.
@@ -28,8 +30,8 @@ type conda struct {
 	active      string   // the last environment that was activated, of any kind, as the script names it
 }
 
-func newConda(in Inspector) conda {
-	c := conda{callerDepth: -1}
+func newConda(in Inspector, f *files, t *tools) conda {
+	c := conda{files: f, tools: t, getenv: in.getenv, callerDepth: -1}
 	for _, assignment := range in.Env {
 		if name, value, _ := strings.Cut(assignment, "="); locatesEnvironments(name) {
 			c.noteVariable(name, script.Word{Text: value})
@@ -86,10 +88,6 @@ func (c *conda) reach(depth int) {
 	}
 }
 
-func isCondaEnvironment(f *files, folder string) bool {
-	return f.exists(filepath.Join(folder, "conda-meta"))
-}
-
 // condaCommand follows a command of conda or its kin. It reports false for one that may change files, such as install.
 func (w *walk) condaCommand(c script.Command) bool {
 	tool, args := c.Program[0], operands(c.Args())
@@ -139,7 +137,7 @@ func needsHook(tool string) Problem {
 func (w *walk) sourceActivate(c script.Command) {
 	switch {
 	case c.Args()[0].Text == "deactivate":
-	case w.lacksOnPath(c, "activate"):
+	case w.tools.lacksOnPath(c, "activate"):
 		w.report(c, Problem{
 			Kind: MissingCommand, Message: "the job will not find conda's activate script on its PATH",
 			Fix: `write 'conda activate' in its place, and above it: eval "$(conda shell.bash hook)"`,
@@ -186,19 +184,16 @@ func (w *walk) findEnvironments(c script.Command, name script.Word) []string {
 	if strings.Contains(name.Text, "/") {
 		return w.environmentAt(c, name)
 	}
-	roots := w.condaRoots()
+	roots := w.conda.installations()
 	if script.Among(name.Text, "base root") {
 		return roots
 	}
-	all, complete := w.environments(roots)
-	if len(all[name.Text]) > 0 || !complete || len(roots) == 0 || w.tools.anyInstalled || w.condaMayDiffer() {
+	all, complete := w.conda.environments(roots)
+	knowsAll := complete && len(roots) > 0 && !w.tools.anyInstalled
+	if len(all[name.Text]) > 0 || !knowsAll || w.conda.mayDiffer() {
 		return all[name.Text]
 	}
-	var names []string
-	for known := range all {
-		names = append(names, known)
-	}
-	slices.Sort(names)
+	names := slices.Sorted(maps.Keys(all))
 	p := Problem{
 		Kind: MissingEnvironment, Message: "there is no conda environment named " + name.Text,
 		Doubtful: w.tools.hasProfile || w.files.anyMade,
@@ -227,93 +222,7 @@ func (w *walk) environmentAt(c script.Command, name script.Word) []string {
 	}
 	w.report(c, Problem{
 		Kind: MissingEnvironment, Message: "there is no conda environment at " + name.Text,
-		Fix: w.fileAdvice(name.Text, l, correctPath(l)),
+		Fix: w.files.fileAdvice(name.Text, l, correctPath(l)),
 	})
 	return nil
-}
-
-// condaMayDiffer reports whether something that was not read may have given the job another conda, or other folders.
-func (w *walk) condaMayDiffer() bool {
-	effects := w.tools.modules.Effects()
-	byModule := effects.Unread || effects.PathUnknown || slices.ContainsFunc(effects.Variables, locatesEnvironments) ||
-		slices.ContainsFunc(effects.Commands, func(name string) bool { return script.Among(name, condaTools) })
-	return byModule || w.conda.unknown || w.tools.hasUnread || w.tools.pathUnknown
-}
-
-// condaRoots lists the installations that the job may use.
-func (w *walk) condaRoots() []string {
-	for _, folder := range slices.Concat(w.tools.path, w.tools.modules.Effects().Path) {
-		for tool := range strings.FieldsSeq(condaTools) {
-			if path := filepath.Join(folder, tool); filepath.IsAbs(path) && w.files.exists(path) {
-				w.conda.addRoot(filepath.Join(w.files.resolved(path), "../.."))
-			}
-		}
-	}
-	home := w.getenv("HOME")
-	ofMicromamba := []string{filepath.Join(home, "micromamba"), filepath.Join(home, ".local/share/mamba")}
-	return slices.DeleteFunc(slices.Concat(w.conda.roots, ofMicromamba), func(root string) bool {
-		return !isCondaEnvironment(&w.files, root) && !w.files.exists(filepath.Join(root, "envs"))
-	})
-}
-
-// environments lists the folders of the environments by their names, and whether it could look everywhere.
-func (w *walk) environments(roots []string) (byName map[string][]string, complete bool) {
-	home := w.getenv("HOME")
-	folders, complete := w.configuredFolders(roots)
-	folders = append(folders, w.conda.folders...)
-	for _, root := range append(slices.Clip(roots), filepath.Join(home, ".conda"), filepath.Join(home, ".mamba")) {
-		folders = append(folders, filepath.Join(root, "envs"))
-	}
-	byName = map[string][]string{}
-	for _, folder := range folders {
-		entries, err := w.Disk.ReadDir(folder)
-		if err != nil {
-			l, unreachable := w.files.locate(folder)
-			isNowhere := unreachable == nil && (w.files.isShared(l) || l.rest == "envs")
-			complete = complete && errors.Is(err, fs.ErrNotExist) && isNowhere
-		}
-		complete = complete && !w.files.wroteIn(w.files.resolved(folder))
-		for _, entry := range entries {
-			if name := entry.Name(); !strings.HasPrefix(name, ".") {
-				byName[name] = append(byName[name], filepath.Join(folder, name))
-			}
-		}
-	}
-	return byName, complete
-}
-
-// configuredFolders lists every path in those of conda's settings files that say where environments are.
-func (w *walk) configuredFolders(roots []string) (folders []string, complete bool) {
-	home := w.getenv("HOME")
-	places := append([]string{"/etc/conda", "/var/lib/conda", home, home + "/.conda", home + "/.mamba",
-		home + "/.config/conda", home + "/.config/mamba", w.getenv("XDG_CONFIG_HOME") + "/conda"}, roots...)
-	complete = true
-	for _, place := range places {
-		names := []string{".condarc", "condarc", ".mambarc"}
-		for _, name := range w.files.names(filepath.Join(place, "condarc.d")) {
-			names = append(names, filepath.Join("condarc.d", name))
-		}
-		for _, name := range names {
-			text, err := w.Disk.ReadFile(filepath.Join(place, name), maxScriptSize)
-			complete = complete && (err == nil || errors.Is(err, fs.ErrNotExist)) && !strings.Contains(text, "root_prefix")
-			if script.ContainsAny(text, "envs_dirs", "envs_path") {
-				folders = append(folders, w.pathsIn(text)...)
-			}
-		}
-	}
-	return folders, complete
-}
-
-func (w *walk) pathsIn(settings string) []string {
-	var paths []string
-	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'[],", r) }
-	for _, word := range strings.FieldsFunc(settings, isSeparator) {
-		if rest, isInHome := strings.CutPrefix(word, "~"); isInHome {
-			word = "$HOME" + rest
-		}
-		if path := os.Expand(word, w.getenv); filepath.IsAbs(path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
 }

@@ -54,7 +54,7 @@ func (w *walk) noteEffects(c script.Command) {
 		}
 	case script.Among(name, "touch tee mkfifo"):
 		for _, file := range operands(args) {
-			w.noteOutput(c, file)
+			w.files.noteOutput(c, file)
 		}
 	case isPlainCopy(name, args):
 		w.files.noteFile(c.Dir, args[len(args)-1])
@@ -67,7 +67,7 @@ func (w *walk) noteEffects(c script.Command) {
 // noteProgram records that a program has run, which may have made any file.
 func (w *walk) noteProgram(c script.Command) {
 	w.files.anyMade, w.tools.programRan = true, true
-	w.tools.anyInstalled = w.tools.anyInstalled || w.mayInstall(c)
+	w.tools.anyInstalled = w.tools.anyInstalled || w.tools.mayInstall(c)
 }
 
 func hasWord(words []script.Word, list string) bool {
@@ -97,9 +97,9 @@ func onlyReads(name string, args []script.Word) bool {
 }
 
 // mayInstall reports whether a command is of a kind that may put another on PATH.
-func (w *walk) mayInstall(c script.Command) bool {
+func (t *tools) mayInstall(c script.Command) bool {
 	program := c.Program[0]
-	if !program.Known() || script.Among(script.BaseName(program.Text), installers) || w.tools.defined[program.Text] {
+	if !program.Known() || script.Among(script.BaseName(program.Text), installers) || t.defined[program.Text] {
 		return true
 	}
 	return slices.ContainsFunc(c.Program, func(word script.Word) bool {

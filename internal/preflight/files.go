@@ -21,7 +21,8 @@ const nodeLocal = "/tmp /var /dev /proc /sys /run /local /lscratch /localscratch
 type files struct {
 	disk *disk.Disk
 	// shared holds the home and the folder of submission, which the nodes must see as this machine does.
-	shared []string
+	shared       []string
+	scriptFolder string // that of the job's own script
 
 	locations map[string]location // those that were found before
 
@@ -34,8 +35,8 @@ type files struct {
 	hasCDPath     bool
 }
 
-func newFiles(in Inspector) files {
-	f := files{
+func newFiles(in Inspector) *files {
+	f := &files{
 		disk: in.Disk, locations: map[string]location{},
 		made: map[string]bool{}, madeFolders: map[string]bool{}, hasCDPath: in.getenv("CDPATH") != "",
 	}

@@ -17,7 +17,7 @@ func (w *walk) checkOptions() {
 	if l, lacks := w.files.lacks(r.Dir); lacks && r.Has("chdir") {
 		name := r.Options["chdir"].Value
 		w.problems = append(w.problems, Problem{
-			Kind: MissingFile, Option: "chdir", Fix: w.fileAdvice(name, l, makeFolder(l)),
+			Kind: MissingFile, Option: "chdir", Fix: w.files.fileAdvice(name, l, makeFolder(l)),
 			Message: fmt.Sprintf("there is no folder %s, so the job would start in /tmp", name),
 		})
 		w.files.dirUnknown = true
@@ -30,7 +30,7 @@ func (w *walk) checkOptions() {
 	if l, lacks := w.files.lacks(path); lacks {
 		w.problems = append(w.problems, Problem{
 			Kind: MissingFile, Option: "input", Message: "there is no file " + name + " for --input",
-			Fix: w.fileAdvice(name, l, correctPath(l)),
+			Fix: w.files.fileAdvice(name, l, correctPath(l)),
 		})
 	}
 }
@@ -45,7 +45,7 @@ func (w *walk) requireFile(c script.Command, name script.Word, purpose string) b
 	if lacks {
 		w.report(c, Problem{
 			Kind: MissingFile, Message: fmt.Sprintf("there is no file %s %s", name.Text, purpose),
-			Fix: w.fileAdvice(name.Text, l, correctPath(l)),
+			Fix: w.files.fileAdvice(name.Text, l, correctPath(l)),
 		})
 	}
 	return lacks
@@ -60,17 +60,17 @@ func (w *walk) checkRedirects(c script.Command) {
 			w.requireFile(c, redirect.Target, "to read from")
 		case script.Among(redirect.Op, "> >> >| &> &>> <>"):
 			w.requireFolderOf(c, redirect.Target)
-			w.noteOutput(c, redirect.Target)
+			w.files.noteOutput(c, redirect.Target)
 		case redirect.Op == ">&" && strings.Trim(redirect.Target.Text, "0123456789-") != "":
-			w.noteOutput(c, redirect.Target)
+			w.files.noteOutput(c, redirect.Target)
 		}
 	}
 }
 
 // noteOutput records a file that a command writes. One named after the job, as logs are, is no other command's input.
-func (w *walk) noteOutput(c script.Command, target script.Word) {
+func (f *files) noteOutput(c script.Command, target script.Word) {
 	if !isUnder(target.Text, "/dev") && (target.Known() || !script.ContainsAny(target.Typed, "JOB_ID", "JOBID", "/dev/fd")) {
-		w.files.noteFile(c.Dir, target)
+		f.noteFile(c.Dir, target)
 	}
 }
 
@@ -84,7 +84,7 @@ func (w *walk) requireFolderOf(c script.Command, file script.Word) {
 	if l, lacks := w.files.lacksFolder(path); lacks {
 		name := filepath.Clean(folder.Text)
 		w.report(c, Problem{
-			Kind: MissingFile, Fix: w.fileAdvice(name, l, makeFolder(l)),
+			Kind: MissingFile, Fix: w.files.fileAdvice(name, l, makeFolder(l)),
 			Message: fmt.Sprintf("there is no folder %s to write in, so the shell will not run this command", name),
 		})
 	}
@@ -106,7 +106,7 @@ func (w *walk) changeDir(c script.Command) {
 	}
 	w.report(c, Problem{
 		Kind: MissingFile, Message: fmt.Sprintf("there is no folder %s to change to", names[0].Text),
-		Fix: w.fileAdvice(names[0].Text, l, correctPath(l)),
+		Fix: w.files.fileAdvice(names[0].Text, l, correctPath(l)),
 	})
 	w.files.dirUnknown = true
 }
@@ -168,11 +168,11 @@ func scriptOperand(c script.Command) script.Word {
 
 func (w *walk) checkScriptOperand(c script.Command) {
 	file, name := scriptOperand(c), script.BaseName(c.Program[0].Text)
-	if file.Text == "" || c.LeavesDir() || !c.Program[0].Known() || w.runnerMayHideProgram(c) {
+	if file.Text == "" || c.LeavesDir() || !c.Program[0].Known() || w.tools.runnerMayHideProgram(c) {
 		return
 	}
 	// A shell also looks for its script on PATH, and Nextflow for a pipeline on the web.
-	mayBeOnPath := script.Among(name, shells) && !strings.Contains(file.Text, "/") && !w.lacksOnPath(c, file.Text)
+	mayBeOnPath := script.Among(name, shells) && !strings.Contains(file.Text, "/") && !w.tools.lacksOnPath(c, file.Text)
 	mayBeOnline := strings.Contains(file.Text, "://") || (name == "nextflow" && strings.Count(file.Text, "/") > 1)
 	if !mayBeOnPath && !mayBeOnline {
 		w.requireFile(c, file, "for "+name+" to run")
@@ -205,14 +205,14 @@ func makeFolder(l location) string {
 }
 
 // fileAdvice suggests what a name may have been meant for.
-func (w *walk) fileAdvice(name string, l location, otherwise string) string {
-	folder := filepath.Dir(w.request.Script.Path)
-	isBesideScript := filepath.IsAbs(folder) && !filepath.IsAbs(name) && w.files.exists(filepath.Join(folder, name))
+func (f *files) fileAdvice(name string, l location, otherwise string) string {
+	folder := f.scriptFolder
+	isBesideScript := filepath.IsAbs(folder) && !filepath.IsAbs(name) && f.exists(filepath.Join(folder, name))
 	if isBesideScript {
 		return "it is beside the script, but a job starts where it is submitted; submit from there: cd " +
 			phrase.ShellWord(folder)
 	}
-	switch meant, found := w.files.nearestPath(name, l); {
+	switch meant, found := f.nearestPath(name, l); {
 	case !found:
 		return otherwise
 	case script.Among(strings.TrimPrefix(meant, name), ".c .cc .cpp .cxx .cu .f .f90 .F90 .go .rs"):

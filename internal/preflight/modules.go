@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gsub/internal/job"
 	"gsub/internal/modules"
 	"gsub/internal/nearest"
 	"gsub/internal/phrase"
@@ -27,8 +28,8 @@ func isModuleInit(path string) bool {
 // module follows a module or ml command.
 func (w *walk) module(c script.Command) {
 	name := c.Program[0].Text
-	if !w.tools.defined[name] && w.lacksOnPath(c, name) {
-		w.report(c, w.noModuleCommand(name))
+	if !w.tools.defined[name] && w.tools.lacksOnPath(c, name) {
+		w.report(c, noModuleCommand(name, w.request.Script))
 		w.tools.hasUnread = true
 		return
 	}
@@ -61,19 +62,19 @@ func (w *walk) module(c script.Command) {
 	}
 }
 
-func (w *walk) noModuleCommand(name string) Problem {
+func noModuleCommand(name string, s job.Script) Problem {
 	p := Problem{
 		Kind: MissingCommand, Message: fmt.Sprintf("the job's shell will have no %s command", name),
 		Fix: "make #!/bin/bash -l the script's first line, so that it reads the site's profile",
 	}
-	if w.request.Script.Wrapped {
+	if s.Wrapped {
 		p.Fix = "put the commands in a script whose first line is #!/bin/bash -l"
 	}
 	return p
 }
 
 func (w *walk) loadModule(c script.Command, name script.Word) {
-	t := &w.tools
+	t := w.tools
 	w.steps.hasSetup = true
 	if !isExact(name) {
 		t.hasUnread = true

@@ -25,7 +25,7 @@ func (w *walk) source(c script.Command) {
 		w.conda.hasFunction = true
 	case isSoughtOnPath && script.Among(name, "activate deactivate"):
 		w.sourceActivate(c)
-	case isSoughtOnPath && !w.lacksOnPath(c, name):
+	case isSoughtOnPath && !w.tools.lacksOnPath(c, name):
 		w.sourceUnread()
 	case isProfile(file.Text):
 		w.useProfile()
@@ -77,7 +77,7 @@ func (w *walk) activateByScript(c script.Command, file script.Word) {
 	path, known := w.files.absolute(c.Dir, file)
 	if l, lacks := w.files.lacks(path); known && lacks {
 		w.report(c, Problem{
-			Kind: MissingEnvironment, Fix: w.fileAdvice(file.Text, l, correctPath(l)),
+			Kind: MissingEnvironment, Fix: w.files.fileAdvice(file.Text, l, correctPath(l)),
 			Message: "there is no environment to activate at " + filepath.Dir(filepath.Dir(file.Text)),
 		})
 	}
@@ -88,7 +88,7 @@ func (w *walk) activateByScript(c script.Command, file script.Word) {
 	}
 	prefix := filepath.Join(path, "../..")
 	w.tools.addFolders(filepath.Dir(path))
-	if isCondaEnvironment(&w.files, prefix) {
+	if isCondaEnvironment(w.files, prefix) {
 		w.conda.hook(prefix)
 		w.activateNamed(c, operands(c.Args()[1:]))
 		return

@@ -26,7 +26,8 @@ func exportsAll(r *job.Request) bool {
 
 // checkStep finds the first step that inherits an --export without ALL, and so loses what the script has set up.
 func (w *walk) checkStep(c script.Command) {
-	if exportsAll(w.request) || w.steps.told || !w.steps.hasSetup || !c.Sure || w.getenv("SRUN_EXPORT_ENV") != "" {
+	inheritsExport := !exportsAll(w.request) && !w.steps.told && w.getenv("SRUN_EXPORT_ENV") == ""
+	if !inheritsExport || !w.steps.hasSetup || !c.Sure {
 		return
 	}
 	i := slices.IndexFunc(c.OwnRunners(), func(r script.Runner) bool {

@@ -2,9 +2,7 @@ package preflight
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -13,105 +11,31 @@ import (
 
 	"gsub/internal/disk"
 	"gsub/internal/job"
-	"gsub/internal/nearest"
 	"gsub/internal/phrase"
 	"gsub/internal/script"
 )
 
 const (
-	maxScriptSize = 1 << 20
-	maxShellRuns  = 12 // for one job
+	maxShellRuns = 12 // for one job
 	// systemFolders hold the only shells that are run. Any other may be the user's own program.
 	systemFolders = "/bin /usr/bin"
 )
 
-// checkOwnScript looks at the job's interpreter, and has it judge the script's syntax.
-func (w *walk) checkOwnScript() {
-	s := w.request.Script
-	own := shellOf(s)
-	if problem, found := w.missingInterpreter(s.Text); found && !s.Wrapped {
-		w.problems = append(w.problems, problem)
-	} else if problem, found := w.syntaxError(own, s); found {
-		w.problems = append(w.problems, problem)
-	}
+// syntaxChecker has a real shell judge a script without running it.
+type syntaxChecker struct {
+	files *files
+	tools *tools
+	runs  int // of a shell, so far
 }
 
-// missingInterpreter finds a #! line with a slip in it. Any other program may be on the nodes.
-func (w *walk) missingInterpreter(text string) (Problem, bool) {
-	line, _, _ := strings.Cut(text, "\n")
-	words := strings.Fields(strings.TrimPrefix(line, "#!"))
-	if len(words) == 0 || !strings.HasPrefix(line, "#!") {
-		return Problem{}, false
-	}
-	path, known := w.files.absolute(w.request.Dir, script.Word{Text: words[0]})
-	if _, err := w.Disk.Stat(path); !known || !errors.Is(err, fs.ErrNotExist) {
-		return Problem{}, false
-	}
-	problem := Problem{
-		Kind: MissingFile, Place: script.Place{Line: 1},
-		Message: fmt.Sprintf("there is no interpreter %s, so the job cannot start", words[0]),
-	}
-	meant, found := nearest.Slip(words[0], []string{"/bin/bash", "/usr/bin/bash", "/bin/sh", "/usr/bin/env"})
-	if script.Among(words[0], shells) {
-		meant, found = "/bin/"+words[0], true
-	}
-	isOtherShell := filepath.IsAbs(words[0]) && script.Among(script.BaseName(words[0]), "zsh ksh csh tcsh dash ash")
-	if found && !isOtherShell {
-		problem.Fix = "write #!" + strings.Join(append([]string{meant}, words[1:]...), " ")
-		return problem, true
-	}
-	l, lacks := w.files.lacks(path)
-	problem.Fix = correctPath(l)
-	return problem, lacks
-}
-
-func (w *walk) readCalled(c script.Command, file script.Word) (string, bool) {
-	path, known := w.files.absolute(c.Dir, file)
-	if !known || c.LeavesDir() {
-		return "", false
-	}
-	text, err := w.Disk.ReadFile(path, maxScriptSize)
-	return text, err == nil
-}
-
-// checkCalledScript judges a script that the job sources or runs. With no shell given, its #! line names one.
-func (w *walk) checkCalledScript(c script.Command, called shell, file script.Word) {
-	isInstalled := file == c.Program[0] && (!strings.Contains(file.Text, "/") || script.Among(script.BaseName(file.Text), shells))
-	if !c.Sure || w.files.anyMade || isInstalled {
-		return
-	}
-	text, isRead := w.readCalled(c, file)
-	if !isRead || w.files.wrote(w.files.resolved(filepath.Join(c.Dir, file.Text))) {
-		return
-	}
-	if called.path == "" {
-		called = shellOf(job.Script{Text: text})
-	}
-	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(first, "\r") && called.path != "" {
-		w.report(c, Problem{
-			Kind: SyntaxError, Message: file.Text + " has Windows line ends (CRLF), which break its commands",
-			Fix: fmt.Sprintf(`remove them with: sed -i 's/\r$//' %s`, phrase.ShellWord(file.Text)),
-		})
-		return
-	}
-	// What the reader could follow is valid bash.
-	if c.Followed && !script.Among(called.name(), "sh dash") {
-		return
-	}
-	if problem, found := w.syntaxError(called, job.Script{Name: file.Text, Text: text}); found {
-		problem.Message = fmt.Sprintf("%s, on line %d of %s", problem.Message, problem.Place.Line, file.Text)
-		w.report(c, problem)
-	}
-}
-
-// syntaxError asks a shell whether it can read a script.
-func (w *walk) syntaxError(sh shell, s job.Script) (Problem, bool) {
+// firstError asks a shell whether it can read a script.
+func (c *syntaxChecker) firstError(sh shell, s job.Script) (Problem, bool) {
 	// An alias may stand for any piece of syntax.
 	if len(s.Text) > maxScriptSize || strings.Contains(s.Text, "expand_aliases") {
 		return Problem{}, false
 	}
-	line, why, found := w.complaint(sh, s.Text)
-	if !found || w.exitsBefore(sh, s.Text, line) {
+	line, why, found := c.complaint(sh, s.Text)
+	if !found || c.exitsBefore(sh, s.Text, line) {
 		return Problem{}, false
 	}
 	fix := "correct it"
@@ -133,7 +57,7 @@ func (w *walk) syntaxError(sh shell, s job.Script) (Problem, bool) {
 }
 
 // exitsBefore reports whether the script is whole up to an exit above a line. People keep notes and data below one.
-func (w *walk) exitsBefore(sh shell, text string, last int) bool {
+func (c *syntaxChecker) exitsBefore(sh shell, text string, last int) bool {
 	end, number := 0, 0
 	for line := range strings.Lines(text) {
 		end, number = end+len(line), number+1
@@ -145,7 +69,7 @@ func (w *walk) exitsBefore(sh shell, text string, last int) bool {
 		if words[0] != "exit" && !replacesShell {
 			continue
 		}
-		if _, _, found := w.complaint(sh, text[:end]); !found {
+		if _, _, found := c.complaint(sh, text[:end]); !found {
 			return true
 		}
 	}
@@ -153,26 +77,27 @@ func (w *walk) exitsBefore(sh shell, text string, last int) bool {
 }
 
 // complaint runs a shell in its no-execute mode, and returns its first syntax error.
-func (w *walk) complaint(sh shell, text string) (line int, why string, found bool) {
+func (c *syntaxChecker) complaint(sh shell, text string) (line int, why string, found bool) {
 	program := sh.path
 	if !strings.Contains(program, "/") {
 		program = "/bin/" + program
 	}
-	if !script.Among(sh.name(), shells) || !script.Among(filepath.Dir(program), systemFolders) || w.shellRuns == maxShellRuns {
+	isSystemShell := script.Among(sh.name(), shells) && script.Among(filepath.Dir(program), systemFolders)
+	if !isSystemShell || c.runs == maxShellRuns {
 		return 0, "", false
 	}
-	w.shellRuns++
+	c.runs++
 	args := []string{"-n"}
 	switch {
 	case sh.name() == "zsh":
 		args = append(args, "-f")
-	case sh.name() == "bash" || w.isBash(sh):
+	case sh.name() == "bash" || c.files.isBash(sh):
 		// These patterns are syntax errors until a command turns them on, and no command is run.
-		if w.tools.hasProfile || script.ContainsAny(text, "extglob", "source ", "\n. ") {
+		if c.tools.hasProfile || script.ContainsAny(text, "extglob", "source ", "\n. ") {
 			args = append(args, "-O", "extglob")
 		}
 	}
-	output, _ := disk.Within(w.Disk, func() (string, error) { return runShell(program, args, text), nil })
+	output, _ := disk.Within(c.files.disk, func() (string, error) { return runShell(program, args, text), nil })
 	return parseComplaint(output)
 }
 

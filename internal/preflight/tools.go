@@ -13,6 +13,7 @@ import (
 
 // tools is where the job's shell finds its commands. Nothing is ever taken out, so it errs towards finding them.
 type tools struct {
+	files     *files
 	path      []string // every folder that has been on PATH
 	inherited int      // how many of them came from the submitter
 	onPath    map[string]bool
@@ -30,9 +31,9 @@ type tools struct {
 // maxPathFolders keeps the time of a look-up bounded.
 const maxPathFolders = 200
 
-func newTools(in Inspector) tools {
-	t := tools{
-		onPath: map[string]bool{}, defined: map[string]bool{}, found: map[string]bool{},
+func newTools(in Inspector, f *files) *tools {
+	t := &tools{
+		files: f, onPath: map[string]bool{}, defined: map[string]bool{}, found: map[string]bool{},
 		modules: modules.New(in.Disk, in.getenv), pathUnknown: in.getenv("PATH") == "",
 	}
 	t.addFolders(filepath.SplitList(in.getenv("PATH"))...)
@@ -100,39 +101,39 @@ func (t *tools) lacksFunction(name string) bool {
 }
 
 // lacksOnPath reports whether the job's shell is sure to find no command by this name.
-func (w *walk) lacksOnPath(c script.Command, name string) bool {
-	t := &w.tools
-	if t.found[name] || t.defined[name] || t.pathUnknown || t.anyInstalled || t.hasProfile || t.hasUnread {
+func (t *tools) lacksOnPath(c script.Command, name string) bool {
+	mayHaveAnyCommand := t.pathUnknown || t.anyInstalled || t.hasProfile || t.hasUnread
+	if t.found[name] || t.defined[name] || mayHaveAnyCommand {
 		return false
 	}
 	// Modulefiles are opened only for a command that the plain PATH lacks.
 	for i, folder := range t.path {
-		if w.mayHold(c, folder, name, i < t.inherited) {
+		if t.files.mayHold(c, folder, name, i < t.inherited) {
 			t.found[name] = filepath.IsAbs(folder)
 			return false
 		}
 	}
 	effects := t.modules.Effects()
-	holdsIt := func(folder string) bool { return w.mayHold(c, folder, name, false) }
+	holdsIt := func(folder string) bool { return t.files.mayHold(c, folder, name, false) }
 	t.found[name] = !t.lacksFunction(name) || effects.PathUnknown || slices.ContainsFunc(effects.Path, holdsIt)
 	return !t.found[name]
 }
 
 // mayHold reports whether a folder of PATH may have a command when the job looks for it.
-func (w *walk) mayHold(c script.Command, folder, name string, inherited bool) bool {
-	path, known := w.files.absolute(c.Dir, script.Word{Text: filepath.Join(folder, name)})
+func (f *files) mayHold(c script.Command, folder, name string, inherited bool) bool {
+	path, known := f.absolute(c.Dir, script.Word{Text: filepath.Join(folder, name)})
 	if !known {
 		return true
 	}
-	if _, err := w.Disk.Stat(path); err == nil || !errors.Is(err, fs.ErrNotExist) {
+	if _, err := f.disk.Stat(path); err == nil || !errors.Is(err, fs.ErrNotExist) {
 		// A folder that the user may not enter is as closed to the job.
 		return !errors.Is(err, fs.ErrPermission)
 	}
-	l, err := w.files.locate(path)
-	if err != nil || w.files.wrote(l.path()) || (w.files.anyMade && !filepath.IsAbs(folder)) {
+	l, err := f.locate(path)
+	if err != nil || f.wrote(l.path()) || (f.anyMade && !filepath.IsAbs(folder)) {
 		return true
 	}
 	// A tree that this machine lacks may be on the nodes. Most people's PATH also names a few folders that are nowhere.
 	isStale := inherited && (strings.Count(l.rest, "/") == 1 || strings.HasPrefix(folder, "/snap/"))
-	return l.rest != name && !w.files.isShared(l) && !isStale
+	return l.rest != name && !f.isShared(l) && !isStale
 }

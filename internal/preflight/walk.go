@@ -14,20 +14,26 @@ type walk struct {
 	Inspector
 	request *job.Request
 
-	files files
-	tools tools
-	conda conda
-	steps steps
+	files  *files
+	tools  *tools
+	conda  conda
+	steps  steps
+	syntax syntaxChecker
 
 	// running is the script that the job has started, while the commands that are visited are that script's.
 	running *script.Command
 
-	shellRuns int // of a shell in its no-execute mode
-	problems  []Problem
+	problems []Problem
 }
 
 func newWalk(in Inspector, r *job.Request) *walk {
-	w := &walk{Inspector: in, request: r, files: newFiles(in), tools: newTools(in), conda: newConda(in)}
+	f := newFiles(in)
+	f.scriptFolder = filepath.Dir(r.Script.Path)
+	t := newTools(in, f)
+	w := &walk{
+		Inspector: in, request: r, files: f, tools: t,
+		conda: newConda(in, f, t), syntax: syntaxChecker{files: f, tools: t},
+	}
 	// Another job, or the user, has time to make whatever this one lacks.
 	if r.Has("dependency", "hold", "begin") {
 		w.files.anyMade, w.tools.anyInstalled = true, true
@@ -153,7 +159,7 @@ func (w *walk) startShell(s shell) {
 	case s.name() == "bash" && startup != "":
 		w.useProfile()
 	}
-	if s.name() == "bash" || w.isBash(s) {
+	if s.name() == "bash" || w.files.isBash(s) {
 		for _, assignment := range w.Env {
 			if rest, isFunction := strings.CutPrefix(assignment, "BASH_FUNC_"); isFunction {
 				w.tools.define(rest[:strings.IndexAny(rest+"=", "%(=")])
@@ -163,8 +169,8 @@ func (w *walk) startShell(s shell) {
 }
 
 // isBash reports whether sh is another name for bash here. Only bash takes functions from its environment.
-func (w *walk) isBash(s shell) bool {
-	return s.name() == "sh" && script.BaseName(w.files.resolved("/bin/sh")) != "dash"
+func (f *files) isBash(s shell) bool {
+	return s.name() == "sh" && script.BaseName(f.resolved("/bin/sh")) != "dash"
 }
 
 // useProfile notes that the user's login files run, which may define any command and change the folder.
@@ -194,7 +200,7 @@ func (w *walk) enterCalledShell(c script.Command) {
 			file = args[0]
 		}
 	case c.Followed && strings.Contains(program.Text, "/"):
-		text, _ := w.readCalled(c, file)
+		text, _ := w.files.readCalled(c, file)
 		called = shellOf(job.Script{Text: text})
 		if called.path == "" {
 			return

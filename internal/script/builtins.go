@@ -40,48 +40,48 @@ func (r *reader) builtin(c Command) (followed bool) {
 	return false
 }
 
-func (r *reader) shift(count string) {
-	r.readsArguments = r.readsArguments || !r.ownArgs
-	elements, n := r.variables.get(arguments).elements, number(count)
+func (s *shellState) shift(count string) {
+	s.readsArguments = s.readsArguments || !s.ownArgs
+	elements, n := s.variables.get(arguments).elements, number(count)
 	if count == "" {
 		n = 1
 	}
 	if n > 0 && n <= len(elements) {
-		r.variables.put(arguments, array(elements[n:]))
+		s.variables.put(arguments, array(elements[n:]))
 	} else {
-		r.variables.forget(arguments, Place{})
+		s.variables.forget(arguments, Place{})
 	}
 }
 
 // changeDir keeps the folder in PWD, and what pushd has saved in DIRSTACK.
-func (r *reader) changeDir(c Command) {
+func (s *shellState) changeDir(c Command) {
 	args := c.Args()
 	for len(args) > 0 && Among(args[0].Text, "-L -P -e --") {
 		args = args[1:]
 	}
-	here, target := r.variables.get("PWD").value, unknown
+	here, target := s.variables.get("PWD").value, unknown
 	switch {
 	case c.name() == "popd":
-		if saved := r.variables.get("DIRSTACK").elements; len(args) == 0 && len(saved) > 0 {
+		if saved := s.variables.get("DIRSTACK").elements; len(args) == 0 && len(saved) > 0 {
 			target = saved[0]
-			r.variables.put("DIRSTACK", array(saved[1:]))
+			s.variables.put("DIRSTACK", array(saved[1:]))
 		}
 	case len(args) == 0 && c.name() == "cd":
-		target = r.variables.get("HOME").value
+		target = s.variables.get("HOME").value
 	case len(args) == 1 && !args[0].Pattern && !hasAnyPrefix(args[0].Text, "-", "+"):
 		target = args[0].Text
 	}
 	if c.name() == "pushd" {
 		const deepest = 16
-		saved := r.variables.get("DIRSTACK").elements
-		r.variables.put("DIRSTACK", array(append([]string{here}, saved[:min(len(saved), deepest)]...)))
+		saved := s.variables.get("DIRSTACK").elements
+		s.variables.put("DIRSTACK", array(append([]string{here}, saved[:min(len(saved), deepest)]...)))
 	}
 
 	dir, sure := locate(here, target)
 	if !sure {
 		dir = guess(dir)
 	}
-	r.variables.put("PWD", variable{value: dir, exported: true})
+	s.variables.put("PWD", variable{value: dir, exported: true})
 }
 
 func (r *reader) eval(c Command) (followed bool) {

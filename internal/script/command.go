@@ -35,6 +35,7 @@ type Command struct {
 	Depth int
 
 	call       call
+	likelyDir  string // where its files are sought: Dir, or a guess at it
 	slip       *ContainerSlip
 	poolIsIdle bool
 	inner      int          // how many of the next commands are those of its function, file or text

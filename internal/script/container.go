@@ -84,13 +84,13 @@ type ContainerSlip struct {
 }
 
 // slipIn finds the word that is out of place in a command's call of a container, or returns nil.
-func (r *reader) slipIn(c Command) *ContainerSlip {
+func (f *files) slipIn(c Command) *ContainerSlip {
 	for _, runner := range c.OwnRunners() {
 		if !runner.row.isContainer {
 			continue
 		}
 		kind, word := runner.slip()
-		if kind == 0 || (kind == NoImage && r.mayBeImage(c, word.Text)) {
+		if kind == 0 || (kind == NoImage && f.mayBeImage(c, word.Text)) {
 			continue
 		}
 		slip := ContainerSlip{Place: c.Place, Kind: kind, Name: runner.containerName(), Word: word.Typed, Sure: c.Sure}
@@ -103,12 +103,12 @@ func (r *reader) slipIn(c Command) *ContainerSlip {
 }
 
 // mayBeImage reports whether an image or its folder has been named after the program that it holds.
-func (r *reader) mayBeImage(c Command, name string) bool {
+func (f *files) mayBeImage(c Command, name string) bool {
 	if hasScriptSuffix(name) || strings.Contains(name, "/") {
 		return false
 	}
-	file, _ := locate(r.dirOf(c), name)
-	return r.files.written[name] || (file != "" && r.mayExist(file))
+	file, _ := locate(c.likelyDir, name)
+	return f.written[name] || (file != "" && f.mayExist(file))
 }
 
 func (r Runner) slip() (SlipKind, Word) {

@@ -12,6 +12,18 @@ import (
 // expansion is not used, since it has no way to say that a value is unknown.
 const maxValue = 16 << 10
 
+// expander turns typed words into their values, as far as the shell's state tells them.
+type expander struct {
+	*shellState
+	inner statementReader
+}
+
+// statementReader reads the commands that stand inside a word, as in $(...) or ${NAME:-$(...)}.
+type statementReader interface {
+	bracketed(list []*syntax.Stmt) []Command
+	maybe(read func())
+}
+
 // fields gathers the words into which one typed word expands.
 type fields struct {
 	done    []string
@@ -58,23 +70,23 @@ func (f *fields) addValues(values []string, quoted bool) {
 }
 
 // expandWords does to a command's words what the shell would, but for patterns.
-func (r *reader) expandWords(typed []*syntax.Word) []Word {
+func (e expander) expandWords(typed []*syntax.Word) []Word {
 	words := make([]Word, 0, len(typed))
 	for _, word := range typed {
-		if text, isPlain := plainText(word); isPlain && !r.isSpent() {
-			r.words++
-			words = append(words, r.newWord(word, text, false))
+		if text, isPlain := plainText(word); isPlain && !e.isSpent() {
+			e.words++
+			words = append(words, e.newWord(word, text, false))
 			continue
 		}
 		f := fields{split: true}
-		r.expandParts(&f, word.Parts, false)
+		e.expandParts(&f, word.Parts, false)
 		f.end()
-		r.words += max(1, len(f.done))
-		if r.isSpent() {
+		e.words += max(1, len(f.done))
+		if e.isSpent() {
 			break
 		}
 		for _, text := range f.done {
-			words = append(words, r.newWord(word, text, f.pattern))
+			words = append(words, e.newWord(word, text, f.pattern))
 		}
 	}
 	return words
@@ -93,45 +105,45 @@ func plainText(word *syntax.Word) (string, bool) {
 }
 
 // expandText expands a word that is not split, such as the value in an assignment.
-func (r *reader) expandText(word *syntax.Word) Word {
+func (e expander) expandText(word *syntax.Word) Word {
 	if word == nil || len(word.Parts) == 0 {
 		return Word{}
 	}
 	var f fields
-	r.expandParts(&f, word.Parts, false)
-	return r.newWord(word, f.current.String(), f.pattern)
+	e.expandParts(&f, word.Parts, false)
+	return e.newWord(word, f.current.String(), f.pattern)
 }
 
-func (r *reader) newWord(word *syntax.Word, text string, pattern bool) Word {
+func (e expander) newWord(word *syntax.Word, text string, pattern bool) Word {
 	line := int(word.Pos().Line())
-	if r.textDepth > 0 {
-		line = r.outer.Line
+	if e.textDepth > 0 {
+		line = e.outer.Line
 	}
-	return Word{Text: text, Typed: r.source.typed(word), Line: line, Pattern: pattern, offset: int(word.Pos().Offset())}
+	return Word{Text: text, Typed: e.source.typed(word), Line: line, Pattern: pattern, offset: int(word.Pos().Offset())}
 }
 
-func (r *reader) expandRedirects(typed []*syntax.Redirect) []Redirect {
+func (e expander) expandRedirects(typed []*syntax.Redirect) []Redirect {
 	var redirects []Redirect
 	for _, redirect := range typed {
-		expanded := Redirect{Op: redirect.Op.String(), Target: r.expandText(redirect.Word)}
+		expanded := Redirect{Op: redirect.Op.String(), Target: e.expandText(redirect.Word)}
 		if redirect.N != nil {
 			expanded.Descriptor = redirect.N.Value
 		}
 		redirects = append(redirects, expanded)
 		if redirect.Hdoc != nil {
-			r.passOver(redirect.Hdoc)
+			e.passOver(redirect.Hdoc)
 		}
 	}
 	return redirects
 }
 
-func (r *reader) expandParts(f *fields, parts []syntax.WordPart, quoted bool) {
+func (e expander) expandParts(f *fields, parts []syntax.WordPart, quoted bool) {
 	for i, part := range parts {
 		switch p := part.(type) {
 		case *syntax.Lit:
 			text := unescape(p.Value, quoted)
 			if !quoted && i == 0 && strings.HasPrefix(p.Value, "~") {
-				text = r.expandTilde(text)
+				text = e.expandTilde(text)
 			}
 			f.pattern = f.pattern || (!quoted && isPattern(p.Value))
 			f.add(text)
@@ -143,13 +155,13 @@ func (r *reader) expandParts(f *fields, parts []syntax.WordPart, quoted bool) {
 			}
 		case *syntax.DblQuoted:
 			f.started = f.started || len(p.Parts) == 0
-			r.expandParts(f, p.Parts, true)
+			e.expandParts(f, p.Parts, true)
 		default:
-			values := r.substitute(p)
+			values := e.substitute(p)
 			for _, value := range values {
-				r.words += len(value) / 32
+				e.words += len(value) / 32
 			}
-			if !r.isSpent() {
+			if !e.isSpent() {
 				f.addValues(values, quoted)
 			}
 		}
@@ -161,10 +173,10 @@ func isPattern(text string) bool {
 	return hasBraces || (strings.ContainsAny(text, "*?[") && text != "[")
 }
 
-func (r *reader) expandTilde(text string) string {
+func (e expander) expandTilde(text string) string {
 	user, _, _ := strings.Cut(text, "/")
 	if user == "~" {
-		return r.variables.get("HOME").value + text[1:]
+		return e.variables.get("HOME").value + text[1:]
 	}
 	return unknown + text[len(user):]
 }
@@ -184,22 +196,20 @@ func unescape(text string, quoted bool) string {
 	return out.String()
 }
 
-func (r *reader) substitute(part syntax.WordPart) []string {
+func (e expander) substitute(part syntax.WordPart) []string {
 	switch p := part.(type) {
 	case *syntax.ParamExp:
-		return r.parameter(p)
+		return e.parameter(p)
 	case *syntax.CmdSubst:
-		first := len(r.commands)
-		r.bracketed(p.Stmts)
-		return []string{outputOf(r.commands[first:])}
+		return []string{outputOf(e.inner.bracketed(p.Stmts))}
 	case *syntax.ProcSubst:
-		r.bracketed(p.Stmts)
+		e.inner.bracketed(p.Stmts)
 		return []string{"/dev/fd/" + unknown}
 	case *syntax.ArithmExp:
-		if n, known := r.calculate(p.X); known {
+		if n, known := e.calculate(p.X); known {
 			return []string{strconv.Itoa(n)}
 		}
-		r.passOver(p)
+		e.passOver(p)
 	}
 	return []string{unknown}
 }
@@ -236,162 +246,4 @@ func outputOf(commands []Command) string {
 		likely = path.Dir(likely)
 	}
 	return guess(likely)
-}
-
-// parameter expands $NAME and ${...}.
-func (r *reader) parameter(p *syntax.ParamExp) []string {
-	name, index := p.Param.Value, ""
-	if word, ok := p.Index.(*syntax.Word); ok {
-		index = word.Lit()
-	}
-	if Among(name, "@ * #") || number(name) > 0 {
-		r.readsArguments = r.readsArguments || !r.ownArgs
-	}
-	switch {
-	case name == "@" || name == "*":
-		name, index = arguments, name
-	case number(name) > 0:
-		name, index = arguments, strconv.Itoa(number(name)-1)
-	case p.Index != nil && index == "":
-		index = unknown
-	}
-
-	v := r.variables.get(name)
-	isReshaped := p.Excl || p.Length || p.Width || p.Slice != nil || p.Repl != nil
-	isWhole := index == "@" || index == "*"
-	switch {
-	case isWhole && (isReshaped || p.Exp != nil || v.elements == nil):
-		r.passOverOperands(p)
-		return []string{unknownOptions}
-	case isReshaped:
-		r.passOverOperands(p)
-		return []string{unknown}
-	case index == "@":
-		return v.elements
-	case index == "*":
-		return []string{strings.Join(v.elements, " ")}
-	}
-	value := v.element(index)
-	if p.Exp != nil {
-		value = r.withOperator(name, value, p)
-	}
-	if value == unknown && holdsOptions(name) {
-		value = unknownOptions
-	}
-	return []string{value}
-}
-
-func (v variable) element(index string) string {
-	switch n := number(index); {
-	case index == "" || index == "0":
-		return v.value
-	case n == 0 || v.elements == nil:
-		return unknown
-	case n < len(v.elements):
-		return v.elements[n]
-	}
-	return ""
-}
-
-// withOperator expands ${NAME:-default} and its kin.
-func (r *reader) withOperator(name, value string, p *syntax.ParamExp) string {
-	var operand string
-	r.maybe(func() { operand = r.expandText(p.Exp.Word).Text })
-	isEmpty := value == "" || value == unset
-	switch p.Exp.Op {
-	case syntax.DefaultUnsetOrNull, syntax.AssignUnsetOrNull:
-		if isEmpty {
-			value = operand
-		} else if value == unknown {
-			value = guess(operand)
-		}
-		if p.Exp.Op == syntax.AssignUnsetOrNull {
-			r.variables.assign(name, variable{value: value, place: r.placeOf(p)})
-		}
-		return value
-	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
-		if !isEmpty {
-			return value
-		}
-	case syntax.RemSmallSuffix:
-		if operand == "/*" && isKnown(value) && strings.Contains(value, "/") {
-			return value[:strings.LastIndexByte(value, '/')]
-		}
-	case syntax.AssignUnset:
-		r.variables.forget(name, r.placeOf(p))
-	default:
-	}
-	return unknown
-}
-
-func (r *reader) passOverOperands(p *syntax.ParamExp) {
-	if p.Exp != nil && p.Exp.Word != nil {
-		r.maybe(func() { r.passOver(p.Exp.Word) })
-	}
-}
-
-func holdsOptions(name string) bool {
-	return name == arguments || ContainsAny(strings.ToUpper(name), "ARG", "OPT", "FLAG", "PARAM", "EXTRA", "THREAD")
-}
-
-// passOver reads a test, a sum or a here-document only for the commands in it and the variables that it sets.
-func (r *reader) passOver(node syntax.Node) {
-	forget := func(target syntax.ArithmExpr) {
-		if word, ok := target.(*syntax.Word); ok && word.Lit() != "" {
-			r.variables.forget(word.Lit(), r.placeOf(word))
-		}
-	}
-	syntax.Walk(node, func(inner syntax.Node) bool {
-		switch n := inner.(type) {
-		case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ParamExp:
-			r.words++
-			r.substitute(n.(syntax.WordPart))
-			return false
-		case *syntax.UnaryArithm:
-			if n.Op == syntax.Inc || n.Op == syntax.Dec {
-				forget(n.X)
-			}
-		case *syntax.BinaryArithm:
-			operator := n.Op.String()
-			if strings.HasSuffix(operator, "=") && !Among(operator, "== != <= >=") {
-				forget(n.X)
-			}
-		}
-		return !r.isSpent()
-	})
-}
-
-// calculate works out sums and products of counts.
-func (r *reader) calculate(expression syntax.ArithmExpr) (n int, known bool) {
-	r.words++
-	switch e := expression.(type) {
-	case *syntax.ParenArithm:
-		return r.calculate(e.X)
-	case *syntax.Word:
-		text := e.Lit()
-		if p, ok := e.Parts[0].(*syntax.ParamExp); ok && len(e.Parts) == 1 {
-			text = strings.Join(r.parameter(p), " ")
-		}
-		if syntax.ValidName(text) {
-			text = r.variables.get(text).value
-		}
-		return number(text), strconv.Itoa(number(text)) == text
-	case *syntax.BinaryArithm:
-		a, knownA := r.calculate(e.X)
-		b, knownB := r.calculate(e.Y)
-		switch {
-		case e.Op == syntax.Add:
-			n = a + b
-		case e.Op == syntax.Sub:
-			n = a - b
-		case e.Op == syntax.Mul:
-			n = a * b
-		case e.Op == syntax.Quo && b > 0:
-			n = a / b
-		default:
-			return 0, false
-		}
-		return n, knownA && knownB && n >= 0 && n < maxCount
-	}
-	return 0, false
 }

@@ -28,6 +28,9 @@ const (
 
 // files is what the reader has seen of other files than the job's script.
 type files struct {
+	disk   Files // nil where no files are read
+	budget *budget
+
 	read       map[string]*source // by absolute path
 	written    map[string]bool    // the names, without their folders, of files that the job writes
 	texts      map[string]string  // by the name that messages use
@@ -54,33 +57,25 @@ func locate(dir, name string) (file string, sure bool) {
 	}
 	sure = isKnown(file)
 	file = strings.ReplaceAll(file, guessed, "")
-	if !isKnown(file) || !path.IsAbs(file) || name == "" || (dir == "" && !path.IsAbs(name)) {
+	lacksFolder := dir == "" && !path.IsAbs(name)
+	if !isKnown(file) || !path.IsAbs(file) || name == "" || lacksFolder {
 		return "", false
 	}
 	return path.Clean(file), sure
 }
 
-// dirOf returns a command's folder. Where that is unknown, the job has most likely a copy of the one that it starts in.
-func (r *reader) dirOf(c Command) string {
-	dir := r.variables.get("PWD").value
-	if c.LeavesDir() || strings.Contains(dir, unknown) {
-		return guess(r.setting.Dir)
-	}
-	return dir
-}
-
 // peek reads the start of a file, which is enough to tell a script from a binary.
-func (r *reader) peek(file string) (string, error) {
-	r.words++
-	return r.setting.Files.ReadFile(file, firstBytes)
+func (f *files) peek(file string) (string, error) {
+	f.budget.words++
+	return f.disk.ReadFile(file, firstBytes)
 }
 
 // mayExist is false only for a file that is surely absent, or where no files are read.
-func (r *reader) mayExist(file string) bool {
-	if r.setting.Files == nil {
+func (f *files) mayExist(file string) bool {
+	if f.disk == nil {
 		return false
 	}
-	_, err := r.peek(file)
+	_, err := f.peek(file)
 	return !isAbsent(err)
 }
 
@@ -88,43 +83,42 @@ func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
 // open reads a file that a command starts with a shell or, if that is "", by the file's own #! line or suffix.
 // It keeps the code of any language for searching, and notes a file that could not be read.
-func (r *reader) open(c Command, name Word, shell string) calledFile {
-	if r.setting.Files == nil || r.isSpent() {
+func (s *shellState) open(c Command, name Word, shell string) calledFile {
+	if s.setting.Files == nil || s.isSpent() {
 		return calledFile{}
 	}
-	file, sure := locate(r.dirOf(c), name.Text)
+	file, sure := locate(c.likelyDir, name.Text)
 	if file == "" || name.Pattern {
-		if !r.installed { // the wrapper of an installed program goes on to that program
-			r.files.giveUp(cmp.Or(name.Typed, "a script"), "its name is known only when the job runs")
+		if !s.installed { // the wrapper of an installed program goes on to that program
+			s.files.giveUp(cmp.Or(name.Typed, "a script"), "its name is known only when the job runs")
 		}
 		return calledFile{}
 	}
-	shown := strings.TrimPrefix(file, r.setting.Dir+"/")
-	s, seen := r.files.read[file]
+	shown := strings.TrimPrefix(file, s.setting.Dir+"/")
+	loaded, seen := s.files.read[file]
 	if !seen {
-		s = r.load(file, shown, shell)
+		loaded = s.files.load(file, shown, shell)
 	}
-	if s == nil || s.tree == nil {
+	if loaded == nil || loaded.tree == nil {
 		return calledFile{}
 	}
-	if r.fileDepth == maxFileDepth {
-		r.files.giveUp(shown, fmt.Sprintf("it is more than %d scripts deep", maxFileDepth))
+	if s.fileDepth == maxFileDepth {
+		s.files.giveUp(shown, fmt.Sprintf("it is more than %d scripts deep", maxFileDepth))
 		return calledFile{}
 	}
-	run := *s
-	run.shell = cmp.Or(shell, s.shell)
-	return calledFile{source: &run, name: shown, typed: name.Text, sure: sure && !r.files.written[BaseName(file)]}
+	run := *loaded
+	run.shell = cmp.Or(shell, loaded.shell)
+	return calledFile{source: &run, name: shown, typed: name.Text, sure: sure && !s.files.written[BaseName(file)]}
 }
 
-func (r *reader) load(file, shown, shell string) *source {
-	f := &r.files
+func (f *files) load(file, shown, shell string) *source {
 	if !hasScriptSuffix(file) {
-		if start, _ := r.peek(file); isBinary(start) {
+		if start, _ := f.peek(file); isBinary(start) {
 			return nil
 		}
 	}
-	r.words++
-	text, err := r.setting.Files.ReadFile(file, maxFileSize)
+	f.budget.words++
+	text, err := f.disk.ReadFile(file, maxFileSize)
 	var pathError *fs.PathError
 	switch {
 	case isAbsent(err), isBinary(text):

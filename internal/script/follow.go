@@ -152,11 +152,11 @@ func (r *reader) sourceFile(c Command) bool {
 }
 
 // isUsersOwn tells the user's env.sh from a vendor's, which is long and starts no work.
-func (r *reader) isUsersOwn(c Command, name Word) bool {
-	file, _ := locate(r.dirOf(c), name.Text)
+func (s *shellState) isUsersOwn(c Command, name Word) bool {
+	file, _ := locate(c.likelyDir, name.Text)
 	isUnder := func(dir string) bool { return dir != "" && strings.HasPrefix(file, dir+"/") }
 	isVendors := ContainsAny(file, "/spack/", "/oneapi/", "/intel/", "/share/")
-	isNearby := !path.IsAbs(name.Text) || isUnder(r.setting.Dir) || isUnder(r.variables.get("HOME").value)
+	isNearby := !path.IsAbs(name.Text) || isUnder(s.setting.Dir) || isUnder(s.variables.get("HOME").value)
 	return file != "" && isNearby && !isVendors
 }
 
@@ -213,7 +213,7 @@ func (r *reader) search(c Command, name Word) {
 
 // searchIfThere searches a file that the job may not run, so that a name which is unknown counts for nothing.
 func (r *reader) searchIfThere(c Command, name Word) {
-	if file, _ := locate(r.dirOf(c), name.Text); file != "" && !name.Pattern {
+	if file, _ := locate(c.likelyDir, name.Text); file != "" && !name.Pattern {
 		r.search(c, name)
 	}
 }
@@ -228,7 +228,7 @@ func (r *reader) searchPath(c Command) bool {
 	})
 	for _, folder := range folders[:min(len(folders), mostFolders)] {
 		name := folder + "/" + c.name()
-		if r.isReadable(c, name) {
+		if r.files.isReadable(c, name) {
 			installed := r.installed
 			r.installed = true
 			r.search(c, Word{Text: name})
@@ -237,25 +237,25 @@ func (r *reader) searchPath(c Command) bool {
 		}
 	}
 	// srun and mpirun also look in the working folder.
-	if c.ownRunners > 0 && c.Runners[len(c.Runners)-1].row.startsTasks && r.isReadable(c, c.name()) {
+	if c.ownRunners > 0 && c.Runners[len(c.Runners)-1].row.startsTasks && r.files.isReadable(c, c.name()) {
 		return r.runFile(c, c.Program[0], "", c.Args())
 	}
 	return false
 }
 
 // isReadable notes a folder that did not answer, but not one that is closed: the job's shell passes over that too.
-func (r *reader) isReadable(c Command, name string) bool {
-	file, _ := locate(r.dirOf(c), name)
+func (f *files) isReadable(c Command, name string) bool {
+	file, _ := locate(c.likelyDir, name)
 	if file == "" {
 		return false
 	}
-	start, err := r.peek(file)
+	start, err := f.peek(file)
 	if err == nil || start != "" {
 		return true
 	}
 	var refusal *fs.PathError
 	if !isAbsent(err) && !errors.As(err, &refusal) {
-		r.files.giveUp(c.name(), err.Error())
+		f.giveUp(c.name(), err.Error())
 	}
 	return false
 }

@@ -21,13 +21,13 @@ type function struct {
 	running     bool
 }
 
-func (r *reader) define(declaration *syntax.FuncDecl) {
-	if r.functions.byName == nil {
-		r.functions.byName = map[string]*function{}
+func (s *shellState) define(declaration *syntax.FuncDecl) {
+	if s.functions.byName == nil {
+		s.functions.byName = map[string]*function{}
 	}
-	f := &function{declaration: declaration, home: r.frame}
-	r.functions.byName[declaration.Name.Value] = f
-	r.functions.all = append(r.functions.all, f)
+	f := &function{declaration: declaration, home: s.frame}
+	s.functions.byName[declaration.Name.Value] = f
+	s.functions.all = append(s.functions.all, f)
 }
 
 // callFunction reads a function's body in the place of its call.
@@ -67,9 +67,9 @@ func (r *reader) untilReturn(read func()) {
 }
 
 // keepLocal notes the value that a variable gets back when the running function ends.
-func (r *reader) keepLocal(name string) {
-	if _, kept := r.functions.locals[name]; !kept && r.functions.locals != nil {
-		r.functions.locals[name] = r.variables.get(name)
+func (s *shellState) keepLocal(name string) {
+	if _, kept := s.functions.locals[name]; !kept && s.functions.locals != nil {
+		s.functions.locals[name] = s.variables.get(name)
 	}
 }
 

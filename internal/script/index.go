@@ -16,24 +16,24 @@ type Use struct {
 }
 
 // noteIndexUse keeps the first statement that needs the array's index in a job that has none.
-func (r *reader) noteIndexUse(stmt *syntax.Stmt) {
-	if r.indexUse.Sure || r.variables.byName[ArrayIndex].value != unset {
+func (s *shellState) noteIndexUse(stmt *syntax.Stmt) {
+	if s.indexUse.Sure || s.variables.byName[ArrayIndex].value != unset {
 		return
 	}
-	use := Use{Place: r.placeOf(stmt), Sure: !r.unsure && !r.mayHaveReturned}
-	if (use.Sure || r.indexUse.Line == 0) && r.needsIndex(stmt) && !r.source.guards(ArrayIndex) {
-		r.indexUse = use
+	use := Use{Place: s.placeOf(stmt), Sure: !s.unsure && !s.mayHaveReturned}
+	if (use.Sure || s.indexUse.Line == 0) && s.source.needsIndex(stmt) && !s.source.guards(ArrayIndex) {
+		s.indexUse = use
 	}
 }
 
-func (r *reader) needsIndex(stmt *syntax.Stmt) bool {
+func (s *source) needsIndex(stmt *syntax.Stmt) bool {
 	var words []*syntax.Word
 	var assigns []*syntax.Assign
 	switch command := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
 		// A command in a variable is a template's, which may be meant to work with the index and without.
-		isTemplate := len(command.Args) > 0 && strings.HasPrefix(r.source.typed(command.Args[0]), "$") &&
-			!strings.Contains(r.source.typed(command.Args[0]), "/")
+		isTemplate := len(command.Args) > 0 && strings.HasPrefix(s.typed(command.Args[0]), "$") &&
+			!strings.Contains(s.typed(command.Args[0]), "/")
 		if isTemplate || Among(commandName(command), "echo printf : logger") {
 			return false
 		}
@@ -49,20 +49,20 @@ func (r *reader) needsIndex(stmt *syntax.Stmt) bool {
 		}
 	}
 	for _, a := range assigns {
-		if a.Value != nil && a.Name != nil && r.wordNeedsIndex(a.Value) && !r.source.guards(a.Name.Value) {
+		if a.Value != nil && a.Name != nil && s.wordNeedsIndex(a.Value) && !s.guards(a.Name.Value) {
 			return true
 		}
 	}
 	for _, word := range words {
-		if r.wordNeedsIndex(word) {
+		if s.wordNeedsIndex(word) {
 			return true
 		}
 	}
 	return false
 }
 
-func (r *reader) wordNeedsIndex(word *syntax.Word) (needs bool) {
-	typed := r.source.typed(word)
+func (s *source) wordNeedsIndex(word *syntax.Word) (needs bool) {
+	typed := s.typed(word)
 	// Beside the job's id it only makes a name unique, which works without it.
 	if !strings.Contains(typed, ArrayIndex) || ContainsAny(typed, "JOB_ID", "JOBID") {
 		return false

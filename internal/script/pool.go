@@ -21,18 +21,18 @@ func (r *Run) countPool(c Command) {
 }
 
 // poolIsIdle reports whether the workers of a command only wait: for a profile's cluster, a server or a disk.
-func (r *reader) poolIsIdle(c Command) bool {
+func (s *shellState) poolIsIdle(c Command) bool {
 	if c.call.pool == "" {
 		return false
 	}
 	waits := func(arg string) bool {
-		if f := r.functions.byName[arg]; f != nil {
+		if f := s.functions.byName[arg]; f != nil {
 			arg = f.home.source.typed(f.declaration)
-			r.words += len(arg) / 32
+			s.words += len(arg) / 32
 		}
 		return waitsOnOthers(arg)
 	}
-	return anyText(c.Args(), waits) || r.hasProfile(c)
+	return anyText(c.Args(), waits) || s.hasProfile(c)
 }
 
 // waitsOnOthers reports whether an argument names a program or a server that leaves the workers nothing to compute.
@@ -84,14 +84,14 @@ func findPoolOption(args []Word) Count {
 }
 
 // hasProfile reports whether a variable or a folder gives the program options that are not on its command line.
-func (r *reader) hasProfile(c Command) bool {
+func (s *shellState) hasProfile(c Command) bool {
 	for name := range strings.FieldsSeq(c.call.profiles) {
 		if variable, isVariable := strings.CutPrefix(name, "$"); isVariable {
 			_, isGiven := firstNamed(c.Assigns, variable)
-			if isGiven || r.variables.get(variable).exported {
+			if isGiven || s.variables.get(variable).exported {
 				return true
 			}
-		} else if file, _ := locate(r.dirOf(c), name); file != "" && r.mayExist(file) {
+		} else if file, _ := locate(c.likelyDir, name); file != "" && s.files.mayExist(file) {
 			return true
 		}
 	}

@@ -12,40 +12,13 @@ const (
 
 // reader goes through a script's statements as a shell would, and lists the commands in place of running them.
 type reader struct {
-	frame
-	setting   Setting
-	variables *variables
-	functions functions
-	files     files
-	commands  []Command
+	shellState
+	expander expander
+	commands []Command
 
-	flow            flow
-	mayHaveReturned bool // from the current function or sourced file
-	questions       int  // how many commands so far were run for their exit status
-	words           int  // read so far
-	skipped         bool // some statement comes after an exit
-	readsArguments  bool
-	indexUse        Use
-}
-
-// frame is where the reader stands. Each construct that changes it puts the outer one back.
-type frame struct {
-	source    *source
-	file      string // its name; empty for the job's script
-	fileDepth int
-	within    Word  // the word of bash -c or eval whose text is being read
-	outer     Place // of that bash or eval
-	textDepth int
-
-	runners    []Runner
-	depth      int
-	unsure     bool
-	inLoop     bool
-	background bool
-	indirect   bool
-	plainSh    bool
-	ownArgs    bool // $1 is no longer that of the job's script
-	installed  bool // the script was found on the PATH
+	flow      flow
+	questions int  // how many commands so far were run for their exit status
+	skipped   bool // some statement comes after an exit
 }
 
 // flow says whether the next statement runs.
@@ -58,7 +31,9 @@ const (
 )
 
 func readCommands(own *source, setting Setting) *reader {
-	r := &reader{setting: setting, variables: startingVariables(setting)}
+	r := &reader{shellState: shellState{setting: setting, variables: startingVariables(setting)}}
+	r.files = files{disk: setting.Files, budget: &r.budget}
+	r.expander = expander{shellState: &r.shellState, inner: r}
 	if own.tree == nil {
 		return r
 	}
@@ -68,15 +43,6 @@ func readCommands(own *source, setting Setting) *reader {
 	r.statements(own.tree.Stmts)
 	r.readUncalledFunctions()
 	return r
-}
-
-func (r *reader) isSpent() bool { return r.words > maxWords }
-
-func (r *reader) placeOf(node syntax.Node) Place {
-	if r.textDepth > 0 {
-		return r.outer
-	}
-	return Place{File: r.file, Line: int(node.Pos().Line())}
 }
 
 func (r *reader) statements(list []*syntax.Stmt) {
@@ -106,7 +72,7 @@ func (r *reader) redirected(stmt *syntax.Stmt) {
 		r.questions++
 	}
 	r.noteIndexUse(stmt)
-	redirects := r.expandRedirects(stmt.Redirs)
+	redirects := r.expander.expandRedirects(stmt.Redirs)
 	switch command := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
 		r.simple(command, r.newCommand(stmt, redirects))
@@ -132,7 +98,7 @@ func (r *reader) compound(command syntax.Command) {
 	case *syntax.IfClause:
 		r.branches(c)
 	case *syntax.CaseClause:
-		r.expandText(c.Word)
+		r.expander.expandText(c.Word)
 		for _, item := range c.Items {
 			r.maybe(func() { r.statements(item.Stmts) })
 		}
@@ -153,7 +119,7 @@ func (r *reader) compound(command syntax.Command) {
 		r.redirectedInBackground(c.Stmt)
 	default: // [[ ]], (( )) and let
 		r.questions++
-		r.passOver(c)
+		r.expander.passOver(c)
 	}
 }
 
@@ -243,21 +209,23 @@ func (r *reader) subshell(read func()) {
 	r.frame, r.flow, r.mayHaveReturned = outer, flow, mayHaveReturned
 }
 
-// bracketed reads the statements of (...) or $(...).
-func (r *reader) bracketed(list []*syntax.Stmt) {
+// bracketed reads the statements of (...) or $(...), and returns their commands.
+func (r *reader) bracketed(list []*syntax.Stmt) []Command {
+	first := len(r.commands)
 	r.subshell(func() {
 		r.indirect = true
 		r.statements(list)
 	})
+	return r.commands[first:]
 }
 
 func (r *reader) forLoop(c *syntax.ForClause) {
 	if over, ok := c.Loop.(*syntax.WordIter); ok {
-		r.expandWords(over.Items)
+		r.expander.expandWords(over.Items)
 		r.readsArguments = r.readsArguments || (!over.InPos.IsValid() && !r.ownArgs)
 		r.variables.forget(over.Name.Value, r.placeOf(c))
 	} else {
-		r.passOver(c.Loop)
+		r.expander.passOver(c.Loop)
 	}
 	r.loop(func() { r.statements(c.Do) })
 }

@@ -78,7 +78,8 @@ func (b *Body) findRuns() {
 	for i, c := range b.Commands {
 		earlier.note(c)
 		b.Partial = b.Partial || c.Background
-		if c.name() == "source" && c.plainSh && !c.IsFunction && b.Source.Line == 0 && !c.inContainer() {
+		isSourceInSh := c.name() == "source" && c.plainSh && !c.IsFunction
+		if isSourceInSh && b.Source.Line == 0 && !c.inContainer() {
 			b.Source = Run{Place: c.Place, Name: "source", Sure: c.Sure}
 		}
 		if !earlier.counts {
@@ -110,7 +111,8 @@ func (c Command) doesWork() bool {
 	if Among(c.name(), "source . eval") {
 		return !c.Followed && !c.setsUpEnvironment()
 	}
-	return len(c.Program) > 0 && !c.IsFunction && c.call.doesWork() && c.call.gpu != probe && !onlyInforms(c.Args())
+	startsProgram := len(c.Program) > 0 && !c.IsFunction
+	return startsProgram && c.call.doesWork() && c.call.gpu != probe && !onlyInforms(c.Args())
 }
 
 func runOf(c Command, earlier overrides) Run {

@@ -6,8 +6,8 @@ import (
 )
 
 // unwrap looks past a command's runners to its program.
-func (r *reader) unwrap(c *Command) {
-	for len(c.Program) > 0 && !r.isSpent() {
+func (s *shellState) unwrap(c *Command) {
+	for len(c.Program) > 0 && !s.isSpent() {
 		row := programNamed(c.name())
 		if row.role != wrapper {
 			return
@@ -19,10 +19,10 @@ func (r *reader) unwrap(c *Command) {
 			return
 		}
 		runner := Runner{Name: c.name(), Options: options, Place: c.Place, row: row, command: command}
-		if chosen, ok := firstNamed(r.inheritedBy(*c), deviceVariables); ok && runner.Name == "srun" {
+		if chosen, ok := firstNamed(s.inheritedBy(*c), deviceVariables); ok && runner.Name == "srun" {
 			runner.devices = chosen.Value.Text
 		}
-		r.words += len(c.Runners)
+		s.words += len(c.Runners)
 		c.Runners = append(slices.Clip(c.Runners), runner)
 		c.ownRunners++
 		c.Assigns = append(c.Assigns, runner.assignments()...)

@@ -14,13 +14,13 @@ const (
 	watchedVariables = threadVariables + " " + deviceVariables + " " + peerVariables
 )
 
-func (r *reader) newCommand(stmt *syntax.Stmt, redirects []Redirect) Command {
+func (s *shellState) newCommand(stmt *syntax.Stmt, redirects []Redirect) Command {
 	c := Command{
-		Place: r.placeOf(stmt), Runners: r.runners, Redirects: redirects,
-		Sure: !r.unsure && !r.mayHaveReturned, InLoop: r.inLoop, Background: r.background, Depth: r.depth,
-		call: call{program: &noProgram}, indirect: r.indirect, within: r.within, plainSh: r.plainSh,
+		Place: s.placeOf(stmt), Runners: s.runners, Redirects: redirects,
+		Sure: !s.unsure && !s.mayHaveReturned, InLoop: s.inLoop, Background: s.background, Depth: s.depth,
+		call: call{program: &noProgram}, indirect: s.indirect, within: s.within, plainSh: s.plainSh,
 	}
-	if dir := r.variables.get("PWD").value; isKnown(dir) {
+	if dir := s.variables.get("PWD").value; isKnown(dir) {
 		c.Dir = dir
 	}
 	return c
@@ -36,9 +36,9 @@ func (r *reader) add(c Command) int {
 
 // simple reads a simple command, and what that runs in its turn.
 func (r *reader) simple(typed *syntax.CallExpr, c Command) {
-	c.Words = r.expandWords(typed.Args)
+	c.Words = r.expander.expandWords(typed.Args)
 	for _, assign := range typed.Assigns {
-		assignment, value := r.assignment(assign)
+		assignment, value := r.expander.assignment(assign)
 		if len(c.Words) == 0 {
 			r.variables.assign(assignment.Name, value)
 		}
@@ -54,8 +54,8 @@ func (r *reader) simple(typed *syntax.CallExpr, c Command) {
 	c.Program, c.IsFunction = c.Words, f != nil
 	if !c.IsFunction {
 		r.unwrap(&c)
-		c.call = identify(c.Program)
-		c.poolIsIdle, c.slip = r.poolIsIdle(c), r.slipIn(c)
+		c.call, c.likelyDir = identify(c.Program), r.likelyDirOf(c)
+		c.poolIsIdle, c.slip = r.poolIsIdle(c), r.files.slipIn(c)
 		c.inherited = r.inheritedBy(c)
 	}
 	if c.isQuestion() {
@@ -105,48 +105,6 @@ func (c Command) isSilencedProbe() bool {
 	return c.call.gpu == probe && slices.ContainsFunc(c.Redirects, silences)
 }
 
-// assignment expands NAME=value, NAME+=value, NAME[i]=value or NAME=(...).
-func (r *reader) assignment(typed *syntax.Assign) (Assignment, variable) {
-	a := Assignment{Name: typed.Name.Value, Value: r.expandText(typed.Value), Place: r.placeOf(typed)}
-	old := r.variables.get(a.Name)
-	if strings.Contains(a.Value.Typed, ":~/") {
-		a.Value.Text = strings.ReplaceAll(a.Value.Text, ":~/", ":"+r.expandTilde("~/"))
-	}
-	if typed.Append {
-		a.Value.Text = old.value + a.Value.Text
-	}
-	value := variable{value: a.Value.Text}
-	if typed.Array != nil {
-		value = r.arrayOf(typed, old)
-		a.Value.Text = unknown
-	}
-	if typed.Index != nil || len(a.Value.Text) > maxValue {
-		value, a.Value.Text = variable{value: unknown}, unknown
-	}
-	value.place = a.Place
-	return a, value
-}
-
-func (r *reader) arrayOf(typed *syntax.Assign, old variable) variable {
-	var words []Word
-	isPlain := !typed.Append || old.elements != nil
-	for _, element := range typed.Array.Elems {
-		isPlain = isPlain && element.Index == nil
-		if element.Value != nil {
-			words = append(words, r.expandWords([]*syntax.Word{element.Value})...)
-		}
-	}
-	value := argumentsOf(words)
-	if !isPlain || value.elements == nil {
-		return variable{value: unknown}
-	}
-	if typed.Append {
-		r.words += len(old.elements) / 16
-		return array(slices.Concat(old.elements, value.elements))
-	}
-	return value
-}
-
 // declare reads export, local and their kin.
 func (r *reader) declare(typed *syntax.DeclClause, c Command) {
 	verb := typed.Variant.Value
@@ -154,7 +112,7 @@ func (r *reader) declare(typed *syntax.DeclClause, c Command) {
 	exports, isLocal, isPlain := verb == "export", Among(verb, "local declare typeset"), true
 	for _, arg := range typed.Args {
 		if arg.Name == nil { // an option, or a word that is quoted or expanded
-			word := r.expandText(arg.Value)
+			word := r.expander.expandText(arg.Value)
 			c.Words = append(c.Words, word)
 			if strings.HasPrefix(word.Text, "-") {
 				exports, isLocal = exports || word.Text == "-x", isLocal && word.Text != "-g"
@@ -164,7 +122,7 @@ func (r *reader) declare(typed *syntax.DeclClause, c Command) {
 			}
 			continue
 		}
-		a, value := r.assignment(arg)
+		a, value := r.expander.assignment(arg)
 		if isLocal {
 			r.keepLocal(a.Name)
 		}
@@ -185,12 +143,12 @@ func (r *reader) declare(typed *syntax.DeclClause, c Command) {
 }
 
 // forgetNamed makes unknown the variable that a text such as "N" or "N += 1" starts with.
-func (r *reader) forgetNamed(text string, place Place) {
+func (s *shellState) forgetNamed(text string, place Place) {
 	if isHidden(text) {
-		r.words += len(r.variables.byName)
-		r.variables.forgetAll()
+		s.words += len(s.variables.byName)
+		s.variables.forgetAll()
 	} else if name := leadingName(text); name != "" {
-		r.variables.forget(name, place)
+		s.variables.forget(name, place)
 	}
 }
 
@@ -203,13 +161,13 @@ func leadingName(text string) string {
 }
 
 // inheritedBy lists the watched variables that the script exports to a command.
-func (r *reader) inheritedBy(c Command) []Assignment {
-	if len(c.Assigns) == 0 && !r.variables.hasWatched {
+func (s *shellState) inheritedBy(c Command) []Assignment {
+	if len(c.Assigns) == 0 && !s.variables.hasWatched {
 		return nil
 	}
 	var inherited []Assignment
 	for name := range strings.FieldsSeq(watchedVariables) {
-		v := r.variables.byName[name]
+		v := s.variables.byName[name]
 		a := Assignment{Name: name, Value: Word{Text: v.value}, Exported: v.exported, Place: v.place}
 		for _, own := range c.Assigns {
 			if own.Name == name {

@@ -33,7 +33,8 @@ func (c Command) sruns() []Srun {
 	r := c.Runners[i]
 	namesOtherJob := find(r.Options, "--jobid").Given &&
 		!slices.ContainsFunc(r.Options, func(w Word) bool { return strings.Contains(w.Typed, "SLURM_JOB") })
-	if r.Name != "srun" || namesOtherJob || mayHideOptions(r.Options) || isHidden(c.name()) || r.hasSeveralParts() {
+	mayHaveMoreOptions := mayHideOptions(r.Options) || isHidden(c.name())
+	if r.Name != "srun" || namesOtherJob || mayHaveMoreOptions || r.hasSeveralParts() {
 		return nil
 	}
 	return []Srun{{Place: c.Place, Options: textsOf(r.Options), Sure: c.Sure}}
@@ -66,7 +67,9 @@ func stepOf(r Runner) Step {
 
 // hasCounts reports whether the step may be of another size than its job.
 func (s Step) hasCounts() bool {
-	return s.Unread || s.Tasks.Given || s.TasksPerNode.Given || s.Nodes.Given || s.CPUs.Given || s.GPUsPerTask.Given
+	countsTasks := s.Tasks.Given || s.TasksPerNode.Given || s.Nodes.Given
+	sizesTasks := s.CPUs.Given || s.GPUsPerTask.Given
+	return s.Unread || countsTasks || sizesTasks
 }
 
 // isSrunThatCountsCPUs reports whether srun is left to work out its number of tasks from the job's CPUs.

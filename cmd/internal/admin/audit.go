@@ -74,7 +74,7 @@ func Audit(l layout.Layout, reserve int) Report { return AuditWith(l, Options{Re
 func AuditWith(l layout.Layout, options Options) Report {
 	future := *l.Snapshot
 	future.Partitions = slices.Clone(future.Partitions)
-	a := auditor{survey: survey{layout.New(&future, l.Rules)}, Options: options}
+	a := auditor{reserves: reserves{survey{layout.New(&future, l.Rules)}, options}}
 	if len(a.gpuClasses(a.allClasses())) == 0 {
 		return Report{Notes: []string{"no node has a GPU"}}
 	}
@@ -97,9 +97,8 @@ func AuditWith(l layout.Layout, options Options) Report {
 
 // auditor holds the cluster as it will be once the points so far are applied.
 type auditor struct {
-	survey
+	reserves
 	Report
-	Options
 	loans              []loan
 	restrictionPending bool // a point sets RestrictedCoresPerGPU
 }

@@ -92,17 +92,17 @@ func union(a, b []string) []string {
 }
 
 // borrowedMemory gives the limit that ties a borrower's memory to its CPUs, and a default within it.
-func (a *auditor) borrowedMemory(p *cluster.Partition) (limit, standard job.Memory) {
+func (r reserves) borrowedMemory(p *cluster.Partition) (limit, standard job.Memory) {
 	if !p.CountsMemory {
 		// There a job has no default memory, and under MaxMemPerCPU Slurm charges it for the whole node's.
 		return p.MaxMemory, p.DefaultMemory
 	}
 	limit = job.Memory{Per: job.PerCPU, Size: math.MaxInt64}
 	cpus := job.MiB(max(p.MaxCPUsPerNode, 1))
-	for _, class := range a.ClassesOf(p) {
-		lent := cmp.Or(max(p.MaxCPUsPerNode, a.Lent(class, nil)), class.CPUs)
+	for _, class := range r.ClassesOf(p) {
+		lent := cmp.Or(max(p.MaxCPUsPerNode, r.Lent(class, nil)), class.CPUs)
 		limit.Size = min(limit.Size, layout.MemoryPerLentCPU(class, lent))
-		if left := a.memoryToLend(class); left >= cpus {
+		if left := r.memoryToLend(class); left >= cpus {
 			limit.Size = min(limit.Size, left/cpus)
 		}
 	}
@@ -119,10 +119,10 @@ func (a *auditor) borrowedMemory(p *cluster.Partition) (limit, standard job.Memo
 	return limit, standard
 }
 
-func (a *auditor) leastMemoryPerCPU(classes []int) job.MiB {
+func (l survey) leastMemoryPerCPU(classes []int) job.MiB {
 	each := make([]job.MiB, len(classes))
 	for i, class := range classes {
-		each[i] = a.Classes[class].Memory / job.MiB(max(a.Classes[class].CPUs, 1))
+		each[i] = l.Classes[class].Memory / job.MiB(max(l.Classes[class].CPUs, 1))
 	}
 	return max(slices.Min(each), 1)
 }

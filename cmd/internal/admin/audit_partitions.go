@@ -50,14 +50,14 @@ func (a *auditor) splitDefault() {
 }
 
 // modelledOn returns a partition of other nodes with all of the model's other settings, and a name that is free.
-func (a *auditor) modelledOn(model cluster.Partition, name string, classes []int) cluster.Partition {
+func (l survey) modelledOn(model cluster.Partition, name string, classes []int) cluster.Partition {
 	model.Name, model.Classes = name, classes
 	model.Default, model.Hidden, model.State = false, false, cluster.PartitionUp
-	for n := 2; a.Partition(model.Name) != nil; n++ {
+	for n := 2; l.Partition(model.Name) != nil; n++ {
 		model.Name = name + "-" + strconv.Itoa(n)
 	}
-	if a.gpus(classes) == 0 {
-		model.CPUsPerGPU, model.MemoryPerGPU = a.Settings.CPUsPerGPU, a.Settings.MemoryPerGPU
+	if l.gpus(classes) == 0 {
+		model.CPUsPerGPU, model.MemoryPerGPU = l.Settings.CPUsPerGPU, l.Settings.MemoryPerGPU
 	}
 	return model
 }

@@ -9,19 +9,19 @@ import (
 )
 
 // requeuers lists the preemptible partitions from which anyone may borrow.
-func (a *auditor) requeuers() []*cluster.Partition {
-	return slices.DeleteFunc(a.Borrowable(), a.IsPrivate)
+func (l survey) requeuers() []*cluster.Partition {
+	return slices.DeleteFunc(l.Borrowable(), l.IsPrivate)
 }
 
 // whyNoPreemption says why the audit cannot add a partition that GPU jobs preempt, or returns "".
-func (a *auditor) whyNoPreemption() string {
-	kind, hold := a.Settings.Preemption, a.HoldOn(cluster.Borrow, &cluster.Partition{}, "", 1)
+func (l survey) whyNoPreemption() string {
+	kind, hold := l.Settings.Preemption, l.HoldOn(cluster.Borrow, &cluster.Partition{}, "", 1)
 	switch {
 	case hold != nil:
 		return hold.String()
 	case kind != "" && kind != "partition_prio":
 		return "PreemptType=preempt/" + kind + " does not go by partition"
-	case kind == "" && a.Settings.TakesTurns:
+	case kind == "" && l.Settings.TakesTurns:
 		return "the cluster's PreemptMode is GANG"
 	default:
 		return ""
@@ -29,13 +29,13 @@ func (a *auditor) whyNoPreemption() string {
 }
 
 // mayPreempt returns a test of whether gsub would borrow a class's cores through a partition on the lowest tier.
-func (a *auditor) mayPreempt() func(class int) bool {
-	then, possible := *a.Snapshot, a.whyNoPreemption() == ""
+func (l survey) mayPreempt() func(class int) bool {
+	then, possible := *l.Snapshot, l.whyNoPreemption() == ""
 	then.Settings.Preemption = "partition_prio"
-	l := layout.New(&then, a.Rules)
+	preempting := layout.New(&then, l.Rules)
 	return func(class int) bool {
 		lowest := cluster.Partition{Classes: []int{class}, PreemptMode: cluster.PreemptRequeue}
-		return possible && l.IsBorrowable(&lowest)
+		return possible && preempting.IsBorrowable(&lowest)
 	}
 }
 

@@ -41,17 +41,17 @@ func (a *auditor) demandGPU() {
 	a.point(point)
 }
 
-func (a *auditor) shouldDemandGPU(p *cluster.Partition) bool {
+func (l survey) shouldDemandGPU(p *cluster.Partition) bool {
 	// The default must take every job.
-	if a.Role(p) != layout.GPU || p.Default || demandsGPU(a.FindQOS(p.QOS)) {
+	if l.Role(p) != layout.GPU || p.Default || demandsGPU(l.FindQOS(p.QOS)) {
 		return false
 	}
-	isOpenSpecial := layout.IsSpecial(p.Name) && !p.Hidden && !a.IsPrivate(p) && !a.Preemptible(p)
+	isOpenSpecial := layout.IsSpecial(p.Name) && !p.Hidden && !l.IsPrivate(p) && !l.Preemptible(p)
 	// A job that asks for shards or MPS holds no whole GPU.
-	splitsGPUs := slices.ContainsFunc(a.ClassesOf(p), func(c *cluster.Class) bool {
+	splitsGPUs := slices.ContainsFunc(l.ClassesOf(p), func(c *cluster.Class) bool {
 		return slices.ContainsFunc(c.GRES, job.GRES.IsGPUPart)
 	})
-	return (a.IsPublic(p) || isOpenSpecial) && !splitsGPUs
+	return (l.IsPublic(p) || isOpenSpecial) && !splitsGPUs
 }
 
 func demandsGPU(qos *cluster.QOS) bool {
@@ -104,8 +104,8 @@ func (a *auditor) qosLines(open []*cluster.Partition) []Line {
 }
 
 // isJobQOS reports whether jobs are known to run under a QOS outside the partitions that it is attached to.
-func (a *auditor) isJobQOS(name string) bool {
-	return name == "normal" || slices.ContainsFunc(a.User.Associations, func(association cluster.Association) bool {
+func (l survey) isJobQOS(name string) bool {
+	return name == "normal" || slices.ContainsFunc(l.User.Associations, func(association cluster.Association) bool {
 		return slices.Contains(association.QOS, name)
 	})
 }

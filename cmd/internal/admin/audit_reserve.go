@@ -31,20 +31,26 @@ type Reserve struct {
 	Jobs   int     `json:"jobs,omitempty"` // how many the history has on this kind of node
 }
 
+// reserves works out what each kind of node keeps for its GPUs, and so what it can lend.
+type reserves struct {
+	survey
+	Options
+}
+
 // reserveOn decides what to keep. The rules file's share is always kept, and --reserve may add to it.
-func (a *auditor) reserveOn(class *cluster.Class) Reserve {
+func (r reserves) reserveOn(class *cluster.Class) Reserve {
 	inCores := func(cpus int) int { return (cpus + class.CPUsPerCore - 1) / class.CPUsPerCore }
 	kept := Reserve{Cores: defaultReserve(class), Basis: ByDefault}
-	past := a.Requests.on(class)
+	past := r.Requests.on(class)
 	if past.jobs >= enoughJobs || inCores(past.cpus) > kept.Cores {
 		kept.Cores, kept.Basis = max(leastReserve, inCores(past.cpus)), ByHistory
 	}
 	kept.Memory, kept.Jobs = past.memory, past.jobs
-	if a.Reserve > 0 {
-		kept.Cores, kept.Basis = a.Reserve, ByOption
+	if r.Reserve > 0 {
+		kept.Cores, kept.Basis = r.Reserve, ByOption
 	}
-	stated := a.Share(class, nil, nil).Stated
-	if stated != nil && stated.CPUs > 0 && inCores(stated.CPUs) >= a.Reserve {
+	stated := r.Share(class, nil, nil).Stated
+	if stated != nil && stated.CPUs > 0 && inCores(stated.CPUs) >= r.Reserve {
 		kept.Cores, kept.Basis = inCores(stated.CPUs), ByRules
 	}
 	if stated != nil && stated.Memory > 0 {
@@ -61,23 +67,23 @@ func defaultReserve(class *cluster.Class) int {
 }
 
 // memoryToLend is what a node has left when each GPU has the memory that is kept for it.
-func (a *auditor) memoryToLend(class *cluster.Class) job.MiB {
+func (r reserves) memoryToLend(class *cluster.Class) job.MiB {
 	if !class.HasGPUs() {
 		return class.Memory
 	}
-	return class.Memory - a.reserveOn(class).Memory*job.MiB(class.GPUs())
+	return class.Memory - r.reserveOn(class).Memory*job.MiB(class.GPUs())
 }
 
 // spare is how many CPUs of a node its GPUs can do without. Those above the partition's own cap are the system's.
-func (a *auditor) spare(class *cluster.Class, terms *cluster.Partition) int {
+func (r reserves) spare(class *cluster.Class, terms *cluster.Partition) int {
 	const leastMemoryPerCPU = 256 // with less, no job could use the CPUs
 	usable := class.CPUs
 	if terms.MaxCPUsPerNode > 0 {
 		usable = min(usable, terms.MaxCPUsPerNode)
 	}
-	cores := usable/class.CPUsPerCore - a.reserveOn(class).Cores*class.GPUs()
+	cores := usable/class.CPUsPerCore - r.reserveOn(class).Cores*class.GPUs()
 	if terms.CountsMemory {
-		cores = min(cores, int(a.memoryToLend(class)/leastMemoryPerCPU)/class.CPUsPerCore)
+		cores = min(cores, int(r.memoryToLend(class)/leastMemoryPerCPU)/class.CPUsPerCore)
 	}
 	return max(cores, 0) * class.CPUsPerCore
 }

@@ -11,18 +11,18 @@ import (
 
 // mayRestrict reports whether RestrictedCoresPerGPU would work on a class. A node with one GPU has no other to
 // protect, and with several types Slurm may pair cores with the wrong GPUs.
-func (a *auditor) mayRestrict(c *cluster.Class) bool {
-	if !a.Slurm.Has(release.RestrictedCores) || c.GPUs() < 2 || len(c.GPUTypes()) > 1 || a.Lent(c, nil) > 0 {
+func (r reserves) mayRestrict(c *cluster.Class) bool {
+	if !r.Slurm.Has(release.RestrictedCores) || c.GPUs() < 2 || len(c.GPUTypes()) > 1 || r.Lent(c, nil) > 0 {
 		return false
 	}
-	cores := a.restricted(c) * c.GPUs()
+	cores := r.restricted(c) * c.GPUs()
 	fitsTheGPUsSockets := c.GPUSockets == 0 || cores <= c.GPUSockets*c.CoresPerSocket
 	return cores > 0 && fitsTheGPUsSockets
 }
 
 // restricted is the reserve of a class, or as much of it as the node has.
-func (a *auditor) restricted(c *cluster.Class) int {
-	return min(a.reserveOn(c).Cores, c.CPUs/c.CPUsPerCore/c.GPUs())
+func (r reserves) restricted(c *cluster.Class) int {
+	return min(r.reserveOn(c).Cores, c.CPUs/c.CPUsPerCore/c.GPUs())
 }
 
 func unrestricted(c *cluster.Class) int {
@@ -97,9 +97,9 @@ func (a *auditor) unrestrictCappedNodes() {
 }
 
 // openToCPUJobs marks the classes that they reach under no cap of the kind that lends.
-func (a *auditor) openToCPUJobs() []bool {
-	return a.heldBy(a.Select(func(p *cluster.Partition) bool {
-		return a.IsPublic(p) && (a.Role(p) == layout.Mixed || (a.IsLeftover(p) && !a.Capped(p)))
+func (l survey) openToCPUJobs() []bool {
+	return l.heldBy(l.Select(func(p *cluster.Partition) bool {
+		return l.IsPublic(p) && (l.Role(p) == layout.Mixed || (l.IsLeftover(p) && !l.Capped(p)))
 	})...)
 }
 
@@ -127,11 +127,11 @@ func (a *auditor) openRestricted() {
 }
 
 // nodeLines amends the lines of the classes, with one line for all that need the same setting.
-func (a *auditor) nodeLines(file File, suffix string, classes []int, settingOf func(*cluster.Class) string) []Line {
+func (l survey) nodeLines(file File, suffix string, classes []int, settingOf func(*cluster.Class) string) []Line {
 	var order []string
 	groups := map[string][]int{}
 	for _, class := range classes {
-		text := settingOf(&a.Classes[class])
+		text := settingOf(&l.Classes[class])
 		if groups[text] == nil {
 			order = append(order, text)
 		}
@@ -139,7 +139,7 @@ func (a *auditor) nodeLines(file File, suffix string, classes []int, settingOf f
 	}
 	lines := make([]Line, len(order))
 	for i, text := range order {
-		head := "NodeName=" + a.hostList(groups[text]) + suffix
+		head := "NodeName=" + l.hostList(groups[text]) + suffix
 		lines[i] = Line{File: file, Head: head, Settings: []string{text}, Amends: true}
 	}
 	return lines

@@ -70,11 +70,11 @@ func (a *auditor) defaultCPUs() {
 }
 
 // sharesByType lists, from the lowest, the fewest CPUs that a GPU of each type can count on in a partition.
-func (a *auditor) sharesByType(p *cluster.Partition) []int {
+func (l survey) sharesByType(p *cluster.Partition) []int {
 	memoryFollowsCPUs := p.CountsMemory && p.MemoryPerGPU == 0 && p.DefaultMemory.Per == job.PerCPU
 	least := map[string]int{}
-	for _, class := range a.ClassesOf(p) {
-		share := a.Share(class, p, nil)
+	for _, class := range l.ClassesOf(p) {
+		share := l.Share(class, p, nil)
 		cpus := share.Spare
 		if memoryFollowsCPUs && p.DefaultMemory.Size > 0 {
 			cpus = min(cpus, int(share.SpareMemory/p.DefaultMemory.Size))

@@ -23,19 +23,19 @@ type tiers struct {
 	used          []int         // in order
 }
 
-func (a *auditor) tiers() tiers {
-	t := tiers{preemptByTier: a.Settings.Preemption == "partition_prio", onClass: make([][]neighbour, len(a.Classes))}
-	mixed := a.mixedDefault()
-	takesCPUJobs := func(p *cluster.Partition) bool { return p == mixed || a.IsLeftover(p) }
-	hasCPUJobs := a.heldBy(a.Select(takesCPUJobs)...)
-	for i := range a.Partitions {
-		p := &a.Partitions[i]
+func (l survey) tiers() tiers {
+	t := tiers{preemptByTier: l.Settings.Preemption == "partition_prio", onClass: make([][]neighbour, len(l.Classes))}
+	mixed := l.mixedDefault()
+	takesCPUJobs := func(p *cluster.Partition) bool { return p == mixed || l.IsLeftover(p) }
+	hasCPUJobs := l.heldBy(l.Select(takesCPUJobs)...)
+	for i := range l.Partitions {
+		p := &l.Partitions[i]
 		meetsCPUJobs := slices.ContainsFunc(p.Classes, func(class int) bool { return hasCPUJobs[class] })
-		needsNoRaise := a.Role(p) == layout.GPU && !meetsCPUJobs
+		needsNoRaise := l.Role(p) == layout.GPU && !meetsCPUJobs
 		own := neighbour{
 			tier:         p.Tier,
 			takesCPUJobs: takesCPUJobs(p),
-			guarded:      !takesCPUJobs(p) && (needsNoRaise || !a.IsPublic(p)),
+			guarded:      !takesCPUJobs(p) && (needsNoRaise || !l.IsPublic(p)),
 			preemptible:  t.preemptByTier && p.Preempts,
 		}
 		for _, class := range p.Classes {

@@ -57,8 +57,10 @@ func most(m site.Matcher, key site.Key) float64 {
 // needsGPU reports whether only jobs with GPUs can match.
 func needsGPU(m site.Matcher) bool {
 	kind := m.Term(site.GPUType)
-	return least(m, site.GPUs) > 0 || least(m, site.GPUsPerNode) > 0 || (kind != nil && !kind.Accepts("")) ||
-		m.Term(site.CPUsPerGPU) != nil || m.Term(site.MemoryPerGPU) != nil
+	needsCount := least(m, site.GPUs) > 0 || least(m, site.GPUsPerNode) > 0
+	needsType := kind != nil && !kind.Accepts("")
+	needsRatio := m.Term(site.CPUsPerGPU) != nil || m.Term(site.MemoryPerGPU) != nil
+	return needsCount || needsType || needsRatio
 }
 
 func forbidsGPU(m site.Matcher) bool {
@@ -78,8 +80,13 @@ func contradiction(m site.Matcher) string {
 		if wanted := t.Wanted(); len(wanted) > 0 && !slices.ContainsFunc(wanted, possible) {
 			return fmt.Sprintf("%v rules out every name that it lists", t.Key)
 		}
-		if absent := m.Term(site.Absent); absent != nil && ((t.Key == site.Given && holds(absent.Names, t.Names)) ||
-			(t.Key == site.OptionValue && !t.Accepts("") && slices.Contains(absent.Names, t.Option))) {
+		absent := m.Term(site.Absent)
+		if absent == nil {
+			continue
+		}
+		needsAbsentOption := t.Key == site.Given && holds(absent.Names, t.Names)
+		needsAbsentValue := t.Key == site.OptionValue && !t.Accepts("") && slices.Contains(absent.Names, t.Option)
+		if needsAbsentOption || needsAbsentValue {
 			return "an option cannot be both given and absent"
 		}
 	}

@@ -82,7 +82,8 @@ func (l survey) sharedGPUPartitions() []*cluster.Partition {
 func (l survey) homes(role layout.Role) []*cluster.Partition {
 	mixed := l.mixedDefault()
 	return l.Select(func(p *cluster.Partition) bool {
-		return l.IsPublic(p) && l.Role(p) == role && (p.Unit != cluster.ByNode || mixed == nil || mixed.Unit == p.Unit)
+		onlyItGivesWholeNodes := p.Unit == cluster.ByNode && mixed != nil && mixed.Unit != cluster.ByNode
+		return l.IsPublic(p) && l.Role(p) == role && !onlyItGivesWholeNodes
 	})
 }
 
