@@ -66,8 +66,8 @@ func (p *planner) maySteer() bool {
 	hasChoice := len(f.Openings()) > 0
 	// Slurm would rather split a job over the preferred nodes than keep it whole on another.
 	takesOneNode := f.Demand.NodeLimit() == 1
-	return hasChoice && takesOneNode && weighAlike(f.Slots) &&
-		!mayHaveConstraint && !couldPreempt && !billsByType && !mayBoot
+	mayDoHarm := mayHaveConstraint || couldPreempt || billsByType || mayBoot
+	return hasChoice && takesOneNode && weighAlike(f.Slots) && !mayDoHarm
 }
 
 // weighAlike reports whether the site is known to have put none of these nodes before another.

@@ -217,7 +217,8 @@ func (s *submission) announce(plan *advise.Plan) {
 	}
 	for _, finding := range plan.Findings {
 		stopsJob := finding.Refused || finding.Level == site.Deny
-		if stopsJob || (chatty && !finding.OnlyInCheck) || (s.audible && finding.Level > site.Note) {
+		isForPerson := chatty && !finding.OnlyInCheck
+		if stopsJob || isForPerson || (s.audible && finding.Level > site.Note) {
 			s.out.Finding("gsub: ", finding, job.Script{})
 		}
 	}

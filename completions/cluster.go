@@ -13,7 +13,8 @@ func (q *question) partitions(typed string) Answer {
 	inList, wantsGPU := strings.Contains(typed, ","), q.request.WantsGPU()
 	for _, a := range vacancy.Count(q.cluster, q.src.Rules, q.request) {
 		fit, needs := q.amend(q.request, a.Fit)
-		if !fit.OK() || (a.Leftover && wantsGPU) || (inList && needs != "" && a.Fit.RefusesList()) {
+		spoilsList := inList && needs != "" && a.Fit.RefusesList()
+		if !fit.OK() || (a.Leftover && wantsGPU) || spoilsList {
 			continue
 		}
 		p := fit.Partition

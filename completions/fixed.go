@@ -24,8 +24,8 @@ func (src *Sources) fixed(option, typed string) Answer {
 	a := listed(typed, separators, all)
 	blank := &job.Request{Slurm: src.Release()}
 	a.Candidates = slices.DeleteFunc(a.Candidates, func(c Candidate) bool {
-		return !c.isOpen() && (len(with(blank, option, c.Value).Faults) > 0 ||
-			(option == "exclusive" && c.Value == "topo" && !blank.Slurm.MayHave(release.ExclusiveTopo)))
+		isTooNew := option == "exclusive" && c.Value == "topo" && !blank.Slurm.MayHave(release.ExclusiveTopo)
+		return !c.isOpen() && (isTooNew || len(with(blank, option, c.Value).Faults) > 0)
 	})
 	return a
 }

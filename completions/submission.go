@@ -73,9 +73,9 @@ func (src *Sources) withoutForeign(args []string) []string {
 	kept := make([]string, 0, len(args))
 	for i := 0; i < len(args); i++ {
 		name, isLong := strings.CutPrefix(args[i], "--")
-		if !isLong || strings.Contains(name, "=") || strings.HasPrefix(name, "gsub-") ||
-			slices.ContainsFunc(specs, func(s wrap.Spec) bool { return strings.HasPrefix(s.Name, name) }) ||
-			!src.grammar(0).OptionComesNext(kept) {
+		isKnown := strings.HasPrefix(name, "gsub-") ||
+			slices.ContainsFunc(specs, func(s wrap.Spec) bool { return strings.HasPrefix(s.Name, name) })
+		if !isLong || strings.Contains(name, "=") || isKnown || !src.grammar(0).OptionComesNext(kept) {
 			kept = append(kept, args[i])
 			continue
 		}

@@ -59,7 +59,8 @@ func tooManyRanks(w *work, run script.Run) Finding {
 		asked = run.Step.Tasks
 	}
 	room := w.cpus * w.threadsPerCPU
-	if run.Step.Launcher == "srun" || !asked.Given || w.tasks == 0 || room == 0 || ranks <= w.tasks {
+	isSizeKnown := asked.Given && w.tasks != 0 && room != 0
+	if run.Step.Launcher == "srun" || !isSizeKnown || ranks <= w.tasks {
 		return Finding{}
 	}
 	// Open MPI counts a slot for each task or, in a GPU job that states none, perhaps for each CPU.
@@ -115,7 +116,8 @@ func multipliedLauncher(w *work, run script.Run) Finding {
 	expectsFewer := run.MostNodes > 0 && run.MostNodes < total
 	takesAllGPUs := !run.Nodes.Given && !run.Workers.Given
 	tooMany := copies*workers > w.gpusPerNode || (run.SameInEachTask && (expectsFewer || takesAllGPUs))
-	if run.Kind != script.NodeLauncher || copies < 2 || w.gpusPerNode == 0 || !tooMany || w.OtherDevice {
+	usesGPUs := w.gpusPerNode != 0 && !w.OtherDevice
+	if run.Kind != script.NodeLauncher || copies < 2 || !usesGPUs || !tooMany {
 		return Finding{}
 	}
 	message := fmt.Sprintf("%s starts %d copies of %s on each node, and each starts its own workers",

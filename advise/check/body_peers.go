@@ -16,7 +16,8 @@ func wrongWorldSize(j *Job, w *work, run script.Run) Finding {
 	if size == 0 || copies < 2 || size == copies || isForAnotherStep {
 		return Finding{}
 	}
-	mayStartWorkers := j.Final.WantsGPU() && size%copies == 0 && (size <= w.gpus || w.gpus == 0 || w.moreGPUs)
+	mayHaveGPUForEach := size <= w.gpus || w.gpus == 0 || w.moreGPUs
+	mayStartWorkers := j.Final.WantsGPU() && size%copies == 0 && mayHaveGPUForEach
 	if size > copies && (mayStartWorkers || w.Partial) {
 		return Finding{}
 	}

@@ -25,7 +25,8 @@ func nothingToBorrow(j *Job) []Finding {
 	wouldBorrow := slices.ContainsFunc(j.Advised, func(o job.Option) bool {
 		return o.Name == "requeue" || o.Name == "open-mode"
 	})
-	if !j.Borrow || j.Request.Has("no-requeue") || wouldBorrow || (isBatch && j.Borrows()) {
+	wantsToBorrow := j.Borrow && !j.Request.Has("no-requeue")
+	if !wantsToBorrow || wouldBorrow || (isBatch && j.Borrows()) {
 		return nil
 	}
 	why, fix := whyNothingIsBorrowed(j)

@@ -46,7 +46,8 @@ func rivals(j *Job) []Finding {
 func gpuCountsClash(j *Job) []Finding {
 	r := j.Request
 	total, perNode := job.CountGPUs(r.GRESPerJob), job.CountGPUs(r.GRESPerNode)
-	if total == 0 || perNode == 0 || !r.Understood() || j.PluginMayRewrite() || len(fit.GPUTypes(r)) > 1 {
+	statesBoth := total != 0 && perNode != 0
+	if !statesBoth || !r.Understood() || j.PluginMayRewrite() || len(fit.GPUTypes(r)) > 1 {
 		return nil
 	}
 	nodes := total / perNode

@@ -31,7 +31,8 @@ func idleCores(j *Job) []Finding {
 	r := j.Request
 	_, atOnce := r.ArraySize()
 	wanted := max(1, atOnce) * max(1, r.Tasks, r.MinNodes*r.TasksPerNode) * max(1, r.CPUsPerTask)
-	if j.Brief || r.WantsGPU() || fit.Waits(r) || wanted < large || len(j.Added) == 0 {
+	isLargeCPUJob := !r.WantsGPU() && wanted >= large
+	if j.Brief || !isLargeCPUJob || fit.Waits(r) || len(j.Added) == 0 {
 		return nil
 	}
 	for _, a := range vacancy.Reachable(j.Fits) {

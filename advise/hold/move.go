@@ -275,7 +275,8 @@ func sameNodesAndTerms(f, old fit.Fit) bool {
 	sameDefaults := f.Demand.Memory == old.Demand.Memory && f.Demand.CPUsPerGPU == old.Demand.CPUsPerGPU
 	sameCaps := p.MaxMemory == q.MaxMemory && p.MaxCPUsPerNode == q.MaxCPUsPerNode &&
 		p.MaxCPUsPerSocket == q.MaxCPUsPerSocket
-	return sure && sameNodes && sameDefaults && sameCaps && p.Unit == q.Unit
+	sameTerms := sameDefaults && sameCaps && p.Unit == q.Unit
+	return sure && sameNodes && sameTerms
 }
 
 func losesOffers(l List) string {

@@ -1,7 +1,6 @@
 package hold
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -14,9 +13,14 @@ import (
 
 // capOf names a partition's cap on CPUs, or returns "".
 func capOf(f fit.Fit) string {
-	perNode, perSocket := f.Partition.MaxCPUsPerNode, f.Partition.MaxCPUsPerSocket
-	return cmp.Or(when(perSocket > 0, fmt.Sprint("MaxCPUsPerSocket=", perSocket)),
-		when(perNode > 0, fmt.Sprint("MaxCPUsPerNode=", perNode)))
+	switch p := f.Partition; {
+	case p.MaxCPUsPerSocket > 0:
+		return fmt.Sprint("MaxCPUsPerSocket=", p.MaxCPUsPerSocket)
+	case p.MaxCPUsPerNode > 0:
+		return fmt.Sprint("MaxCPUsPerNode=", p.MaxCPUsPerNode)
+	default:
+		return ""
+	}
 }
 
 func withCapsCountingAll(fits []fit.Fit) []fit.Fit {
@@ -73,15 +77,18 @@ func startsOf(j *view.Job, fits []fit.Fit,
 	_, atOnce := j.Request.ArraySize()
 	for _, f := range fit.Usable(fits) {
 		f, _ = unreserved(f.Reservations(), j.Cluster.Taken)
-		s.possible, s.sure = s.possible || f.MayFit(fit.FreeRoom), s.sure || f.Now()
+		s.possible = s.possible || f.MayFit(fit.FreeRoom)
+		s.sure = s.sure || f.Now()
+		total, _ := f.Demand.TotalGPUs()
 		for _, o := range f.Openings() {
 			stranded := layout.Stranded(o.Idle, layout.NeedIn(f.Partition, o.GPUs, o.CPUs, o.Memory)).GPUs()
 			if o.Use.CPUs == 0 {
 				stranded = 0 // the share is the measure of an empty node, and a site may have set it high
 			}
 			onEach := (o.Idle.GPUs - stranded) / o.GPUs * o.GPUs
-			if total, _ := f.Demand.TotalGPUs(); f.Demand.MinNodes > 1 { // room on one node makes up for none on another
-				onEach = min(onEach, max(1, atOnce)*max(o.GPUs, total-(f.Demand.MinNodes-1)*o.GPUs))
+			if f.Demand.MinNodes > 1 { // room on one node makes up for none on another
+				mostOnOneNode := max(o.GPUs, total-(f.Demand.MinNodes-1)*o.GPUs)
+				onEach = min(onEach, max(1, atOnce)*mostOnOneNode)
 			}
 			gpus := max(s.served[o.Use], onEach*o.Count)
 			s.gpus += gpus - s.served[o.Use]

@@ -126,7 +126,8 @@ func gpuRange(f fit.Fit) (fewest, most int) {
 func startsOnOneNode(f fit.Fit) bool {
 	d := f.Demand
 	tasks, _ := d.Asked.ArraySize()
-	if d.MinNodes > 1 || d.Asked.MaxNodes > 1 || tasks > 1 || fit.Waits(d.Asked) || !f.Now() {
+	mayTakeSeveral := d.MinNodes > 1 || d.Asked.MaxNodes > 1 || tasks > 1
+	if mayTakeSeveral || fit.Waits(d.Asked) || !f.Now() {
 		return false
 	}
 	for _, class := range d.Classes {

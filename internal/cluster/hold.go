@@ -35,8 +35,8 @@ func (h *Hold) String() string { return h.Setting + ": " + h.Reason }
 // enter, or be narrowed or filled in. qos is the job's own there, and nodes the fewest that it would need there.
 func (s *Snapshot) HoldOn(change Change, p *Partition, qos string, nodes int) *Hold {
 	applies := func(h *Hold) bool {
-		return slices.Contains(h.Stops, change) && (!h.MultiNode || nodes > 1) &&
-			(h.QOS == "" || strings.EqualFold(h.QOS, qos) || strings.EqualFold(h.QOS, p.QOS))
+		coversQOS := h.QOS == "" || strings.EqualFold(h.QOS, qos) || strings.EqualFold(h.QOS, p.QOS)
+		return slices.Contains(h.Stops, change) && (!h.MultiNode || nodes > 1) && coversQOS
 	}
 	if h := find(s.Settings.Holds, applies); h != nil {
 		return h

@@ -148,7 +148,8 @@ func qosAccess(s *cluster.Snapshot, r *job.Request, p *cluster.Partition) (job.V
 
 // SameAccess reports whether whoever may use one partition may use the other.
 func SameAccess(p, q *cluster.Partition) bool {
-	return p.SubmitHosts == q.SubmitHosts && p.RootOnly == q.RootOnly && slices.Equal(p.AllowGroups, q.AllowGroups) &&
-		slices.Equal(p.AllowAccounts, q.AllowAccounts) && slices.Equal(p.DenyAccounts, q.DenyAccounts) &&
-		slices.Equal(p.AllowQOS, q.AllowQOS) && slices.Equal(p.DenyQOS, q.DenyQOS)
+	sameUsers := p.RootOnly == q.RootOnly && slices.Equal(p.AllowGroups, q.AllowGroups)
+	sameAccounts := slices.Equal(p.AllowAccounts, q.AllowAccounts) && slices.Equal(p.DenyAccounts, q.DenyAccounts)
+	sameQOS := slices.Equal(p.AllowQOS, q.AllowQOS) && slices.Equal(p.DenyQOS, q.DenyQOS)
+	return p.SubmitHosts == q.SubmitHosts && sameUsers && sameAccounts && sameQOS
 }

@@ -21,7 +21,7 @@ func (f Fit) Billing() int64 {
 	var sum, largest, dearestType float64
 	add := func(name string, cost float64) {
 		isGRES := strings.HasPrefix(name, "gres/")
-		isOfNode := name == "cpu" || name == "mem" || name == "node" || (isGRES && !gresApart)
+		isOfNode := slices.Contains([]string{"cpu", "mem", "node"}, name) || (isGRES && !gresApart)
 		if byLargest && isOfNode {
 			largest = max(largest, cost)
 		} else {

@@ -172,7 +172,8 @@ func (f Fit) SureOn(view View) bool {
 	if d.MaxNodes > d.MinNodes {
 		d.MaxNodes = max(d.MinNodes, min(d.MaxNodes, f.nodesAllowed()))
 	}
-	return f.OK() && f.PartitionSure && f.QOSSure && d.Modelled() && d.fitsOn(view)
+	isAdmitted := f.OK() && f.PartitionSure && f.QOSSure
+	return isAdmitted && d.Modelled() && d.fitsOn(view)
 }
 
 // Uses reports whether the job can use a class of node that passes the test.

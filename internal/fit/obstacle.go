@@ -115,7 +115,8 @@ func overcommitHangs(d Demand) bool {
 	moreTasksThanNodes := r.TasksPerNode == 0 && r.Tasks > max(d.MinNodes, r.MaxNodes)
 	asksForMoreCPUs := r.MinCPUs > 0 || d.WholeNodes || d.WantsWholeGPUs()
 	mayGetMoreCPUs := p.Unit == cluster.BySocket || p.MaxMemory.Per == job.PerCPU
-	return (severalOnEachNode || moreTasksThanNodes) && !asksForMoreCPUs && !mayGetMoreCPUs && d.Modelled()
+	tasksShareNode := severalOnEachNode || moreTasksThanNodes
+	return tasksShareNode && !asksForMoreCPUs && !mayGetMoreCPUs && d.Modelled()
 }
 
 func tooFewNodes(d Demand, nodes int, closest shortfall) *Obstacle {

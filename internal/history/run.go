@@ -171,8 +171,8 @@ func (r *Run) IsTask() bool { return strings.Contains(r.ID, "_") }
 func (r *Run) sameSubmission(other *Run) bool {
 	linesDiffer := r.SubmitLine != "" && other.SubmitLine != "" && r.SubmitLine != other.SubmitLine
 	isPart := strings.Contains(r.ID, "+")
-	return r.Family() == other.Family() && r.User == other.User && r.IsTask() == other.IsTask() &&
-		(isPart || !linesDiffer)
+	sameID := r.Family() == other.Family() && r.IsTask() == other.IsTask()
+	return sameID && r.User == other.User && (isPart || !linesDiffer)
 }
 
 // Submitted is when the job first joined the queue.

@@ -72,7 +72,7 @@ func parseRange(stem, text string) (hostRange, error) {
 	}
 	low, lowErr := strconv.ParseUint(first, 10, 62)
 	high, highErr := strconv.ParseUint(last, 10, 62)
-	if lowErr != nil || highErr != nil || high < low || len(first) > maxDigits || len(last) > maxDigits {
+	if lowErr != nil || highErr != nil || high < low || max(len(first), len(last)) > maxDigits {
 		return hostRange{}, fmt.Errorf("%.40q is not a range such as 1-4", text)
 	}
 	return hostRange{stem, len(first), int64(low), int64(high)}, nil

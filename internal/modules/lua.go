@@ -176,7 +176,8 @@ func (r *luaReader) scan() luaToken {
 }
 
 func isNameByte(c byte) bool {
-	return c == '_' || isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
+	isLetter := (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
+	return isLetter || isDigit(c) || c == '_'
 }
 
 // cutLongString takes a string such as [==[text]==] from the start.

@@ -87,7 +87,8 @@ func parseUsed(text string, installed []job.GRES) ([]int64, error) {
 	var used []int64
 	take := func(name, kind string, count int64) {
 		for i, have := range installed {
-			if count > 0 && have.Name == name && (have.Type == kind || kind == "" || have.Type == "") {
+			typeMatches := have.Type == kind || kind == "" || have.Type == ""
+			if count > 0 && have.Name == name && typeMatches {
 				if used == nil {
 					used = make([]int64, len(installed))
 				}

@@ -131,7 +131,10 @@ func keyLength(typed []byte) int {
 		return 1
 	}
 	for i := 1; i < len(typed); i++ {
-		if c := typed[i]; (i == 1 && c != '[' && c != 'O') || (i > 1 && (c < '0' || c > '?')) {
+		c := typed[i]
+		opensSequence := i == 1 && (c == '[' || c == 'O')
+		isParameter := i > 1 && '0' <= c && c <= '?'
+		if !opensSequence && !isParameter {
 			return i + 1
 		}
 	}

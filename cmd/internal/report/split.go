@@ -47,7 +47,8 @@ func split(run *history.Run, nodes []*node, names []string) []*allocation {
 	for i, n := range nodes {
 		if n != nil {
 			hasAllCPUs := cpus[i] == n.CPUs // then its memory cannot matter
-			isOnlySplit := cpusSure && gpusSure && partsSure && (memorySure || hasAllCPUs)
+			isMemorySettled := memorySure || hasAllCPUs
+			isOnlySplit := cpusSure && gpusSure && partsSure && isMemorySettled
 			sure := i == known || isOnlySplit
 			allocations = append(allocations,
 				&allocation{node: n, job: owner, cpus: cpus[i], gpus: gpus[i], shards: parts[i], memory: job.MiB(memory[i]),

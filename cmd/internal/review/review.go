@@ -121,7 +121,8 @@ func (r *review) missingScript() error {
 	bySentence := strings.HasSuffix(request.Options["dependency"].Value, ":Submitted")
 	isRead := request.Script.Path != "" || request.Script.Text != "" || request.Script.Wrapped
 	isOnlyFault := len(request.Faults) == 1 && request.Faults[0].Kind == job.BadScript
-	if !named || bySentence || isRead || r.Parsed.NeedsPlugins || !isOnlyFault {
+	lacksScript := named && !isRead && isOnlyFault
+	if !lacksScript || bySentence || r.Parsed.NeedsPlugins {
 		return nil
 	}
 	message := request.Faults[0].Message

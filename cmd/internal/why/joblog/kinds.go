@@ -72,7 +72,8 @@ func looksLikeError(line, message string) bool {
 	lower := strings.ToLower(message)
 	_, afterWord, _ := strings.Cut(lower, "error")
 	isFigure := strings.Trim(afterWord, "s:=.%e- "+digits) == "" && strings.ContainsAny(afterWord, digits)
-	if isTrailer || isFigure || isWarning(line) || tellsOfProgress(lower) || tellsOfRecovery(lower) {
+	goesOn := isWarning(line) || tellsOfProgress(lower) || tellsOfRecovery(lower)
+	if isTrailer || isFigure || goesOn {
 		return false
 	}
 	diedInPerl := strings.Contains(line, ".pl line ") && !strings.Contains(line, "uninitialized")

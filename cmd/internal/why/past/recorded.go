@@ -222,7 +222,8 @@ func firstOption(grammar wrap.Grammar, words []string) int {
 // It returns "" where the job's line is not known exactly.
 func (s *Site) Command(j *Job, options []job.Option, dir string) string {
 	recorded := ReadRecorded(s.Grammar(), j, "")
-	if j.SubmitLine == "" || j.IsInteractive() || j.IsPart() || recorded.Doubt != "" || recorded.Has("chdir") {
+	isExact := j.SubmitLine != "" && recorded.Doubt == ""
+	if !isExact || j.IsInteractive() || j.IsPart() || recorded.Has("chdir") {
 		return ""
 	}
 	if _, _, err := ReadScript(ScriptPath(j, recorded.Line)); err != nil && !recorded.Has("wrap") {

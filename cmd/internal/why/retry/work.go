@@ -172,8 +172,8 @@ func (r *records) addLaterAttempts(w *work, named *attempt) error {
 	for _, family := range families {
 		j := family[0]
 		original := j.RetryOf()
-		belongs := original == w.id || w.attempt(original) != nil ||
-			(isRerun(j) && (original == "" || r.isRerunOf(original, first)))
+		isRetry := original == w.id || w.attempt(original) != nil
+		belongs := isRetry || (isRerun(j) && (original == "" || r.isRerunOf(original, first)))
 		if !belongs || j.Submitted().Before(since) || w.attempt(j.Family()) != nil {
 			continue
 		}
