@@ -32,7 +32,8 @@ func (book rulebook) siteDefaults(r *job.Request) []Change {
 		for _, added := range always.Additions(&site.Facts{Request: r}) {
 			added.Origin = job.Origin{Source: job.FromGsub}
 			if next := r.With(added); next.Understood() && !book.isForBatchOnly(added) {
-				r, changes = next, append(changes, Change{rule.ID, added, ruleReason("rule", rule.ID, messageOfDefault(rule))})
+				r = next
+				changes = append(changes, Change{rule.ID, added, ruleReason("rule", rule.ID, messageOfDefault(rule))})
 			}
 		}
 	}

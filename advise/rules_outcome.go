@@ -40,7 +40,8 @@ func (o outcome) breaks(rule *site.Rule) (site.Violation, bool) {
 func (book rulebook) outcomes(fits []fit.Fit) (all []outcome) {
 	names := fit.Names(fits)
 	if len(fits) == 0 {
-		fits, names = []fit.Fit{fit.In(book.Cluster, book.Final, &cluster.Partition{})}, book.Final.Partitions
+		fits = []fit.Fit{fit.In(book.Cluster, book.Final, &cluster.Partition{})}
+		names = book.Final.Partitions
 	}
 	for _, f := range fits {
 		slots := slices.Concat(f.Slots, book.preferredSlots(f))
@@ -129,7 +130,9 @@ func (book rulebook) bySockets(f fit.Fit, class *cluster.Class, nodes int) outco
 func (book rulebook) onOneNode(f fit.Fit, even outcome, part fit.Part) outcome {
 	f.Demand.Tasks, f.Demand.GPUs = part.Tasks, part.GPUs
 	node, facts := book.Facts(f, even.class, 1), *even.facts
-	facts.GPUsPerNode, facts.CPUsPerNode, facts.CPUsPerGPU = node.GPUs, node.CPUs, node.CPUsPerGPU
+	facts.GPUsPerNode = node.GPUs
+	facts.CPUsPerNode = node.CPUs
+	facts.CPUsPerGPU = node.CPUsPerGPU
 	facts.MemoryPerNode, facts.MemoryPerGPU = node.Memory, node.MemoryPerGPU
 
 	nodes := facts.Nodes.Value

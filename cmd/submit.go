@@ -96,7 +96,8 @@ func (s *submission) prepare() {
 	command, typed, line := s.grammar.Command, s.args, s.grammar.Split(s.args)
 	s.args = line.Args
 	if line.IsStep(s.env) {
-		if s.findOnPath(); s.SbatchErr != nil {
+		s.findOnPath()
+		if s.SbatchErr != nil {
 			s.Setup = s.process.Load().Aim(command) // only the rules can say where Slurm is
 		}
 		return
@@ -142,7 +143,8 @@ func (s *submission) prepare() {
 }
 
 func readScript(p *app.Pipeline) {
-	if p.Read(); !p.Parsed.Control.Off && needsCluster(p.Parsed) {
+	p.Read()
+	if !p.Parsed.Control.Off && needsCluster(p.Parsed) {
 		p.ReadAhead()
 	}
 }
@@ -193,7 +195,8 @@ func (s *submission) decide(p *app.Pipeline) {
 	s.announce(&p.Plan)
 	s.denied = p.Plan.Worst() == site.Deny
 	if !s.denied && len(p.Plan.Added) > 0 {
-		s.changed, s.env = p.Parsed.Line.With(p.Plan.Options()), wrap.Environment(s.env, p.Plan.Options())
+		s.changed = p.Parsed.Line.With(p.Plan.Options())
+		s.env = wrap.Environment(s.env, p.Plan.Options())
 	}
 }
 

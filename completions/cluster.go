@@ -82,7 +82,8 @@ func (q *question) reservations(string) Answer {
 		})
 		if usable && r.Admits(&q.cluster.User, q.request.Account) {
 			const asSlurmWrites = "2006-01-02T15:04:05"
-			from, until := r.From.Local().Format(asSlurmWrites), r.Until.Local().Format(asSlurmWrites)
+			from := r.From.Local().Format(asSlurmWrites)
+			until := r.Until.Local().Format(asSlurmWrites)
 			about := sentence(when(!r.Active, "from "+from), "until "+until, r.Nodes)
 			a.Candidates = append(a.Candidates, Candidate{r.Name, about})
 		}

@@ -86,7 +86,8 @@ func (r *report) setting(rules *Rules, root, v *value) {
 	case "levels":
 		rules.Levels = make(map[string]Level)
 		for _, entry := range r.entries(v) {
-			rules.Levels[entry.key], rules.Lines["levels."+entry.key] = r.level(entry), entry.line
+			rules.Levels[entry.key] = r.level(entry)
+			rules.Lines["levels."+entry.key] = entry.line
 		}
 	case "partition":
 		rules.Partitions = make(map[string]Partition)

@@ -29,7 +29,8 @@ func Layout(t testing.TB, name string) *cluster.Snapshot {
 	}
 	s.User = cluster.User{Name: "user", Groups: []string{"users"}}
 	if s.Settings.Accounting {
-		s.User.DefaultAccount, s.User.Parents = "physics", map[string]string{"physics": "root", "biology": "root"}
+		s.User.DefaultAccount = "physics"
+		s.User.Parents = map[string]string{"physics": "root", "biology": "root"}
 		s.User.Associations = []cluster.Association{{Account: "physics", QOS: []string{"normal"}}}
 	}
 	return s
@@ -71,7 +72,9 @@ func (sc Scenario) Decide(t *testing.T) advise.Plan {
 	in.Grammar = wrap.Grammar{Slurm: in.Cluster.Slurm, PluginsKnown: true}
 	call := wrap.Call{Args: append(strings.Fields(sc.Args), "job.sh"), Env: strings.Fields(sc.Env), Dir: "/home"}
 	parsed := in.Grammar.Parse(call, job.Script{Name: "job.sh", Text: "#!/bin/bash\n" + sc.Script + "\n"})
-	in.Request, in.Skip, in.Borrow = parsed.Request, parsed.Control.Skip, parsed.Control.Borrow
+	in.Request = parsed.Request
+	in.Skip = parsed.Control.Skip
+	in.Borrow = parsed.Control.Borrow
 	return advise.Decide(in)
 }
 

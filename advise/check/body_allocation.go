@@ -73,7 +73,8 @@ func (a *allocation) countGPUs(d fit.Demand) {
 
 func (a *allocation) countCPUs(f fit.Fit) {
 	d, r := f.Demand, f.Demand.Asked
-	a.cpus, a.cpusPerNode = a.tasks*max(1, r.CPUsPerTask), a.tasksPerNode*max(1, r.CPUsPerTask)
+	a.cpus = a.tasks * max(1, r.CPUsPerTask)
+	a.cpusPerNode = a.tasksPerNode * max(1, r.CPUsPerTask)
 	if d.CPUsPerGPU > 0 {
 		a.cpus, a.cpusPerNode = a.gpus*d.CPUsPerGPU, a.gpusPerNode*d.CPUsPerGPU
 	}

@@ -49,7 +49,8 @@ func hiddenByTask(j *Job, w *work, run script.Run) Finding {
 	sees := fmt.Sprintf("with --gpus-per-task each task sees only %s, numbered from 0", phrase.Count(each, "GPU"))
 	switch {
 	case run.ByLocalID:
-		f.Message, f.Fix = fmt.Sprintf("%s, but $SLURM_LOCALID runs to %d", sees, copies-1), f.Fix+", or use device 0"
+		f.Message = fmt.Sprintf("%s, but $SLURM_LOCALID runs to %d", sees, copies-1)
+		f.Fix += ", or use device 0"
 	case run.Kind == script.TaskPerGPU && run.Workers.N > each:
 		f.Message = fmt.Sprintf("%s, but Lightning looks for %d in each", sees, run.Workers.N)
 	default:
@@ -74,7 +75,8 @@ func handPicked(j *Job, w *work, run script.Run) Finding {
 	usesSameGPUs := func(other script.Run) bool { return slices.Equal(other.Devices.Numbers, d.Numbers) }
 	switch highest := slices.Max(d.Numbers); {
 	case highest >= w.gpusPerNode && d.Replaced:
-		f.Level, f.Message = site.Note, fmt.Sprintf("%s has no effect: srun sets it anew, to the job's %s", d.Text, has)
+		f.Level = site.Note
+		f.Message = fmt.Sprintf("%s has no effect: srun sets it anew, to the job's %s", d.Text, has)
 	case highest >= w.gpusPerNode:
 		f.Message = fmt.Sprintf("%s names GPU %d, but the job has %s, so that one is absent or another job's",
 			d.Text, highest, has)
@@ -86,7 +88,8 @@ func handPicked(j *Job, w *work, run script.Run) Finding {
 	case len(d.Numbers) < w.gpusPerNode && w.accountsForAll(usesSameGPUs):
 		f.Message = fmt.Sprintf("%s leaves %d in use, but the job holds %s", d.Text, len(d.Numbers), has)
 	case sharesNode && !w.Partial:
-		f.Level, f.Message = site.Note, d.Text+" may name another job's GPU, unless the site hides those"
+		f.Level = site.Note
+		f.Message = d.Text + " may name another job's GPU, unless the site hides those"
 	default:
 		return Finding{}
 	}

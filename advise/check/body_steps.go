@@ -106,7 +106,8 @@ func stepCPUs(j *Job, w *work, s step) Finding {
 	if room == 0 || s.Overcommit || tasks*s.cpusPerTask <= room {
 		return Finding{}
 	}
-	asks, fix := phrase.Count(tasks, "task"), fmt.Sprintf("ask for --ntasks=%d", max(1, s.tasks))
+	asks := phrase.Count(tasks, "task")
+	fix := fmt.Sprintf("ask for --ntasks=%d", max(1, s.tasks))
 	if s.cpusPerTask > 1 {
 		asks += " of " + phrase.Count(s.cpusPerTask, "CPU")
 		fix += fmt.Sprintf(" --cpus-per-task=%d", s.cpusPerTask)

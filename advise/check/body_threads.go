@@ -120,7 +120,9 @@ func tooManyThreads(j *Job, w *work, run script.Run) Finding {
 		if ignoresVariable || w.mayStartSteps(run) {
 			return Finding{}
 		}
-		threads, who, place = run.ThreadVariable, run.ThreadVariable.Name+" sets", run.ThreadPlace
+		threads = run.ThreadVariable
+		who = run.ThreadVariable.Name + " sets"
+		place = run.ThreadPlace
 	}
 	cpus := w.cpusFor(run)
 	room := cpus * w.threadsPerCPU

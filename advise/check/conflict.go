@@ -75,7 +75,8 @@ func gpusPerNodeDiffer(j *Job) []Finding {
 	if gres.Value == "" || perNode.Value == "" || !r.Understood() {
 		return nil
 	}
-	lost, won := job.CountGPUs(r.Without("gres").GRESPerNode), job.CountGPUs(r.Without("gpus-per-node").GRESPerNode)
+	lost := job.CountGPUs(r.Without("gres").GRESPerNode)
+	won := job.CountGPUs(r.Without("gpus-per-node").GRESPerNode)
 	if lost == 0 || won == 0 || lost == won {
 		return nil
 	}

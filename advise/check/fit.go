@@ -61,7 +61,8 @@ func neverFits(j *Job) []Finding {
 	}
 	finding := Finding{Origin: causeOf(j, f.Obstacle.Limit), Message: f.Obstacle.Text, Refused: refused}
 	if f.Obstacle.Limit == fit.LimitState && !refused {
-		finding.Level, finding.Message = site.Warn, finding.Message+": the job waits until that changes"
+		finding.Level = site.Warn
+		finding.Message += ": the job waits until that changes"
 	} else if fit.AnyOK(j.Fits) {
 		finding.Message += ", so Slurm refuses the whole list of partitions"
 	}

@@ -104,7 +104,8 @@ func withheldOn(f fit.Fit, slot fit.Slot, lender *cluster.Partition) (cpus int, 
 // Opening finds a leftover partition with room that would take the job if it asked for less time or memory.
 func Opening(j *Job) (lender *cluster.Partition, lowered []job.Option) {
 	for _, lender := range j.Layout.Lenders() {
-		r, lowered := j.Final.Without("exclude").With(view.Option("partition", lender.Name)), []job.Option(nil)
+		r := j.Final.Without("exclude").With(view.Option("partition", lender.Name))
+		var lowered []job.Option
 		takes := func(r *job.Request) bool {
 			f := fit.In(j.Cluster, r, lender)
 			return j.StartsNow(f) && j.Router.Takes(f)

@@ -29,7 +29,8 @@ func literalVariable(j *Job) []Finding {
 		}
 		text, fix := "~", "write your home directory's path out"
 		if isLiteral(j, o.Origin, o.Value) {
-			text, fix = variableIn(o.Value), "write the value out, or give --"+o.Name+" on the command line"
+			text = variableIn(o.Value)
+			fix = "write the value out, or give --" + o.Name + " on the command line"
 		}
 		if pattern := patternFor(strings.Trim(text, "${}")); namesLog(o) && pattern != "" {
 			fix = "write " + pattern + " instead"

@@ -40,7 +40,9 @@ func foreignOptions(j *Job) []Finding {
 			finding.Fix = "did you mean --" + meant + "?"
 		}
 		if !j.Grammar.PluginsKnown {
-			finding.Level, finding.Refused, finding.Message = site.Warn, false, finding.Message+", unless a plugin adds it"
+			finding.Level = site.Warn
+			finding.Refused = false
+			finding.Message += ", unless a plugin adds it"
 		}
 		// Only a slip of the hand is worth a word: a longer name is likely a plugin's.
 		isSlip := found && (len(o.Name) <= len(meant)+1 || usualMeaning(o.Name) != "")

@@ -88,7 +88,8 @@ func taskMismatch(j *Job) []Finding {
 			r.Tasks, each, phrase.Count(nodes, "node"), phrase.Count(each*nodes, "task"))
 		finding.Fix = fmt.Sprintf("use --ntasks=%d, or drop one of the two", each*nodes)
 		if overfillsNodes && !r.Overcommit && !r.WantsGPU() && !j.PluginMayRewrite() {
-			finding.Level, finding.Message = site.Error, finding.Message+", so no nodes can hold the job"
+			finding.Level = site.Error
+			finding.Message += ", so no nodes can hold the job"
 		}
 	case r.TasksPerGPU > 0 && gpus > 0 && r.Tasks != gpus*r.TasksPerGPU:
 		finding.Message = fmt.Sprintf("--ntasks=%d contradicts --ntasks-per-gpu=%d on %s, which makes %s",

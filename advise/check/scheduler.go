@@ -122,7 +122,8 @@ func (s scheduler) read(j *Job) (first int, options []string) {
 			for length < len(words) && !strings.HasPrefix(words[length], "-") {
 				length++
 			}
-			options, words = append(options, s.slurmOptions(words[0], words[1:length])...), words[length:]
+			options = append(options, s.slurmOptions(words[0], words[1:length])...)
+			words = words[length:]
 		}
 	}
 	return first, options

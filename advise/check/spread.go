@@ -107,7 +107,8 @@ func staysOnFirstNode(j *Job) (script.Run, bool) {
 }
 
 func firstNodeOnly(j *Job, run script.Run, nodes int) Finding {
-	why, fix := "starts only on the first: the script has no srun or mpirun", "use --nodes=1"
+	why := "starts only on the first: the script has no srun or mpirun"
+	fix := "use --nodes=1"
 	switch run.Kind {
 	case script.Threaded:
 		why = "has threads, not ranks, and uses only the first"

@@ -47,8 +47,9 @@ func jobReasons() []Reason {
 		Example:  Example{Args: "-G1 --exclude=g[1"},
 		unjudged: unreadHostList,
 	}, {
-		ID:      "long-script",
-		Text:    "A CPU job's script is past [gsub's limit](programs.md#limits), and may use a GPU in the part that was not read.",
+		ID: "long-script",
+		Text: "A CPU job's script is past [gsub's limit](programs.md#limits), " +
+			"and may use a GPU in the part that was not read.",
 		Example: Example{Setting: "a script of 33,000 words"},
 		job: func(j *view.Job) string {
 			why := cmp.Or(j.Body.Unread, "the script is too long for gsub to read")

@@ -96,7 +96,8 @@ func moveReasons() []Reason {
 	}, {
 		ID: "other-hardware",
 		Text: "The job would need nodes unlike those that it could have had: other processors, other GPUs or, " +
-			"where it gets its node's or whole sockets, too little memory. Where it can do without them, gsub excludes them and moves it. " +
+			"where it gets its node's or whole sockets, too little memory. " +
+			"Where it can do without them, gsub excludes them and moves it. " +
 			"A route in the rules file may send it to any nodes.",
 		Example: Example{Conf: "NodeName=g[1-2] Arch=aarch64; PartitionName=all Nodes=c[1-2]", Args: "-G1"},
 		enter:   otherHardware,

@@ -154,7 +154,8 @@ func (o Offer) FairShare() (cpusPerTask int, memory job.MiB) {
 	cpusPerTask, memory = fit.Unbounded, fit.Unbounded
 	for _, f := range fit.Usable(o.Fits) {
 		for _, slot := range f.Slots {
-			cpus, size := slot.CPUs, slot.Class.Memory*job.MiB(slot.CPUs)/job.MiB(slot.Class.CPUs)
+			cpus := slot.CPUs
+			size := slot.Class.Memory * job.MiB(slot.CPUs) / job.MiB(slot.Class.CPUs)
 			if slot.GPUs > 0 {
 				each := p.ShareOf(f, slot.Class)
 				cpus, size = each.Spare*slot.GPUs, fit.TimesMiB(each.SpareMemory, slot.GPUs)

@@ -52,7 +52,8 @@ type Remedy struct {
 func Explain(s *cluster.Snapshot, rules *site.Rules, j *cluster.Job) Diagnosis {
 	d := Diagnosis{Meaning: meaningOf(j), Prospect: UnknownStart, Remedies: remediesForReason(j)}
 	if j.Reason == "DependencyNeverSatisfied" {
-		d.Prospect, d.Obstacle = CannotStart, "a job that it depends on did not end as it had to"
+		d.Prospect = CannotStart
+		d.Obstacle = "a job that it depends on did not end as it had to"
 		return d
 	}
 	if j.User != s.User.Name {

@@ -26,7 +26,8 @@ func update(j *cluster.Job, settings ...string) string {
 // settingsFor writes a lowered option as scontrol update takes it, or returns nil.
 func settingsFor(r *job.Request, o job.Option) []string {
 	lowered := r.With(o)
-	each, tasks := max(1, lowered.CPUsPerTask), max(1, lowered.Tasks, lowered.MinNodes*max(1, lowered.TasksPerNode))
+	each := max(1, lowered.CPUsPerTask)
+	tasks := max(1, lowered.Tasks, lowered.MinNodes*max(1, lowered.TasksPerNode))
 	switch o.Name {
 	case "time":
 		return []string{"TimeLimit=" + o.Value}

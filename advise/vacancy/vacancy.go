@@ -89,13 +89,16 @@ func (a *Availability) count(class *cluster.Class, use *cluster.Use) {
 			at, a.GPUs = len(a.GPUs), append(a.GPUs, GPUCount{Type: item.Type})
 		}
 		c, idle := &a.GPUs[at], int(item.Count-use.Taken(i))
-		c.Total, c.InUse = c.Total+use.Count*int(item.Count), c.InUse+use.Count*int(use.Taken(i))
+		c.Total += use.Count * int(item.Count)
+		c.InUse += use.Count * int(use.Taken(i))
 		if use.State != cluster.Up {
 			c.Down += use.Count * idle
 			continue
 		}
 		usable := min(idle, room)
-		c.Usable, c.Stranded, room = c.Usable+use.Count*usable, c.Stranded+use.Count*(idle-usable), room-usable
+		c.Usable += use.Count * usable
+		c.Stranded += use.Count * (idle - usable)
+		room -= usable
 		if idle > usable && a.StrandedOn != nil {
 			a.StrandedOn[use] += use.Count * (idle - usable)
 		}

@@ -21,7 +21,8 @@ func (j *Job) Possibilities(fits []fit.Fit) []*site.Facts {
 	names := fit.Names(fits)
 	if len(fits) == 0 {
 		// A job with no partition still has its own options.
-		fits, names = []fit.Fit{fit.In(j.Cluster, j.Final, &cluster.Partition{})}, j.Final.Partitions
+		fits = []fit.Fit{fit.In(j.Cluster, j.Final, &cluster.Partition{})}
+		names = j.Final.Partitions
 	} else if fit.AnyOK(fits) {
 		fits = fit.Usable(fits)
 	}

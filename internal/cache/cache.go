@@ -117,7 +117,9 @@ func (q Query[T]) get() entry[T] {
 func (q Query[T]) giveUp() entry[T] {
 	e := q.load()
 	if !q.settled(e) {
-		e.Failure, e.Failed, e.Waited = "another gsub is still waiting for the answer", time.Now(), max(q.Patience, 1)
+		e.Failure = "another gsub is still waiting for the answer"
+		e.Failed = time.Now()
+		e.Waited = max(q.Patience, 1)
 		q.store(e)
 	}
 	return e

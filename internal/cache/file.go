@@ -26,7 +26,8 @@ func unpack[T any](data []byte, stamp string) entry[T] {
 	d := decoder{data: data[:end], text: string(data[:end])}
 	var stored string
 	var e entry[T]
-	if d.decode(reflect.ValueOf(&stored).Elem()); stored == stamp {
+	d.decode(reflect.ValueOf(&stored).Elem())
+	if stored == stamp {
 		d.decode(reflect.ValueOf(&e).Elem())
 	}
 	if d.failed || d.at != end {

@@ -64,7 +64,9 @@ func (r nodeGroup) lackOfGRES(d Demand, tasks, gpus int) shortfall {
 
 // cpusAndMemory is what the controller would charge on one node.
 func (d Demand) cpusAndMemory(class *cluster.Class, tasks, gpus int) (int, job.MiB) {
-	perTask, size, limit := max(1, d.Asked.CPUsPerTask), d.Memory.Size, d.partition.MaxMemory
+	perTask := max(1, d.Asked.CPUsPerTask)
+	size := d.Memory.Size
+	limit := d.partition.MaxMemory
 	// Under --overcommit, tasks of several CPUs still count with --ntasks-per-node.
 	stillCounted := perTask > 1 && d.Asked.TasksPerNode > 0 && d.Asked.Tasks == 0
 	if d.Asked.Overcommit && !d.strict && !stillCounted {

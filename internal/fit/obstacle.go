@@ -56,7 +56,9 @@ func describe(d Demand, lack shortfall) *Obstacle {
 			o.Text += fmt.Sprintf(" (%s for each %s)", d.Memory.Size.Human(), strings.ToUpper(string(d.Memory.Per)))
 		}
 	default:
-		o.Limit, o.Text, o.Refused = LimitNodes, fmt.Sprintf("%s has no node that the job may use", name), false
+		o.Limit = LimitNodes
+		o.Text = fmt.Sprintf("%s has no node that the job may use", name)
+		o.Refused = false
 		if d.only != nil {
 			o.Text = fmt.Sprintf("%s has none of the nodes of --nodelist", name)
 		}

@@ -57,7 +57,8 @@ func scaled(limits cluster.Limits, ordered []*cluster.QOS) cluster.Limits {
 		return limits
 	}
 	percent := ordered[i].LimitFactor
-	limits.MaxPerJob, limits.Quotas = maps.Clone(limits.MaxPerJob), slices.Clone(limits.Quotas)
+	limits.MaxPerJob = maps.Clone(limits.MaxPerJob)
+	limits.Quotas = slices.Clone(limits.Quotas)
 	for name, limit := range limits.MaxPerJob {
 		limits.MaxPerJob[name] = times(limit, percent) / 100
 	}
@@ -106,7 +107,8 @@ func quotasOf(f Fit) (all []jobQuota) {
 				key.name = strings.TrimSuffix(q.Name, "PerUser") // an association's MaxJobs is the same limit
 			}
 			setByQOS[key] = cmp.Or(setByQOS[key], source.qos)
-			hidden, ofOtherAccount := setByQOS[key] != source.qos, q.Account != "" && q.Account != account
+			hidden := setByQOS[key] != source.qos
+			ofOtherAccount := q.Account != "" && q.Account != account
 			if !hidden && !ofOtherAccount {
 				all = append(all, newJobQuota(f, q, source.words))
 			}

@@ -44,7 +44,8 @@ func eachRow(r io.Reader, delimiter string, fields []string, each func(*row) err
 		if err := current.set(fields[column], cells.Text()); err != nil {
 			return fmt.Errorf("job %.40q: %s: %w", current.ID, fields[column], err)
 		}
-		if column++; column == len(fields) {
+		column++
+		if column == len(fields) {
 			if err := each(&current); err != nil {
 				return err
 			}

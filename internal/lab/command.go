@@ -12,8 +12,9 @@ import (
 )
 
 // foreignVariable matches what would change how Slurm or gsub behaves, and what EnvAs sets itself.
-var foreignVariable = regexp.MustCompile(`^((GSUB|SACCT|SALLOC|SBATCH|SCANCEL|SCONTROL|SINFO|SLURM|SLURMD|SPRIO|SQUEUE|SRUN)_|` +
-	`(PATH|HOME|USER|LOGNAME|TMPDIR|XDG_CACHE_HOME|XDG_RUNTIME_DIR)=)`)
+var foreignVariable = regexp.MustCompile(
+	`^((GSUB|SACCT|SALLOC|SBATCH|SCANCEL|SCONTROL|SINFO|SLURM|SLURMD|SPRIO|SQUEUE|SRUN)_|` +
+		`(PATH|HOME|USER|LOGNAME|TMPDIR|XDG_CACHE_HOME|XDG_RUNTIME_DIR)=)`)
 
 // Env returns the environment in which Slurm's commands reach this cluster. It is the caller's, without any
 // setting for Slurm or gsub, and with private HOME, XDG_CACHE_HOME, XDG_RUNTIME_DIR and TMPDIR.

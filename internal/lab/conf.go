@@ -59,7 +59,9 @@ func (c *Cluster) writeConf(fragment string, cfg Config) (nodes []string, err er
 			if err := errors.Join(err, gresErr); err != nil {
 				return nil, err
 			}
-			nodeLines, nodes, gres = append(nodeLines, lines...), append(nodes, names...), append(gres, devices...)
+			nodeLines = append(nodeLines, lines...)
+			nodes = append(nodes, names...)
+			gres = append(gres, devices...)
 		case len(l) > 0 && c.Slurm.Has(release.QOSListsNeedAccounting) && l.get("AllowQos")+l.get("DenyQos") != "":
 			// Newer controllers refuse to start on a QOS that no database holds.
 			l = slices.DeleteFunc(l, func(s setting) bool {

@@ -20,7 +20,8 @@ func (c *Cluster) gresLines(l line) ([]string, error) {
 		if len(parts) < 2 {
 			continue
 		}
-		entry, count := fmt.Sprintf("NodeName=%s Name=%s", l[0].value, parts[0]), parts[len(parts)-1]
+		entry := fmt.Sprintf("NodeName=%s Name=%s", l[0].value, parts[0])
+		count := parts[len(parts)-1]
 		if len(parts) > 2 {
 			entry += " Type=" + parts[1]
 		}

@@ -14,7 +14,8 @@ import (
 )
 
 // FastScheduler is a line for Config.Extra with which jobs start at once and backfill runs every second.
-const FastScheduler = "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=100000,bf_interval=1,bf_resolution=1,bf_continue"
+const FastScheduler = "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=100000," +
+	"bf_interval=1,bf_resolution=1,bf_continue"
 
 // Config describes a cluster. In Conf, Extra and Files, $LAB stands for the cluster's folder.
 type Config struct {

@@ -41,7 +41,8 @@ func (l Layout) index() *index {
 	if x.home != nil {
 		return x
 	}
-	x.home, x.classes = cmp.Or(l.Default(), &cluster.Partition{}), make([]classFacts, len(l.Classes))
+	x.home = cmp.Or(l.Default(), &cluster.Partition{})
+	x.classes = make([]classFacts, len(l.Classes))
 	// Each pass asks what the one before has found.
 	l.indexAccess(x)
 	general := l.Select(func(p *cluster.Partition) bool { return l.HasGPUNodes(p) && (p.Default || l.isGeneral(p)) })

@@ -124,7 +124,8 @@ func (l Layout) nodesWithCoresToSpare() (found []Overflow) {
 			Memory: max(UsualMemory, facts.defaultMemory),
 		}
 		if stated := l.statedShare(class, nil, nil); stated != nil {
-			need.CPUs, need.Memory = cmp.Or(stated.CPUs, need.CPUs), cmp.Or(stated.Memory, need.Memory)
+			need.CPUs = cmp.Or(stated.CPUs, need.CPUs)
+			need.Memory = cmp.Or(stated.Memory, need.Memory)
 		}
 		times := overflowMargin * class.GPUs()
 		if class.CPUs >= times*need.CPUs && class.Memory >= job.MiB(times)*need.Memory {

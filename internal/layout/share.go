@@ -99,7 +99,8 @@ func (l Layout) Share(class *cluster.Class, in *cluster.Partition, facts *site.F
 		s.CPUs, s.Spare = s.Stated.CPUs, s.Stated.CPUs
 	}
 	if s.Stated != nil {
-		s.Memory, s.SpareMemory = cmp.Or(s.Stated.Memory, s.Memory), cmp.Or(s.Stated.Memory, s.SpareMemory)
+		s.Memory = cmp.Or(s.Stated.Memory, s.Memory)
+		s.SpareMemory = cmp.Or(s.Stated.Memory, s.SpareMemory)
 	}
 	return s
 }

@@ -54,7 +54,9 @@ func (r *luaReader) expression() string {
 	r.nesting++
 	defer func() { r.nesting-- }()
 	if r.nesting > maxNesting {
-		r.actions, r.rest, r.next = append(r.actions, action{kind: doAnything}), "", luaToken{}
+		r.actions = append(r.actions, action{kind: doAnything})
+		r.rest = ""
+		r.next = luaToken{}
 		return unknownText
 	}
 	value := r.operand()

@@ -42,7 +42,8 @@ func (s *Session) Parent(name string) (parent string, found bool) {
 	opened := 0
 	for _, candidate := range slices.DeleteFunc(s.Names(), func(name string) bool { return !mayBeParent(name) }) {
 		for _, version := range slices.Backward(s.Versions(candidate)) {
-			if opened++; opened > maxParents {
+			opened++
+			if opened > maxParents {
 				return "", false
 			}
 			trial := &Session{

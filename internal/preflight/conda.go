@@ -169,11 +169,16 @@ func (w *walk) activateNamed(c script.Command, names []script.Word) {
 		scripts := filepath.Join(prefix, "etc/conda/activate.d")
 		for _, file := range w.files.names(scripts) {
 			text, err := w.Disk.ReadFile(filepath.Join(scripts, file), maxScriptSize)
-			if err != nil || script.ContainsAny("\n"+text, " PATH=", "\nPATH=", "source ", "\n. ", " . ", "module ", "alias ") {
+			if err != nil || mayAddCommands(text) {
 				w.tools.pathUnknown = true
 			}
 		}
 	}
+}
+
+// mayAddCommands judges a script that an environment runs as it is activated.
+func mayAddCommands(text string) bool {
+	return script.ContainsAny("\n"+text, " PATH=", "\nPATH=", "source ", "\n. ", " . ", "module ", "alias ")
 }
 
 // findEnvironments returns the folders that a name or a path may stand for, and reports one that is sure to be none.

@@ -85,11 +85,14 @@ func isPlainCopy(name string, args []script.Word) bool {
 
 func onlyReads(name string, args []script.Word) bool {
 	switch {
-	case script.Among(name, builtins), script.Among(name, writeNothing), script.Among(name+"/"+script.TextAt(args, 0), onlyList):
+	case script.Among(name, builtins), script.Among(name, writeNothing):
+		return true
+	case script.Among(name+"/"+script.TextAt(args, 0), onlyList):
 		return true
 	case script.Among(name, "sed awk sort"):
 		return !slices.ContainsFunc(args, func(arg script.Word) bool {
-			return script.ContainsAny(arg.Text, ">", "system", "w ") || script.Among(arg.Text, "-o -f") || strings.HasPrefix(arg.Text, "-i")
+			optionMayWrite := script.Among(arg.Text, "-o -f") || strings.HasPrefix(arg.Text, "-i")
+			return optionMayWrite || script.ContainsAny(arg.Text, ">", "system", "w ")
 		})
 	default:
 		return len(args) == 1 && script.Among(args[0].Text, "--version -V")

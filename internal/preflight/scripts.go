@@ -66,7 +66,8 @@ func (f *files) readCalled(c script.Command, file script.Word) (string, bool) {
 
 // checkCalledScript judges a script that the job sources or runs. With no shell given, its #! line names one.
 func (w *walk) checkCalledScript(c script.Command, called shell, file script.Word) {
-	isInstalled := file == c.Program[0] && (!strings.Contains(file.Text, "/") || script.Among(script.BaseName(file.Text), shells))
+	isShell := script.Among(script.BaseName(file.Text), shells)
+	isInstalled := file == c.Program[0] && (isShell || !strings.Contains(file.Text, "/"))
 	if !c.Sure || w.files.anyMade || isInstalled {
 		return
 	}

@@ -61,8 +61,8 @@ func (w *walk) sourceUnread() {
 // isHook reports whether a word is the output of a command such as "conda shell.bash hook",
 // which was visited before it.
 func isHook(word script.Word) bool {
-	return script.ContainsAny(word.Typed, "conda", "mamba", "CONDA", "MAMBA") && script.ContainsAny(word.Typed, "hook", "_setup") &&
-		!word.Known()
+	namesConda := script.ContainsAny(word.Typed, "conda", "mamba", "CONDA", "MAMBA")
+	return namesConda && script.ContainsAny(word.Typed, "hook", "_setup") && !word.Known()
 }
 
 func (w *walk) eval(c script.Command) {

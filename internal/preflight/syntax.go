@@ -107,7 +107,9 @@ func runShell(program string, args []string, text string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), longest)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, args...)
-	command.Env, command.Dir, command.Stdin = []string{"LC_ALL=C"}, "/", strings.NewReader(text)
+	command.Env = []string{"LC_ALL=C"}
+	command.Dir = "/"
+	command.Stdin = strings.NewReader(text)
 	output, err := command.CombinedOutput()
 	if err == nil {
 		return ""

@@ -124,7 +124,8 @@ func (r Runner) slip() (SlipKind, Word) {
 			return EarlyOption, option
 		}
 	}
-	image, after := r.Options[len(before)], slices.Concat(r.Options[len(before)+1:], r.command)
+	image := r.Options[len(before)]
+	after := slices.Concat(r.Options[len(before)+1:], r.command)
 	switch first := TextAt(after, 0); {
 	case isAssignment(image.Text):
 		return BareVariable, image

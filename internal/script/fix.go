@@ -69,7 +69,8 @@ func (f *fixer) endLines() {
 		for i, line := range lines {
 			lines[i] = strings.TrimRight(line, "\r")
 		}
-		f.text, f.changes = strings.Join(lines, "\n"), append(f.changes, "changed the line ends from CRLF to LF")
+		f.text = strings.Join(lines, "\n")
+		f.changes = append(f.changes, "changed the line ends from CRLF to LF")
 	case endsLinesWithCR(f.text):
 		f.text = strings.ReplaceAll(f.text, "\r", "\n")
 		f.changes = append(f.changes, "changed the line ends from CR to LF")

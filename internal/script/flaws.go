@@ -84,7 +84,8 @@ func endsLinesWithCR(text string) bool {
 func shebangFlaw(text string) Flaw {
 	flaw := Flaw{NoShebang, 1, "the script does not start with a #! line", "make #!/bin/bash its first line", true}
 	if line, ok := findShebang(text); ok {
-		flaw.Line, flaw.Fix = lineOf(text, line.offset), "put #! at the very start of the first line"
+		flaw.Line = lineOf(text, line.offset)
+		flaw.Fix = "put #! at the very start of the first line"
 		flaw.Message = "the #! line is not at the very start of the script"
 	} else if strings.TrimSpace(text) == "" {
 		flaw.Message = "the script is empty"

@@ -72,9 +72,14 @@ func (r *reader) followShell(c Command) bool {
 
 // child reads the code that a command gives to a new shell, which sees only what is exported.
 func (r *reader) child(c Command, code, shell string, read func()) {
-	outer, variables, functions, mayHaveReturned := r.frame, r.variables, r.functions, r.mayHaveReturned
+	outer := r.frame
+	variables := r.variables
+	functions := r.functions
+	mayHaveReturned := r.mayHaveReturned
 	r.words += (len(variables.byName) + len(functions.byName)) / 4
-	r.variables, r.functions, r.mayHaveReturned = variables.forChild(), functions.forChild(), false
+	r.variables = variables.forChild()
+	r.functions = functions.forChild()
+	r.mayHaveReturned = false
 	for _, a := range c.Assigns {
 		r.variables.put(a.Name, variable{value: a.Value.Text, exported: true, place: a.Place})
 	}
@@ -93,7 +98,11 @@ func (r *reader) child(c Command, code, shell string, read func()) {
 
 	read()
 	functions.all = r.functions.all
-	r.frame, r.variables, r.functions, r.mayHaveReturned, r.flow = outer, variables, functions, mayHaveReturned, goesOn
+	r.frame = outer
+	r.variables = variables
+	r.functions = functions
+	r.mayHaveReturned = mayHaveReturned
+	r.flow = goesOn
 }
 
 func variesByTask(code string) bool {
@@ -164,7 +173,11 @@ func (s *shellState) isUsersOwn(c Command, name Word) bool {
 // it is read only for the other files that it leads to.
 func (r *reader) readFile(file calledFile) {
 	outer, first, outerSource := r.frame, len(r.commands), r.variables.get("BASH_SOURCE")
-	r.source, r.file, r.within, r.textDepth, r.indirect = file.source, file.name, Word{}, 0, true
+	r.source = file.source
+	r.file = file.name
+	r.within = Word{}
+	r.textDepth = 0
+	r.indirect = true
 	r.fileDepth++
 	r.variables.put("BASH_SOURCE", variable{value: file.typed})
 	defined, indexUse := len(r.functions.all), r.indexUse
@@ -172,7 +185,9 @@ func (r *reader) readFile(file calledFile) {
 	r.variables.put("BASH_SOURCE", outerSource)
 	r.frame = outer
 	if !file.sure {
-		r.commands, r.functions.all, r.indexUse = r.commands[:first], r.functions.all[:defined], indexUse
+		r.commands = r.commands[:first]
+		r.functions.all = r.functions.all[:defined]
+		r.indexUse = indexUse
 		r.files.noteUnsure(file.source)
 	}
 }

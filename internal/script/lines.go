@@ -12,7 +12,8 @@ const asciiSpace = " \t\r\n\v\f"
 // empty if there is no such line, and may hold characters unfit for a terminal.
 func Line(text string, n int) string {
 	for line := range strings.Lines(text) {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			return strings.TrimRight(line, "\r\n")
 		}
 	}

@@ -202,7 +202,10 @@ func (r *reader) maybe(read func()) {
 
 // subshell reads what cannot change the variables or the folder of the shell around it.
 func (r *reader) subshell(read func()) {
-	outer, flow, mayHaveReturned, mark := r.frame, r.flow, r.mayHaveReturned, r.variables.mark()
+	outer := r.frame
+	flow := r.flow
+	mayHaveReturned := r.mayHaveReturned
+	mark := r.variables.mark()
 	r.depth++
 	read()
 	r.variables.undo(mark)

@@ -37,7 +37,8 @@ func (f *fixer) placeShebang() {
 		return
 	}
 	if line, ok := findShebang(f.text); ok {
-		above, below := f.text[:line.offset], f.text[min(line.offset+len(line.text)+1, len(f.text)):]
+		above := f.text[:line.offset]
+		below := f.text[min(line.offset+len(line.text)+1, len(f.text)):]
 		if strings.TrimSpace(above) == "" {
 			above = ""
 		}

@@ -109,7 +109,9 @@ func (c Command) isSilencedProbe() bool {
 func (r *reader) declare(typed *syntax.DeclClause, c Command) {
 	verb := typed.Variant.Value
 	c.Words = []Word{{Text: verb, Typed: verb, Line: c.Line}}
-	exports, isLocal, isPlain := verb == "export", Among(verb, "local declare typeset"), true
+	exports := verb == "export"
+	isLocal := Among(verb, "local declare typeset")
+	isPlain := true
 	for _, arg := range typed.Args {
 		if arg.Name == nil { // an option, or a word that is quoted or expanded
 			word := r.expander.expandText(arg.Value)

@@ -46,14 +46,16 @@ func (r Runner) hasSeveralParts() bool {
 
 func stepOf(r Runner) Step {
 	s := Step{Launcher: r.Name, devices: r.devices}
-	s.Tasks, s.TasksPerNode = find(r.Options, r.row.tasks), find(r.Options, r.row.tasksPerNode)
+	s.Tasks = find(r.Options, r.row.tasks)
+	s.TasksPerNode = find(r.Options, r.row.tasksPerNode)
 	placesTasks := func(option string) bool {
 		places := ContainsAny(strings.ToLower(option),
 			"oversubscribe", "ppr:", "pe=", "-host", "machinefile", "rankfile", "pernode", "persocket", "-app")
 		return (places && option != s.TasksPerNode.Name) || Among(option, "-H -f -configfile")
 	}
 	if r.Name == "srun" {
-		s.Tasks, s.Nodes = findAs(r.Options, r.row.tasks, true), findAs(r.Options, "--nodes -N", true)
+		s.Tasks = findAs(r.Options, r.row.tasks, true)
+		s.Nodes = findAs(r.Options, "--nodes -N", true)
 		s.CPUs = findAs(r.Options, "--cpus-per-task -c", true)
 		s.GPUsPerTask = find(r.Options, "--gpus-per-task")
 		placesTasks = func(option string) bool {

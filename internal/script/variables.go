@@ -177,7 +177,9 @@ func (v *variables) doubt(mark int) (wasKnown bool) {
 // forChild returns what a child shell inherits.
 func (v *variables) forChild() *variables {
 	child := &variables{byName: map[string]variable{}, env: v.env}
-	child.toolsChanged, child.anyChanged, child.hasWatched = v.toolsChanged, v.anyChanged, v.hasWatched
+	child.toolsChanged = v.toolsChanged
+	child.anyChanged = v.anyChanged
+	child.hasWatched = v.hasWatched
 	for name, value := range v.byName {
 		if value.exported && value.elements == nil {
 			child.byName[name] = value

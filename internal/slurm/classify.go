@@ -33,7 +33,8 @@ func (c *classifier) indexMembers() {
 		for name := range nodes.All() {
 			rest := c.membershipOf[name]
 			if grown[rest] == 0 {
-				grown[rest], c.memberships = len(c.memberships), append(c.memberships, membership{partition, rest})
+				grown[rest] = len(c.memberships)
+				c.memberships = append(c.memberships, membership{partition, rest})
 			}
 			c.membershipOf[name] = grown[rest]
 		}
@@ -105,7 +106,9 @@ func (d *classDraft) useOf(load nodeLoad) (int, error) {
 	index, ok := d.uses[meaning]
 	if !ok {
 		index = len(d.class.Use)
-		d.uses[meaning], d.class.Use, d.useNodes = index, append(d.class.Use, use), append(d.useNodes, job.Hosts{})
+		d.uses[meaning] = index
+		d.class.Use = append(d.class.Use, use)
+		d.useNodes = append(d.useNodes, job.Hosts{})
 	}
 	d.loads[load] = index
 	return index, cmp.Or(err, r.err)

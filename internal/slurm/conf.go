@@ -89,7 +89,8 @@ type confFile struct {
 }
 
 func (c *confFile) read(path string) error {
-	if c.files++; c.files > maxIncludes {
+	c.files++
+	if c.files > maxIncludes {
 		return fmt.Errorf("%s: too many includes", path)
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -105,7 +106,8 @@ func (c *confFile) parse(text io.Reader) error {
 	return eachLine(text, func(line string) error {
 		line, _, _ = strings.Cut(line, "#")
 		line, continued := strings.CutSuffix(strings.TrimSpace(line), `\`)
-		if joined.WriteString(line); continued {
+		joined.WriteString(line)
+		if continued {
 			return nil
 		}
 		line = joined.String()
@@ -129,7 +131,8 @@ func (c *confFile) parseLine(line string) error {
 	case "partitionname":
 		c.hasPartitions = true
 		own := confFile{fields: map[string]string{}}
-		if own.parsePairs(line); strings.EqualFold(own.fields["partitionname"], "DEFAULT") {
+		own.parsePairs(line)
+		if strings.EqualFold(own.fields["partitionname"], "DEFAULT") {
 			for key := range own.fields {
 				c.fields[inheritedKey] += key + " "
 			}

@@ -75,7 +75,8 @@ func parseJob(text string) *cluster.Job {
 		WorkDir: pathField(free, "WorkDir"), StdOut: pathField(free, "StdOut"), StdErr: pathField(free, "StdErr"),
 	}
 	j.Submit, j.SubmitLine = moment(r.raw("SubmitTime")), submitLine(free)
-	j.Settings, j.Throttle = jobSettings(r, pathField(free, "StdIn")), r.number("ArrayTaskThrottle")
+	j.Settings = jobSettings(r, pathField(free, "StdIn"))
+	j.Throttle = r.number("ArrayTaskThrottle")
 	j.User, _, _ = strings.Cut(r.raw("UserId"), "(")
 	if !strings.HasPrefix(r.raw("Nice"), "-") {
 		j.Nice = r.number("Nice")

@@ -61,7 +61,8 @@ type benchCase struct {
 func cases() []benchCase {
 	small, medium, large := shape{nodes: 7}, shape{nodes: 1000}, shape{nodes: 10000}
 	some, many := shape{nodes: 1000, partitions: 16}, shape{nodes: 1000, partitions: 196}
-	hundreds, thousands := shape{nodes: 10000, partitions: 196}, shape{nodes: 10000, partitions: 1996}
+	hundreds := shape{nodes: 10000, partitions: 196}
+	thousands := shape{nodes: 10000, partitions: 1996}
 	return append([]benchCase{
 		{name: "floor-7", shape: small, bare: true},
 		{name: "warm-7", shape: small, maxRatio: 1.75, maxMB: 20},

@@ -70,7 +70,8 @@ func benchmark(ctx context.Context, opts options) (err error) {
 			return buildErr
 		}
 		defer func() { err = errors.Join(err, binary.Remove()) }()
-		if *path, buildErr = install(binary.Path); buildErr != nil {
+		*path, buildErr = install(binary.Path)
+		if buildErr != nil {
 			return buildErr
 		}
 	}
@@ -82,7 +83,9 @@ func benchmark(ctx context.Context, opts options) (err error) {
 			alike++
 		}
 		more, groupErr := onOneCluster(ctx, chosen[:alike], p, opts)
-		results, err, chosen = append(results, more...), errors.Join(err, groupErr), chosen[alike:]
+		results = append(results, more...)
+		err = errors.Join(err, groupErr)
+		chosen = chosen[alike:]
 	}
 	fmt.Printf("Slurm %s, %s, %d cores; medians of alternating runs.\n\n", opts.slurm, runtime.Version(),
 		runtime.NumCPU())

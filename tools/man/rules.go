@@ -69,7 +69,8 @@ func (p *page) table(rows []string) {
 
 // inline makes code and strong text bold, and keeps the words of a link.
 func inline(text string) string {
-	link, strong := regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`), regexp.MustCompile(`\*\*(.*?)\*\*`)
+	link := regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
+	strong := regexp.MustCompile(`\*\*(.*?)\*\*`)
 	parts := strings.Split(text, "`")
 	for i, part := range parts {
 		if i%2 == 1 {

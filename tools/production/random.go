@@ -26,7 +26,8 @@ func newTwister(seed uint32) *twister {
 		} else {
 			s[i] = (s[i] ^ spread(s[i-1])*1566083941) - uint32(i)
 		}
-		if i++; i == stateWords {
+		i++
+		if i == stateWords {
 			s[0], i = s[stateWords-1], 1
 		}
 	}

@@ -72,10 +72,12 @@ func (o *outcome) readEvents(events string, submissions []submission, sent []tim
 		if l.ended {
 			o.unfinished--
 		}
-		s, wait := submissions[id.submission], l.began[len(l.began)-1].Sub(sent[id.submission]).Seconds()
+		s := submissions[id.submission]
+		wait := l.began[len(l.began)-1].Sub(sent[id.submission]).Seconds()
 		lost, restarts = lost+l.lost, restarts+float64(len(l.began)-1)
 		if s.gpus > 0 {
-			gpuWaits, shares = append(gpuWaits, wait), append(shares, float64(l.cpus)/float64(s.gpus))
+			gpuWaits = append(gpuWaits, wait)
+			shares = append(shares, float64(l.cpus)/float64(s.gpus))
 		} else {
 			cpuWaits, needed = append(cpuWaits, wait), needed+float64(l.cpus)*s.sleep.Seconds()
 		}
@@ -85,7 +87,9 @@ func (o *outcome) readEvents(events string, submissions []submission, sent []tim
 	}
 	o.cpuWait, o.cpuWait95 = mean(cpuWaits), percentile95(cpuWaits)
 	o.gpuWait, o.gpuWait95 = mean(gpuWaits), percentile95(gpuWaits)
-	o.cpusPerGPU, o.restarts, o.lostWork = mean(shares), 100*restarts/float64(len(cpuWaits)), 100*lost/needed
+	o.cpusPerGPU = mean(shares)
+	o.restarts = 100 * restarts / float64(len(cpuWaits))
+	o.lostWork = 100 * lost / needed
 	return nil
 }
 

@@ -135,7 +135,8 @@ func playAll(ctx context.Context, runs []*run, opts options) error {
 	var group sync.WaitGroup
 	slots := make(chan struct{}, opts.parallel)
 	for i, r := range runs {
-		if slots <- struct{}{}; ctx.Err() != nil {
+		slots <- struct{}{}
+		if ctx.Err() != nil {
 			break
 		}
 		if 0 < i && i < opts.parallel {

@@ -34,11 +34,13 @@ func (c comparison) markdown() string {
 		var share, interval, beyond, cpuTimes, gpuTimes string
 		if i > 0 {
 			e := s.against(c[0], stranded)
-			share, interval = fmt.Sprintf("%.0f%%", 100*e.value), fmt.Sprintf("%.0f–%.0f%%", 100*e.low, 100*e.high)
+			share = fmt.Sprintf("%.0f%%", 100*e.value)
+			interval = fmt.Sprintf("%.0f–%.0f%%", 100*e.low, 100*e.high)
 			if s[0].policy.borrows {
 				beyond = s.against(c[0], lasting).percent()
 			}
-			cpuTimes, gpuTimes = s.against(c[0], cpuWait).times(), s.against(c[0], gpuWait).times()
+			cpuTimes = s.against(c[0], cpuWait).times()
+			gpuTimes = s.against(c[0], gpuWait).times()
 		}
 		rejected, unfinished := s.failures()
 		text += fmt.Sprintf("| %s | %.1f | %s | %s | %s | %.1f / %.1f | %s | %.1f / %.1f | %s | %.0f | %.0f / %.0f | "+

@@ -136,7 +136,9 @@ func wastedGPUs(nodes []node, waiting []demand) (held, stranded int) {
 			if d.gpus > usable || (d.gpuType != "" && d.gpuType != n.gpuType) {
 				continue
 			}
-			n.freeGPUs, n.freeCPUs, n.freeMemory = n.freeGPUs-d.gpus, n.freeCPUs-d.cpus, n.freeMemory-d.memory
+			n.freeGPUs -= d.gpus
+			n.freeCPUs -= d.cpus
+			n.freeMemory -= d.memory
 			return true
 		}
 		return false

@@ -54,7 +54,8 @@ func load(ctx context.Context, c *lab.Cluster, jobs int) error {
 		}
 		var names, values []string
 		for _, column := range strings.Fields(columns) {
-			names, values = append(names, "`"+column+"`"), append(values, cmp.Or(varied[column], "t.`"+column+"`"))
+			names = append(names, "`"+column+"`")
+			values = append(values, cmp.Or(varied[column], "t.`"+column+"`"))
 		}
 		_, err = sql(fmt.Sprintf("set unique_checks=0; insert into %[1]s (%s) select %s "+
 			"from (select * from %[1]s limit 1) t, seq_1_to_%[4]d; analyze table %[1]s",

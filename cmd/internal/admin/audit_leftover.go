@@ -55,7 +55,9 @@ func (a *auditor) lendUnderCaps() {
 // It admits no longer job, and nobody, that they do not admit now.
 func (a *auditor) forBorrowers(name string, loans []loan) cluster.Partition {
 	p := a.modelledOn(loans[0].terms, name, nil)
-	p.CPUsPerGPU, p.MemoryPerGPU, p.MinNodes = a.Settings.CPUsPerGPU, a.Settings.MemoryPerGPU, 0
+	p.CPUsPerGPU = a.Settings.CPUsPerGPU
+	p.MemoryPerGPU = a.Settings.MemoryPerGPU
+	p.MinNodes = 0
 	// A GPU partition's QOS may demand a GPU, and borrowers would use up its group limits.
 	if model := &loans[0].terms; !a.HasCPUNodes(model) {
 		p.QOS = ""
@@ -72,7 +74,8 @@ func (a *auditor) forBorrowers(name string, loans []loan) cluster.Partition {
 		p.Classes = append(p.Classes, l.class)
 		p.Tier = max(min(p.Tier, l.gpuTier-1), 0)
 		shortenTo(&p, l.terms.MaxTime)
-		p.DenyAccounts, p.DenyQOS = union(p.DenyAccounts, l.terms.DenyAccounts), union(p.DenyQOS, l.terms.DenyQOS)
+		p.DenyAccounts = union(p.DenyAccounts, l.terms.DenyAccounts)
+		p.DenyQOS = union(p.DenyQOS, l.terms.DenyQOS)
 	}
 	if a.Settings.Preemption == "partition_prio" {
 		p.Preempts = false // or the GPU partition's higher tier would end its jobs

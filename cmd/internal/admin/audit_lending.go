@@ -126,7 +126,9 @@ func (a *auditor) compareWays() {
 // measureLoans fills in the offers. A node with a cap is offered no restricted cores, nor the other way round:
 // together they may refuse every borrower.
 func (a *auditor) measureLoans() {
-	requeues, open, mayPreempt := a.heldBy(a.requeuers()...), a.openToCPUJobs(), a.mayPreempt()
+	requeues := a.heldBy(a.requeuers()...)
+	open := a.openToCPUJobs()
+	mayPreempt := a.mayPreempt()
 	for i := range a.loans {
 		l := &a.loans[i]
 		class := &a.Classes[l.class]

@@ -15,7 +15,8 @@ func (l survey) requeuers() []*cluster.Partition {
 
 // whyNoPreemption says why the audit cannot add a partition that GPU jobs preempt, or returns "".
 func (l survey) whyNoPreemption() string {
-	kind, hold := l.Settings.Preemption, l.HoldOn(cluster.Borrow, &cluster.Partition{}, "", 1)
+	kind := l.Settings.Preemption
+	hold := l.HoldOn(cluster.Borrow, &cluster.Partition{}, "", 1)
 	switch {
 	case hold != nil:
 		return hold.String()
@@ -49,7 +50,10 @@ func (a *auditor) lendUnderPreemption() {
 		return
 	}
 	p := a.forBorrowers("scavenge", loans)
-	p.Tier, p.Preempts, p.PreemptMode, p.OverSubscribe = 0, true, cluster.PreemptRequeue, "NO"
+	p.Tier = 0
+	p.Preempts = true
+	p.PreemptMode = cluster.PreemptRequeue
+	p.OverSubscribe = "NO"
 	p.Other = withoutKeysOf([]string{"GraceTime="}, p.Other)
 	cost := "a job there is restarted when another needs its cores or memory; " +
 		"gsub sends only those that say --gsub-borrow"

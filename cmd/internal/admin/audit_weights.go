@@ -18,14 +18,18 @@ func (a *auditor) weighNodes() {
 	if len(mixed) == 0 || slices.ContainsFunc(classes, isUnknown) {
 		return
 	}
-	heaviestCPUNode, lightestGPUNode, heaviestGPUNode, eachIsEven := 0, math.MaxInt, 0, true
+	heaviestCPUNode := 0
+	lightestGPUNode := math.MaxInt
+	heaviestGPUNode := 0
+	eachIsEven := true
 	for _, class := range a.cpuClasses(classes) {
 		heaviestCPUNode = max(heaviestCPUNode, a.Classes[class].Weights.Most)
 	}
 	gpuClasses := a.gpuClasses(classes)
 	for _, class := range gpuClasses {
 		weights := a.Classes[class].Weights
-		lightestGPUNode, heaviestGPUNode = min(lightestGPUNode, weights.Least), max(heaviestGPUNode, weights.Most)
+		lightestGPUNode = min(lightestGPUNode, weights.Least)
+		heaviestGPUNode = max(heaviestGPUNode, weights.Most)
 		eachIsEven = eachIsEven && weights.Least == weights.Most
 	}
 	if lightestGPUNode > heaviestCPUNode {

@@ -68,7 +68,9 @@ func (c *checker) misfit(m site.Matcher, p *cluster.Partition) string {
 	}
 	var total site.Facts
 	for _, class := range c.snapshot.ClassesOf(p) {
-		gpus, cpus, memory := float64(gpusOfType(class, m)), float64(class.CPUs), float64(class.Memory)
+		gpus := float64(gpusOfType(class, m))
+		cpus := float64(class.CPUs)
+		memory := float64(class.Memory)
 		if p.MaxCPUsPerNode > 0 {
 			cpus = min(cpus, float64(p.MaxCPUsPerNode))
 		}
@@ -162,7 +164,8 @@ func (c *checker) shareFits(share *site.Share, earlier []site.Share) {
 			if cpus >= share.CPUs && memory >= share.Memory {
 				met = true
 			} else if cpus > bestCPUs {
-				best, bestCPUs = fmt.Sprintf("on %s each GPU has %d CPUs and %v", class.Nodes, cpus, memory), cpus
+				best = fmt.Sprintf("on %s each GPU has %d CPUs and %v", class.Nodes, cpus, memory)
+				bestCPUs = cpus
 			}
 		}
 	}

@@ -110,7 +110,8 @@ func (d *draft) shareOf(gpuType string) layout.Share {
 			if class.GPUs() > 0 && (gpuType == "" || slices.Contains(class.GPUTypes(), gpuType)) {
 				own := d.Share(class, p, nil)
 				least.CPUs, least.Memory = min(least.CPUs, own.CPUs), min(least.Memory, own.Memory)
-				least.Spare, least.SpareMemory = min(least.Spare, own.Spare), min(least.SpareMemory, own.SpareMemory)
+				least.Spare = min(least.Spare, own.Spare)
+				least.SpareMemory = min(least.SpareMemory, own.SpareMemory)
 			}
 		}
 	}
@@ -179,7 +180,8 @@ func (d *draft) ratios() {
 	var largest layout.Share
 	for _, kind := range kinds {
 		share := d.shareOf(kind)
-		largest.CPUs, largest.Memory = max(largest.CPUs, share.CPUs), max(largest.Memory, share.Memory)
+		largest.CPUs = max(largest.CPUs, share.CPUs)
+		largest.Memory = max(largest.Memory, share.Memory)
 	}
 	for _, kind := range kinds {
 		if share := d.shareOf(kind); share.CPUs < largest.CPUs || share.Memory < largest.Memory {

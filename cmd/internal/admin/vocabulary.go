@@ -28,7 +28,9 @@ func newVocabulary(snapshot *cluster.Snapshot, grammar wrap.Grammar) vocabulary 
 		v.options = append(v.options, spec.Name)
 	}
 	if snapshot != nil {
-		v.partitions, v.gpuTypes, v.features = snapshot.PartitionNames(), snapshot.GRESTypes(job.GPU), snapshot.Features()
+		v.partitions = snapshot.PartitionNames()
+		v.gpuTypes = snapshot.GRESTypes(job.GPU)
+		v.features = snapshot.Features()
 		for account, parent := range snapshot.User.Parents {
 			v.accounts = append(v.accounts, account, parent)
 		}

@@ -50,7 +50,9 @@ func Cached[T any](kind string) cache.Query[T] {
 // RecentCluster returns the cached snapshot, and asks the cluster only when that is due.
 func (w *Setup) RecentCluster(patience time.Duration) (s *cluster.Snapshot, err error) {
 	query := Cached[cluster.Snapshot]("cluster")
-	query.Lifetime, query.Patience, query.Ask = cmp.Or(w.Rules.CacheLifetime, DefaultLifetime), patience, w.Slurm().Read
+	query.Lifetime = cmp.Or(w.Rules.CacheLifetime, DefaultLifetime)
+	query.Patience = patience
+	query.Ask = w.Slurm().Read
 	query.Insists = patience >= SubmitPatience // a Tab makes do with an old one
 	s, w.Stale, err = query.GetAged()
 	return s, err

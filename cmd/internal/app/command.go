@@ -32,7 +32,8 @@ func (w *Setup) Aim(command job.Command) *Setup {
 		return w
 	}
 	grammar, sbatch := wrap.Grammar{Command: command}, w.Sbatch.Path
-	if w.Sbatch, w.SbatchErr = grammar.Find(w.Rules.Sbatch, w.Getenv("PATH")); w.SbatchErr != nil {
+	w.Sbatch, w.SbatchErr = grammar.Find(w.Rules.Sbatch, w.Getenv("PATH"))
+	if w.SbatchErr != nil {
 		w.Sbatch, w.SbatchErr = grammar.Find(sbatch, w.Getenv("PATH"))
 	}
 	return w

@@ -8,7 +8,8 @@ import (
 )
 
 // LoadSlurm is the advice for a host where Slurm's commands are not found.
-const LoadSlurm = `load your site's Slurm module, log in to a submit host, or set sbatch = "/path/to/sbatch" in the rules file`
+const LoadSlurm = `load your site's Slurm module, log in to a submit host, ` +
+	`or set sbatch = "/path/to/sbatch" in the rules file`
 
 // Setup is how gsub is set up on this host: the mode, the site's rules and the real sbatch.
 // Each part keeps its own error, since a submission goes on without it.

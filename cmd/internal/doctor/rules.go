@@ -21,11 +21,13 @@ func (d *doctor) checkRulesFile() []diagnosis {
 	case rules.Path == "":
 		return []diagnosis{fine("no file; gsub decides from the cluster alone")}
 	}
-	scope, mistakes := "not held against the cluster", admin.Mistakes(d.Setup, d.snapshot, true)
+	scope := "not held against the cluster"
+	mistakes := admin.Mistakes(d.Setup, d.snapshot, true)
 	if d.snapshot != nil {
 		scope = "suits the cluster"
 	}
-	if mistakes.Sort(); len(mistakes) > 0 {
+	mistakes.Sort()
+	if len(mistakes) > 0 {
 		return []diagnosis{{faulty, mistakes.Error(), remedy}}
 	}
 	return []diagnosis{fine("%s (routes: %d, shares: %d, rules: %d): %s", rules.Path, len(rules.Routes),

@@ -115,11 +115,13 @@ func (s *Status) compareNodes(script string, classes []cluster.Class) {
 	classRow := regexp.MustCompile(`\{ nodes = "(.*)", count = \d+,\n +(.*) \},\n`)
 	for _, row := range classRow.FindAllStringSubmatch(script, -1) {
 		nodes, _ := job.ParseHosts(row[1]) // those that do not read count as new
-		known, byHardware[expr(row[2])] = known.Union(nodes), byHardware[expr(row[2])].Union(nodes)
+		known = known.Union(nodes)
+		byHardware[expr(row[2])] = byHardware[expr(row[2])].Union(nodes)
 	}
 	for _, c := range classes {
 		nodes, _ := job.ParseHosts(c.Nodes) // the snapshot's own
-		added, changed = added.Union(nodes.Minus(known)), changed.Union(nodes.Minus(byHardware[hardware(c)]))
+		added = added.Union(nodes.Minus(known))
+		changed = changed.Union(nodes.Minus(byHardware[hardware(c)]))
 	}
 	if added.Len() > 0 {
 		s.doubt(Nodes, s.refresh(), "on the new nodes %s, shares and rules that need their hardware stand down", added)

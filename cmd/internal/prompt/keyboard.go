@@ -82,7 +82,8 @@ func (k *keyboard) fill() {
 	}
 	var chunk [4096]byte
 	n, _ := k.in.Read(chunk[:])
-	k.typed, k.ended = append(k.typed, chunk[:n]...), n == 0 || bytes.ContainsAny(chunk[:n], ctrlC+ctrlD)
+	k.typed = append(k.typed, chunk[:n]...)
+	k.ended = n == 0 || bytes.ContainsAny(chunk[:n], ctrlC+ctrlD)
 }
 
 func (k *keyboard) answersQueries() bool {

@@ -105,7 +105,8 @@ func (n *node) unused() cluster.Idle {
 // addHoursUpTo accounts for the node's time up to now. Nothing on it has changed since the last call.
 func (r *replay) addHoursUpTo(n *node, now int64) {
 	waited := n.waitedBy(now)
-	hours, waitingHours := float64(now-n.since)/secondsInHour, float64(waited-n.waitedSince)/secondsInHour
+	hours := float64(now-n.since) / secondsInHour
+	waitingHours := float64(waited-n.waitedSince) / secondsInHour
 	n.since, n.waitedSince = now, waited
 	if hours == 0 {
 		return
@@ -115,7 +116,8 @@ func (r *replay) addHoursUpTo(n *node, now int64) {
 	if n.outages > 0 {
 		span.Down = float64(idle.GPUs) * hours
 	} else if stranded := layout.Stranded(idle, n.need); stranded.GPUs() > 0 && len(n.allocations) > 0 {
-		span.Stranded, span.WhileWaiting = float64(stranded.GPUs())*hours, float64(stranded.GPUs())*waitingHours
+		span.Stranded = float64(stranded.GPUs()) * hours
+		span.WhileWaiting = float64(stranded.GPUs()) * waitingHours
 		if n.guesses > 0 {
 			span.Assumed = span.Stranded
 		}

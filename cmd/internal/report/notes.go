@@ -20,7 +20,8 @@ func (t *tally) notes(s *cluster.Snapshot, store history.Store, eventsErr, maint
 			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 		})
 	}
-	hours, shards := t.GPUHours, slices.ContainsFunc(t.classes, func(c *class) bool { return c.shards > 0 })
+	hours := t.GPUHours
+	shards := slices.ContainsFunc(t.classes, func(c *class) bool { return c.shards > 0 })
 	var notes []string
 	note := func(applies bool, format string, args ...any) {
 		if applies {

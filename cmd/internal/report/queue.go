@@ -64,7 +64,8 @@ func (r *replay) waitOf(run *history.Run) *wait {
 		need: layout.Need{GPUs: max(1, request.GPUs/n), CPUs: max(1, request.CPUs/n), Memory: request.Memory / job.MiB(n)}}
 	w := r.queue.kinds[kind]
 	if w == nil {
-		kind.partitions, kind.gpuType = strings.Clone(kind.partitions), strings.Clone(kind.gpuType)
+		kind.partitions = strings.Clone(kind.partitions)
+		kind.gpuType = strings.Clone(kind.gpuType)
 		w = &wait{waitKind: kind}
 		named := strings.Split(kind.partitions, ",")
 		for _, c := range r.classes {

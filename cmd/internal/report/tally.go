@@ -199,5 +199,7 @@ func (w *Waits) sum(seconds []int32) {
 	for _, s := range seconds {
 		total += float64(s)
 	}
-	w.Mean, w.Median, w.P95 = total/float64(w.Started), seconds[w.Started/2], seconds[w.Started*95/100]
+	w.Mean = total / float64(w.Started)
+	w.Median = seconds[w.Started/2]
+	w.P95 = seconds[w.Started*95/100]
 }

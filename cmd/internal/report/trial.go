@@ -161,7 +161,8 @@ func (t *trial) decide(args []string, run *history.Run) (outcomes []outcome) {
 		}
 		for _, finding := range plan.Findings {
 			if finding.ID == rule.ID {
-				o.refused, said = o.refused || finding.Level == site.Deny, append(said, finding.Message)
+				o.refused = o.refused || finding.Level == site.Deny
+				said = append(said, finding.Message)
 				o.warned = !o.refused
 			}
 		}

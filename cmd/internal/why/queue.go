@@ -126,8 +126,10 @@ func (e *explainer) diagnose(report *JobReport, record cluster.Job, alike *waiti
 	}
 	d := pending.Explain(snapshot, e.Rules, &record)
 	report.Reason, report.Meaning, report.Count = record.Reason, d.Meaning, alike.Count
-	report.CanStart, report.Obstacle, report.FitsNow, report.Reservation = d.Prospect, d.Obstacle, d.FitsNow,
-		d.Reservation
+	report.CanStart = d.Prospect
+	report.Obstacle = d.Obstacle
+	report.FitsNow = d.FitsNow
+	report.Reservation = d.Reservation
 	if d.Withheld > 0 {
 		report.Withheld = &withheldReport{d.Withheld, d.WithheldNodes.String(), d.Unroute}
 	}

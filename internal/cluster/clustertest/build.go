@@ -120,12 +120,14 @@ func classify(t testing.TB, s *cluster.Snapshot, nodes []*entry, members []job.H
 
 func startAccounting(s *cluster.Snapshot) {
 	if !s.Settings.Accounting {
-		s.Settings.Accounting, s.Settings.Enforce = true, []string{"associations", "limits", "qos"}
+		s.Settings.Accounting = true
+		s.Settings.Enforce = []string{"associations", "limits", "qos"}
 		s.Settings.TRES = []string{"gres/gpu"}
 		for _, kind := range s.GRESTypes(job.GPU) {
 			s.Settings.TRES = append(s.Settings.TRES, "gres/gpu:"+kind)
 		}
-		s.User.DefaultAccount, s.User.Parents = "physics", map[string]string{"physics": "root", "biology": "root"}
+		s.User.DefaultAccount = "physics"
+		s.User.Parents = map[string]string{"physics": "root", "biology": "root"}
 		s.User.Associations = []cluster.Association{{Account: "physics", QOS: []string{"normal"}}}
 		s.QOS = []cluster.QOS{{Name: "normal", FlagsKnown: true, MembersKnown: true}}
 		s.User.AccountQuotas, s.User.Asked = map[string][]cluster.Quota{}, s.Taken

@@ -35,7 +35,8 @@ func (e *entry) snapshot() *cluster.Snapshot {
 	s.Slurm = cmp.Or(s.Slurm, job.Slurm2411)
 	unit, rest, _ := strings.Cut(strings.ToLower(cmp.Or(e.text("SelectTypeParameters"), "CR_Core_Memory")), ",")
 	unit, s.Settings.CountsMemory = strings.CutSuffix(strings.TrimPrefix(unit, "cr_"), "_memory")
-	s.Settings.Unit, s.Settings.TasksPerCore = cluster.Unit(unit), rest == "cr_one_task_per_core"
+	s.Settings.Unit = cluster.Unit(unit)
+	s.Settings.TasksPerCore = rest == "cr_one_task_per_core"
 	return s
 }
 

@@ -237,8 +237,10 @@ func languageSignatures() []signature {
 		cure: "Load the same R module in the script as when you installed it, or install it for this R " +
 			"on a login node.",
 	}, {
-		id:    "r-version",
-		says:  []string{"was installed before R *: please re-install", "was installed by an R version with different internals"},
+		id: "r-version",
+		says: []string{
+			"was installed before R *: please re-install", "was installed by an R version with different internals",
+		},
 		cause: "a package was installed for another release of R than the job ran",
 		cure:  "Load the R module that you installed it with, or install it again for this R on a login node.",
 	}, {

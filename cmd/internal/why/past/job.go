@@ -111,7 +111,8 @@ func runOf(record *cluster.Job) history.Run {
 	}
 	request := Line{Options: record.Options}
 	run.Account, run.QOS = request.Value("account"), request.Value("qos")
-	run.Constraint, run.Reservation = request.Value("constraint"), request.Value("reservation")
+	run.Constraint = request.Value("constraint")
+	run.Reservation = request.Value("reservation")
 	run.RawID, _ = strconv.ParseInt(record.ID, 10, 64)
 	if !record.Pending() {
 		run.Start = record.Start

@@ -57,7 +57,9 @@ func (r *retrier) plan(id string, meansAll bool) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	calls, cures, batches := map[*attempt]*call{}, map[need]past.Cure{}, map[string]*batch{}
+	calls := map[*attempt]*call{}
+	cures := map[need]past.Cure{}
+	batches := map[string]*batch{}
 	for _, t := range p.tasks {
 		if t.status == unrecorded && !r.given.Has("array") {
 			p.leaveOut(t.index, r.whyUnrecorded(p))

@@ -172,7 +172,8 @@ func (a *adviser) adviseCPUs() int {
 	}
 
 	stated, launched := a.site.Stated(a.latest), a.launchedTasks()
-	statedTasks, tasks := max(stated.Tasks, stated.TasksPerNode*a.Asked.Nodes, a.Asked.Nodes), max(1, launched)
+	statedTasks := max(stated.Tasks, stated.TasksPerNode*a.Asked.Nodes, a.Asked.Nodes)
+	tasks := max(1, launched)
 	neverLaunched := launched == 0 && statedTasks > 1 && !script.Read(stated.Script, script.Setting{}).Launcher
 	switch {
 	case neverLaunched:

@@ -89,7 +89,8 @@ func PrintUse(s ui.Screen, asked past.Asked, used past.Used, heading string) {
 	const notMeasured = "not measured"
 	nodes, cpus, memory, gpus := notMeasured, notMeasured, notMeasured, notMeasured
 	if used.CPUs != nil {
-		nodes, cpus = strconv.Itoa(*used.Nodes), fmt.Sprintf("%.1f busy on average", *used.CPUs)
+		nodes = strconv.Itoa(*used.Nodes)
+		cpus = fmt.Sprintf("%.1f busy on average", *used.CPUs)
 	}
 	if used.Memory != nil {
 		memory = used.Memory.Human() + " at its peak"
