@@ -108,6 +108,11 @@ func generalSignatures() []signature {
 		cause: "the program was killed, most often because memory ran out",
 		cure:  "Ask for more memory with --mem, or hold less data at once.",
 	}, {
+		id: "cpu-time", final: true,
+		says:  diedOf(syscall.SIGXCPU, ": line * CPU time limit exceeded", "srun: error: *: CPU time limit exceeded"),
+		cause: "the program met a limit on its CPU time, which the job may have inherited from the login node",
+		cure:  "Set no ulimit -t in the script, and add this to its other #SBATCH lines:\n#SBATCH --propagate=NONE",
+	}, {
 		id: "arithmetic", rank: general, final: true,
 		says: crashedOf(syscall.SIGFPE, "SIGFPE", "Floating point exception",
 			"forrtl: error (65)", "forrtl: error (72)", "forrtl: error (73)"),
@@ -121,6 +126,11 @@ func generalSignatures() []signature {
 			"srun: error: *: Aborted", "malloc(): corrupted", "corrupted size vs. prev_size"),
 		cause: "the program stopped itself on an internal error",
 		cure:  "Check its input and its options; the lines around it in the log say what it met.",
+	}, {
+		id: "sort-memory", final: true,
+		says:  []string{"not enough memory for BAM sorting"},
+		cause: "STAR reached its own limit on memory for sorting, which --mem does not set",
+		cure:  "Give STAR the --limitBAMsortRAM that its message names, and keep the job's --mem above that.",
 	}, {
 		id: "fortran-error", rank: general, final: true,
 		says:  []string{"Fortran runtime error: ", "forrtl: severe"},

@@ -15,9 +15,10 @@ func storageSignatures() []signature {
 		cure:  "Free some space, or write elsewhere. If it is the node's /tmp, point TMPDIR at a scratch folder.",
 	}, {
 		id: "write-failed", rank: general,
-		says:  []string{"PytorchStreamWriter failed writing file", "unexpected pos * vs "},
-		cause: "a checkpoint could not be written, most often because a disk or a quota is full",
-		cure:  "Free some space, or write to a scratch folder. Do not resume from that checkpoint.",
+		says: []string{"PytorchStreamWriter failed writing file", "unexpected pos * vs ",
+			"Erroneous write. * instead of "},
+		cause: "a file could not be written, most often because a disk or a quota is full",
+		cure:  "Free some space, or write to a scratch folder. Do not resume from that file.",
 	}, {
 		id:    "file-size",
 		says:  []string{"File size limit exceeded", "File too large"},
@@ -37,12 +38,32 @@ func storageSignatures() []signature {
 	}, {
 		id: "file-lock",
 		says: []string{"unable to lock file", "database is locked", "No locks available",
-			"Directory cannot be locked"},
+			"Directory cannot be locked", "unable to truncate a file which is already open"},
 		cause: "a file is locked by another process, or its file system has no locks",
 		cure:  "Give each job and each task its own file to write.",
 	}, {
+		id: "workflow-running", final: true,
+		says:  []string{"Unable to acquire lock on session"},
+		cause: "another run of Nextflow is using this folder",
+		cure:  "Wait for that run to end, or start each run from a folder of its own.",
+	}, {
+		id: "workflow-incomplete", final: true,
+		says:  []string{"The files below seem to be incomplete"},
+		cause: "an earlier run of Snakemake was stopped while it wrote some files",
+		cure:  "Once no other run is at work there, give snakemake --rerun-incomplete, which makes them again.",
+	}, {
+		id:    "no-temporary-folder",
+		says:  []string{"No usable temporary directory found in"},
+		cause: "the program could write in no temporary folder, most often because the node's is full",
+		cure:  "In the script, point TMPDIR at a scratch folder that exists.",
+	}, {
+		id:    "expired-ticket",
+		says:  []string{": Key has expired", "] Key has expired"},
+		cause: "the Kerberos ticket that opens the job's files ran out",
+		cure:  "Renew it with kinit before you submit. The cluster's guide says how a long job keeps its ticket.",
+	}, {
 		id:    "open-files",
-		says:  []string{"oo many open files"},
+		says:  []string{"oo many open files", "RuntimeError: received 0 items of ancdata"},
 		cause: "the program opened more files at once than its limit",
 		cure:  "Put this before the program, to raise the limit as far as you may:\nulimit -n \"$(ulimit -Hn)\"",
 	}, {
@@ -121,7 +142,8 @@ func shellSignatures() []signature {
 			"\"gsub check\" finds such errors before you submit.",
 	}, {
 		id: "unset-variable", final: true,
-		says:  []string{"{}: unbound variable", "{}: parameter not set", "{}: Undefined variable."},
+		says: []string{"{}: unbound variable", "{}: parameter not set", "{}: Undefined variable.",
+			"{}: parameter null or not set"},
 		cause: "the script uses the variable {}, which is not set in the job",
 		cure: "Set it, or give it a default. Slurm sets SLURM_ARRAY_TASK_ID and SLURM_CPUS_PER_TASK only with " +
 			"--array and --cpus-per-task.",
@@ -130,6 +152,16 @@ func shellSignatures() []signature {
 		says:  []string{": ambiguous redirect"},
 		cause: "the script redirects to a variable that is empty, or that holds a space",
 		cure:  "Set that variable in the script, and put double quotes round it.",
+	}, {
+		id: "leading-zero", final: true,
+		says:  []string{": line *: {}: value too great for base"},
+		cause: "the shell took {} for an octal number, because of its leading zero",
+		cure:  "Write 10# before the variable in the sum, as in $((10#$number + 1)).",
+	}, {
+		id: "folder-as-file", final: true,
+		says:  []string{": line *: {}: Is a directory"},
+		cause: "the script runs, or redirects to, the folder {}",
+		cure:  "Name a file in it. Look for a variable that is empty in the job, and for a space after an =.",
 	}, {
 		id: "too-many-arguments", final: true,
 		says:  []string{"Argument list too long"},

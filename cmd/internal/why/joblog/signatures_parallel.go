@@ -6,6 +6,7 @@ func gpuSignatures() []signature {
 		id: GPUMemory, standsAlone: true,
 		says: []string{"CUDA out of memory", "CUDA error: out of memory", "HIP out of memory",
 			"CUDA_ERROR_OUT_OF_MEMORY", "OOM when allocating tensor", "RESOURCE_EXHAUSTED: Out of memory",
+			"RESOURCE_EXHAUSTED: Failed to allocate request for",
 			"cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED", "cupy.cuda.memory.OutOfMemoryError",
 			"cudaMalloc*failed*out of memory", "Cuda failure*out of memory",
 			"No available memory for the cache blocks", "ResourceExhaustedError: ",
@@ -90,6 +91,16 @@ func gpuSignatures() []signature {
 		says:  []string{"Failed to find C compiler. Please specify"},
 		cause: "the program compiles code as it runs, and the node has no C compiler",
 		cure:  "In the script, load a compiler's module, such as gcc.",
+	}, {
+		id:    "no-ninja",
+		says:  []string{"RuntimeError: Ninja is required to load C++ extensions"},
+		cause: "the program compiles code as it runs, and ninja is not on the job's PATH",
+		cure:  "Install ninja in the job's environment, and activate that environment in the script.",
+	}, {
+		id:    "loss-scale",
+		says:  []string{"Exception: Current loss scale already at minimum"},
+		cause: "the gradients kept overflowing in 16-bit floating point",
+		cure:  "Train in bf16 on a GPU that has it, or lower the learning rate.",
 	}, {
 		id:    "cuda-fork",
 		says:  []string{"Cannot re-initialize CUDA in forked subprocess"},
@@ -259,6 +270,11 @@ func mpiSignatures() []signature {
 		says:  []string{"There is no domain decomposition for"},
 		cause: "the simulation is too small to be split among so many ranks",
 		cure:  "Ask for fewer tasks with --ntasks, and give each more threads with --cpus-per-task.",
+	}, {
+		id: "two-thread-counts", final: true,
+		says:  []string{"Environment variable OMP_NUM_THREADS (*) and the number of threads requested"},
+		cause: "OMP_NUM_THREADS and GROMACS's -ntomp give different numbers of threads",
+		cure:  "Set both to the job's --cpus-per-task, or leave -ntomp out.",
 	}, {
 		id: "other-decomposition", final: true,
 		says:  []string{"specifies * processors but job was started with"},

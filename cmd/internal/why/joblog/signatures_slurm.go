@@ -22,7 +22,7 @@ func slurmSignatures() []signature {
 	}, {
 		id: "step-gpus", standsAlone: true, final: true,
 		says: []string{"Unable to create step*Invalid generic resource",
-			"Unable to create step*Invalid Trackable RESource"},
+			"Unable to create step*Invalid Trackable RESource", "Unable to create step*Insufficient GRES available"},
 		cause: "srun asked for GPUs that the job does not have",
 		cure:  "Ask for the GPUs in an #SBATCH line, and take the GPU options off srun, which inherits them.",
 	}, {
@@ -56,6 +56,11 @@ func slurmSignatures() []signature {
 			"CPU binding outside of job step allocation"},
 		cause: "srun met Slurm variables that disagree, as happens when a job is submitted from inside another",
 		cure:  "Submit from a login shell, not from salloc, srun or another job, and set no SLURM_ variable yourself.",
+	}, {
+		id: "ended-allocation", final: true,
+		says:  []string{"Unable to confirm allocation for job*Invalid job id", "Check SLURM_JOB_ID environment variable"},
+		cause: "srun was sent to a job that has ended",
+		cure:  "Give srun no --jobid, and do not set SLURM_JOB_ID or load it from a saved environment.",
 	}, {
 		id: "step-time", final: true, rank: general, onlyIfFailed: true,
 		says:  []string{"STEP * CANCELLED AT * DUE TO TIME LIMIT"},

@@ -61,6 +61,22 @@ func environmentSignatures() []signature {
 		cause: "there is no conda environment {}",
 		cure:  "Activate one by its name or path in this list:\nconda env list",
 	}, {
+		id: "mamba-environment", final: true, leadsTo: ofWrongEnvironment(),
+		says:  []string{"Cannot activate, prefix does not exist at: '{}'", `The given prefix does not exist: "{}"`},
+		cause: "there is no environment at {}",
+		cure: "Correct its name; \"micromamba env list\" or \"mamba env list\" shows them. " +
+			"If it is in another folder, set MAMBA_ROOT_PREFIX in the script.",
+	}, {
+		id: "spack-hook", final: true, leadsTo: ofWrongEnvironment(),
+		says:  []string{"Error: *requires Spack's shell support", ": spack: command not found"},
+		cause: "Spack is not set up in the job's shell, so no package was loaded",
+		cure:  "In the script, first source share/spack/setup-env.sh from the folder where Spack is installed.",
+	}, {
+		id: "spack-package", final: true, leadsTo: ofWrongEnvironment(),
+		says:  []string{"Error: Spec '{}' matches no installed packages"},
+		cause: "Spack has no installed package {}",
+		cure:  "Correct its name and version from this list:\nspack find",
+	}, {
 		id: "virtual-environment", final: true, leadsTo: ofWrongEnvironment(),
 		says:  []string{"bin/activate: No such file"},
 		cause: "the script activates an environment that is not at that path",
@@ -71,6 +87,16 @@ func environmentSignatures() []signature {
 // containerSignatures are the errors of Apptainer, Singularity, Enroot and Docker.
 func containerSignatures() []signature {
 	return []signature{{
+		id: "container-architecture", final: true,
+		says:  []string{"the image's architecture (*) could not run on the host's"},
+		cause: "the container image was built for another kind of CPU than the node's",
+		cure:  "Pull or build the image on this cluster, for the architecture of the nodes that will run it.",
+	}, {
+		id: "container-overlay", final: true,
+		says:  []string{"FATAL:*for writing, currently in use by another process"},
+		cause: "another job or shell has the container's overlay open",
+		cure:  "Add :ro after the overlay's name wherever it is used, so that many jobs can share it.",
+	}, {
 		id: "container-image", final: true,
 		says:  []string{"could not open image {}: ", "pyxis: *No such file or directory: {}"},
 		cause: "the container image {} could not be opened",
@@ -129,7 +155,8 @@ func librarySignatures() []signature {
 		says: crashedOf(syscall.SIGILL, "SIGILL", "Illegal instruction",
 			"caught illegal operation", "Program Exception - illegal instruction",
 			"Please verify that both the operating system and the processor support",
-			"compiled to use * but these aren't available"),
+			"compiled to use * but these aren't available", "CPU ISA level is lower than required",
+			"Fatal glibc error: CPU does not support"),
 		cause: "the program was built for a newer CPU than this node has",
 		cure: "Build it without -march=native or -xHost, or choose newer nodes with --constraint. " +
 			"This lists their features:\nsinfo -o '%P %f'",
@@ -146,6 +173,11 @@ func librarySignatures() []signature {
 		cause: "the program started more threads or processes than are allowed",
 		cure: "Put this before the program, to hold its threads to the job's CPUs:\n" +
 			"export OMP_NUM_THREADS=\"${SLURM_CPUS_PER_TASK:-1}\"",
+	}, {
+		id: "blas-threads", leadsTo: []string{"segmentation-fault"},
+		says:  []string{"Because you tried to allocate too many memory regions"},
+		cause: "OpenBLAS was called by more threads at once than it was built for",
+		cure:  "Use fewer workers, and put this before the program:\nexport OPENBLAS_NUM_THREADS=1",
 	}, {
 		id: "two-openmp", onlyIfFailed: true,
 		says:  []string{"MKL_THREADING_LAYER=INTEL is incompatible with", "OMP: Error #15: "},
@@ -186,7 +218,8 @@ func languageSignatures() []signature {
 	}, {
 		id: pythonImport,
 		says: []string{"ImportError: cannot import name ", "numpy.dtype size changed",
-			"core.multiarray failed to import", "AttributeError: module '*' has no attribute"},
+			"core.multiarray failed to import", "AttributeError: module '*' has no attribute",
+			"AttributeError: _ARRAY_API not found", "RuntimeError: operator torchvision::* does not exist"},
 		cause: "the versions of the Python packages do not fit each other or the code",
 		cure: "Activate the environment that the code was written for. " +
 			"There, this names the packages that disagree:\npython -m pip check",
@@ -209,6 +242,16 @@ func languageSignatures() []signature {
 		cause: "the job's locale does not use UTF-8",
 		cure:  "Put this before python runs:\nexport PYTHONUTF8=1",
 	}, {
+		id:    "python-main",
+		says:  []string{"An attempt has been made to start a new process before the"},
+		cause: "each worker ran the whole Python file again, and tried to start workers of its own",
+		cure:  "Put the file's top-level work under: if __name__ == \"__main__\":",
+	}, {
+		id:    "checkpoint-objects",
+		says:  []string{"UnpicklingError: Weights only load failed"},
+		cause: "the checkpoint holds objects that PyTorch 2.6 and later do not load unasked",
+		cure:  "Only for a file that you made or trust, since it can run code: give torch.load weights_only=False.",
+	}, {
 		id: "bad-arguments", final: true,
 		says: []string{": error: unrecognized arguments", ": error: the following arguments are required",
 			": error: argument ", "Error: No such option", "^Could not override '"},
@@ -227,7 +270,8 @@ func languageSignatures() []signature {
 			"cannot allocate vector of size", "DefaultCPUAllocator: *memory", "insufficient virtual memory",
 			"^Out of memory!", "insufficient memory for the Java Runtime", "Could not reserve enough space for",
 			"memory allocation of * bytes failed", "^Out of memory in perl:", "ouldn't allocate memory",
-			"ERROR: *OutOfMemoryError()", "^Out of memory.$"},
+			"ERROR: *OutOfMemoryError()", "^Out of memory.$", "galloc:*could not allocate memory",
+			"Could not allocate compressed class space", "array exceeds maximum array size preference"},
 		cause: "the program asked for more memory than it could get",
 		cure:  "Ask for more with --mem, or hold less data at once.",
 	}, {
@@ -248,6 +292,16 @@ func languageSignatures() []signature {
 		says:  []string{"trying to use CRAN without setting a mirror", "unable to install packages"},
 		cause: "the R script installs packages, which needs answers that a job cannot give",
 		cure:  "Install them once on a login node, and take install.packages out of the script.",
+	}, {
+		id: "r-worker", rank: general,
+		says:  []string{"Error in unserialize(*error reading from connection"},
+		cause: "one of R's parallel workers died, most often because memory ran out",
+		cure:  "Start no more workers than the job has CPUs, or ask for more memory with --mem.",
+	}, {
+		id:    "r-globals",
+		says:  []string{"The total size of the * globals exported*exceeds the maximum allowed size"},
+		cause: "the future package would not send so much data to its workers",
+		cure:  "Raise R's option future.globals.maxSize. Each worker gets a copy, so --mem may need to rise too.",
 	}, {
 		id: "java-heap", standsAlone: true,
 		says:  []string{"java.lang.OutOfMemoryError"},
