@@ -128,6 +128,7 @@ func realTools() map[string]realTool {
 			{"missing-file", "cd dta", "cd data"},
 			{"missing-file", "./sim < absent", "./sim > made\n./sim < made"},
 			{"missing-file", "./plain", "bash plain"},
+			{"missing-file", `cd "$(dirname "$0")"; ./sim`, `cd "$SLURM_SUBMIT_DIR"; ./sim`},
 			{"missing-command", "sim", "srun sim"},
 			{"missing-command", "module list", ". /usr/share/lmod/lmod/init/bash\nmodule list"},
 			{"missing-environment", ". vnev/bin/activate\nfft", ". venv/bin/activate\nfft"},

@@ -39,7 +39,8 @@ func workOf(j *Job) *work {
 	if j.Request.Command == job.Sbatch && isHeard {
 		j.work.allocation = allocationOf(j)
 		setting := j.Setting
-		setting.Slurm, setting.SkipRuns = slurmVariables(j, j.work.allocation), false
+		setting.Slurm = slurmVariables(j, j.work.allocation)
+		setting.InSpool, setting.SkipRuns = true, false
 		j.work.Body = script.Read(j.Request.Script, setting)
 	}
 	return j.work

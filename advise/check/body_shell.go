@@ -35,3 +35,24 @@ func sourceUnderSh(j *Job) []Finding {
 	}
 	return []Finding{f}
 }
+
+func missingWaitCheck() Check {
+	return Check{
+		ID: "missing-wait", Level: site.Warn, run: missingWait,
+		Summary: "the script ends while its work is still in the background",
+		Explanation: "A job ends with its script, and Slurm then kills what was started with &, even under nohup. " +
+			"The job counts as completed. gsub says nothing where anything that may take time comes after the &.",
+		Example: Example{Script: "./sim &"},
+	}
+}
+
+func missingWait(j *Job) []Finding {
+	run := bodyOf(j).Abandoned()
+	if run.Line == 0 {
+		return nil
+	}
+	return gather(j, nil, Finding{
+		Message: run.Name + " is started with &, and the script then ends, so Slurm will kill it",
+		Fix:     "add a line that says wait, once all that ends in & has been started",
+	}, run.Place, run.Sure)
+}

@@ -136,6 +136,15 @@ func twins() map[string][]twin {
 			{"\n./a $SLURM_ARRAY_TASK_ID", "./a", ": ${SLURM_ARRAY_TASK_ID:=1}\n./a", "empty"},
 			{"\nsrun ./go\n== go\ncase $SLURM_ARRAY_TASK_ID in 1) ./a;; esac", "srun", "SLURM_ARRAY_TASK_ID=1 srun", "go:1"},
 		},
+		"missing-wait warn": {
+			{"\nnohup ./a > log 2>&1 &\necho started", "echo started", "wait", "job.sh:2|a is started with &|wait"},
+			{"-n2\nfor i in 1 2; do srun -n1 ./a $i & done\nexit 0", "exit 0", "wait", "job.sh:2"},
+			{"\n./a &\npid=$!", "pid=$!", "tail --pid $! -f log", "job.sh:2"},
+			{"\nfor i in 1 2; do echo; ./a & done", "for i in 1 2; do echo", "while :; do sleep 60", "job.sh:2"},
+			{"\nf() { ./a; }\nf &", "f() ", "trap wait EXIT\nf() ", "job.sh:2"},
+			{"\nbash go.sh\n== go.sh\n./a &", "bash go.sh", "bash go.sh | cat", "go.sh:1"},
+			{"\n./a &", "./a", ". $SITE/pool.sh\n./a", "job.sh:2"},
+		},
 		"missed-signal warn": {
 			{"--signal=USR1@60\n" + trapped + "./a &\nwait", "=USR1", "=B:USR1", "job.sh:2 never runs|--signal=B:USR1@60"},
 			{"--signal=R:10\ntrap save SIGUSR1\nsrun ./a", "save SIGUSR1", "save EXIT", "--signal=BR:10, and end"},

@@ -24,7 +24,7 @@ func Checks() []Check {
 		// The script's body against the request.
 		launchMismatchCheck(), threadMismatchCheck(), containerNoGPUCheck(), deviceNumbersCheck(), gpuUnusedCheck(),
 		containerUsageCheck(), missedSignalCheck(), requeueEmptiesLogCheck(), indexWithoutArrayCheck(),
-		sourceUnderShCheck(), arrayTooLargeCheck(), arraySharesLogCheck(), badDependencyCheck(),
+		sourceUnderShCheck(), missingWaitCheck(), arrayTooLargeCheck(), arraySharesLogCheck(), badDependencyCheck(),
 
 		// The cluster at this moment.
 		nodesDownCheck(), nearMissCheck(), nothingToBorrowCheck(), idleCoresCheck(),

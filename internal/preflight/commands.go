@@ -117,9 +117,13 @@ func (w *walk) requireRunBit(c script.Command, name script.Word) {
 		Kind: MissingFile, Message: name.Text + " lacks the permission to be run",
 		Fix: "chmod +x " + phrase.ShellWord(filepath.Clean(path)),
 	}
-	if info.IsDir() {
-		problem.Message, problem.Fix = name.Text+" is a folder, which cannot be run",
-			"name the program, or put cd before it"
+	switch {
+	case info.IsDir():
+		problem.Message = name.Text + " is a folder, which cannot be run"
+		problem.Fix = "name the program, or put cd before it"
+	case strings.HasSuffix(name.Text, "bin/activate"):
+		problem.Message = name.Text + " is run and not sourced, so it activates nothing"
+		problem.Fix = "write . " + phrase.ShellWord(name.Text)
 	}
 	w.report(c, problem)
 }
@@ -141,6 +145,10 @@ func (w *walk) commandAdvice(c script.Command, name string) string {
 	switch {
 	case strings.HasPrefix(script.TextAt(c.Args(), 0), "="):
 		return "to set a variable, write " + name + "=VALUE, with no space around the ="
+	case name == "$":
+		return "remove the $, which is a prompt that was pasted with the command"
+	case name == "sudo":
+		return "leave sudo out: a job runs with your own rights"
 	case len(w.tools.modules.Versions(name)) > 0:
 		return "add above this line: module load " + phrase.ShellWord(name)
 	}

@@ -23,6 +23,7 @@ type files struct {
 	// shared holds the home and the folder of submission, which the nodes must see as this machine does.
 	shared       []string
 	scriptFolder string // that of the job's own script
+	startFolder  string // in which the job starts
 
 	locations map[string]location // those that were found before
 
@@ -104,7 +105,7 @@ func isUnder(path, folder string) bool { return path == folder || strings.HasPre
 // isShared reports whether the nodes can be trusted to see a folder as this machine does.
 func (f *files) isShared(l location) bool {
 	holdsIt := func(folder string) bool { return isUnder(l.existing, folder) }
-	if slices.ContainsFunc(f.shared, holdsIt) {
+	if slices.ContainsFunc(f.shared, holdsIt) || isInSpool(l.path()) {
 		return true
 	}
 	return l.isOwn && !slices.ContainsFunc(strings.Fields(nodeLocal), holdsIt)
@@ -132,7 +133,8 @@ func (f *files) lacks(path string) (location, bool) {
 		return location{}, false
 	}
 	l, err := f.locate(path)
-	return l, err == nil && l.rest != "" && f.isShared(l) && !f.wrote(l.path())
+	isAbsent := err == nil && l.rest != "" && !spoolHas(path)
+	return l, isAbsent && f.isShared(l) && !f.wrote(l.path())
 }
 
 // lacksFolder is lacks for a path that an earlier mkdir would supply.

@@ -179,6 +179,34 @@ func (w *walk) checkScriptOperand(c script.Command) {
 	}
 }
 
+// checkPythonModule finds a slip in "python -m package.module", where the package is in the job's folder.
+func (w *walk) checkPythonModule(c script.Command) {
+	args := slices.DeleteFunc(slices.Clone(c.Args()), func(arg script.Word) bool { return arg.Text == "-u" })
+	isPython := strings.HasPrefix(script.BaseName(c.Program[0].Text), "python")
+	if !isPython || script.TextAt(args, 0) != "-m" || c.LeavesDir() || !strings.Contains(script.TextAt(args, 1), ".") {
+		return
+	}
+	file := args[1]
+	file.Text = strings.ReplaceAll(file.Text, ".", "/") + ".py"
+	path, known := w.files.absolute(c.Dir, file)
+	l, lacks := w.files.lacks(path)
+	// Only a package with an __init__.py hides an installed one of its name.
+	top, _, _ := strings.Cut(file.Text, "/")
+	if !known || !lacks || !w.files.exists(filepath.Join(c.Dir, top, "__init__.py")) {
+		return
+	}
+	stem := strings.TrimSuffix(l.rest, ".py")
+	hasOtherForm := slices.ContainsFunc(w.files.names(l.existing), func(name string) bool {
+		return name == stem || strings.HasPrefix(name, stem+".")
+	})
+	if meant, found := w.files.nearestPath(file.Text, l); found && !hasOtherForm {
+		w.report(c, Problem{
+			Kind: MissingFile, Message: fmt.Sprintf("there is no file %s for python -m to run", file.Text),
+			Fix: fmt.Sprintf("did you mean %s?", strings.ReplaceAll(strings.TrimSuffix(meant, ".py"), "/", ".")),
+		})
+	}
+}
+
 // checkRunners looks for the image of a container, and the environment of conda run.
 func (w *walk) checkRunners(c script.Command) {
 	own := c.OwnRunners()
@@ -206,11 +234,19 @@ func makeFolder(l location) string {
 
 // fileAdvice suggests what a name may have been meant for.
 func (f *files) fileAdvice(name string, l location, otherwise string) string {
-	folder := f.scriptFolder
-	isBesideScript := filepath.IsAbs(folder) && !filepath.IsAbs(name) && f.exists(filepath.Join(folder, name))
-	if isBesideScript {
+	isIn := func(folder string) bool {
+		return filepath.IsAbs(folder) && !filepath.IsAbs(name) && f.exists(filepath.Join(folder, name))
+	}
+	switch {
+	case isInSpool(l.path()):
+		return spoolAdvice
+	case strings.HasPrefix(name, "~/"):
+		return "write $HOME for ~, which is not expanded here"
+	case isIn(f.startFolder):
+		return "the script has left the folder that holds it; write " + phrase.ShellWord(filepath.Join(f.startFolder, name))
+	case isIn(f.scriptFolder):
 		return "it is beside the script, but a job starts where it is submitted; submit from there: cd " +
-			phrase.ShellWord(folder)
+			phrase.ShellWord(f.scriptFolder)
 	}
 	switch meant, found := f.nearestPath(name, l); {
 	case !found:

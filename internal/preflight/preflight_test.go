@@ -22,10 +22,11 @@ func homeFiles() map[string]string {
 	return map[string]string{
 		"bin/python": program, "bin/Rscript": program, "bin/conda": program, "bin/mpirun": program, "bin/pip": program,
 		"bin/torchrun": program, "sim": program, "plain": "true\n", "train.py": "", "data/in.txt": "", "r.sif": "",
-		"solver.c":       "",
+		"solver.c": "", "pkg/__init__.py": "", "pkg/fit.py": "", "pkg/fits/__main__.py": "", "data/fit.py": "",
 		"jobs/beside.py": "", "inner.sh": "cd data\npython absent.py\n", "broken.sh": "if true; then\n",
 		"dos.sh": "#!/bin/bash\r\ntrue\r\n", "login.sh": "#!/bin/bash -l\nanything\n",
-		"settings.sh": "export PATH=$HOME/apps/vasp:$PATH\n",
+		"jobs/called.sh": "python $(dirname ${BASH_SOURCE[0]})/beside.py\n",
+		"settings.sh":    "export PATH=$HOME/apps/vasp:$PATH\n",
 
 		"venv/bin/activate": "VIRTUAL_ENV=HOME/venv\nPATH=\"$VIRTUAL_ENV/bin:$PATH\"\n", "venv/bin/jupyter": program,
 		"loads/bin/activate": "module load gcc\n",
@@ -73,7 +74,9 @@ func inspect(home, text string, files *disk.Disk) string {
 		"BASH_FUNC_module%%=() { :; }", "BASH_FUNC_ml%%=() { :; }", "CONDA_EXE=" + home + "/conda/bin/conda"}
 	source := job.Script{Name: "job.sh", Path: home + "/jobs/job.sh", Text: text + "\n"}
 	r := wrap.Grammar{}.Parse(wrap.Call{Args: []string{"job.sh"}, Dir: home}, source).Request
-	body := script.Read(source, script.SettingOf(r, home, env, files))
+	setting := script.SettingOf(r, home, env, files)
+	setting.InSpool = true
+	body := script.Read(source, setting)
 	var lines []string
 	for _, p := range (Inspector{Disk: files, SubmitDir: home, Env: env}).Problems(r, &body) {
 		line := fmt.Sprintf("%s:%d: %s; %s", p.Place.File, p.Place.Line, p.Message, p.Fix)
@@ -115,6 +118,18 @@ func TestProblems(t *testing.T) {
 		{"./solver", "compile it first, from ./solver.c"},
 		{"./plain", "chmod +x ~/plain"},
 		{"apptainer exec --nv q.sif python a.py", "q.sif for the container|r.sif?"},
+		{"cd data\npython train.py", "has left the folder|write ~/train.py"},
+		{`python "~/train.py"`, "write $HOME for ~"},
+		{"venv/bin/activate", "not sourced|write . venv/bin/activate"},
+		{"python -u -m pkg.fti", "pkg/fti.py|did you mean pkg.fit?"},
+		{"$ ./sim", "remove the $"},
+
+		{"cd \"$(dirname \"$0\")\"\n./sim", ":3: there is no file ./sim|$SLURM_SUBMIT_DIR"},
+		{"source ${0%/*}/settings.sh", `no file $(dirname "$0")/settings.sh to source|a copy of the script`},
+		{"D=$(cd -- $(dirname -- ${BASH_SOURCE[0]})/.. &>/dev/null && pwd)\npython $D/train.py", `"$0")/../train.py`},
+		{"D=$(dirname $(readlink -f $0))\ncd $D/data", "no folder|$SLURM_SUBMIT_DIR"},
+		{". $(dirname $(realpath $0))/venv/bin/activate", `at $(dirname "$0")/venv|$SLURM_SUBMIT_DIR`},
+
 		{"#SBATCH -D dta\n./sim", "start in /tmp|data?"},
 		{"#SBATCH -i absent\n./sim", "absent for --input"},
 
@@ -179,6 +194,13 @@ func TestWhatMayBeSuppliedIsNoProblem(t *testing.T) {
 		"chmod +x plain\n./plain", "srun --chdir=data python in.py", "apptainer exec r.sif python /app/a.py",
 		"apptainer exec docker://a/b.sif tool", "srun --container-image=a/b tool", "#SBATCH --container=/a\ntool",
 		"CDPATH=$HOME/apps\ncd vasp\n./vasp_std", "f() { ./absent; }",
+		"python -m pkg.fit", "python -m pkg.fits", "python -m data.fti", "python train.py -m pkg.fti",
+
+		"cd $(dirname $0)/..\n~/sim", "srun $0 worker", "bash $0 again", "./sim < $0",
+		"cd ${SLURM_SUBMIT_DIR:-$(dirname $0)}\n./sim", "cd $(realpath ${ROOT:-$(dirname $0)})\n./sim",
+		"D=$(dirname $0)\n[ -f $D/sim ] || D=$SLURM_SUBMIT_DIR\n$D/sim", "cd $(dirname $(readlink $0))\n./sim",
+		"if [ -n \"$SLURM_JOB_ID\" ]; then cd ~; else cd $(dirname $0); fi\n./sim", "bash jobs/called.sh",
+		"source jobs/called.sh",
 
 		"nvidia-smi", "srun sim", "f() { :; }\nf", "pip install tool\ntool", "./sim install\ntool", "./login.sh",
 		"export PATH=$HOME/apps/vasp:$PATH\nvasp_std", "PATH=$TOOLS:$PATH\ntool", "source settings.sh\nvasp_std",

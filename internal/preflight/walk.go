@@ -28,7 +28,7 @@ type walk struct {
 
 func newWalk(in Inspector, r *job.Request) *walk {
 	f := newFiles(in)
-	f.scriptFolder = filepath.Dir(r.Script.Path)
+	f.scriptFolder, f.startFolder = filepath.Dir(r.Script.Path), r.Dir
 	t := newTools(in, f)
 	w := &walk{
 		Inspector: in, request: r, files: f, tools: t,
@@ -53,7 +53,7 @@ func newWalk(in Inspector, r *job.Request) *walk {
 
 // report adds a problem of a command, unless the command may not run or is allowed to fail.
 func (w *walk) report(c script.Command, p Problem) {
-	p.Place = c.Place
+	p.Place, p.Message = c.Place, withoutSpool(p.Message)
 	isRepeat := slices.ContainsFunc(w.problems, func(old Problem) bool { return old.Message == p.Message })
 	if c.Sure && !isRepeat {
 		w.problems = append(w.problems, p)
@@ -91,6 +91,7 @@ func (w *walk) visit(c script.Command) {
 	default:
 		w.checkProgram(c)
 		w.checkScriptOperand(c)
+		w.checkPythonModule(c)
 		w.enterCalledShell(c)
 	}
 	w.noteEffects(c)

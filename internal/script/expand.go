@@ -240,10 +240,13 @@ func outputOf(commands []Command) string {
 	case last.name() == "dirname" && operand.Known():
 		return path.Dir(strings.TrimSuffix(operand.Text, "/"))
 	}
-	// Links may lead elsewhere.
-	likely, _ := locate(last.Dir, operand.Text)
+	likely, sure := locate(last.Dir, operand.Text)
 	if last.name() == "dirname" && likely != "" {
 		likely = path.Dir(likely)
 	}
-	return guess(likely)
+	isPlainReadlink := last.name() == "readlink" && len(last.Args()) == 1 // it prints nothing for what is no link
+	if sure && strings.HasPrefix(likely, Spool+"/") && !isPlainReadlink {
+		return likely
+	}
+	return guess(likely) // links may lead elsewhere
 }

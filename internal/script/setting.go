@@ -20,9 +20,17 @@ type Setting struct {
 	ArgsKnown bool
 	// Files reads what the script sources or runs. If it is nil, nothing is followed.
 	Files Files
+	// InSpool gives $0 the value SpoolCopy. Otherwise it is unknown.
+	InSpool bool
 	// SkipRuns leaves out what only the findings need: Runs, Steps, ContainerSlips, Partial and Source.
 	SkipRuns bool
 }
+
+// Slurm runs a copy of the script, alone in a folder of the node's spool. These paths stand for the real ones.
+const (
+	Spool     = "/slurm-spool"
+	SpoolCopy = Spool + "/spool/slurmd/job/slurm_script"
+)
 
 // SettingOf describes the job of a request that is submitted from a folder, with an environment.
 func SettingOf(r *job.Request, submitDir string, env []string, files Files) Setting {

@@ -32,8 +32,7 @@ func (b *Body) TrapsOf(signal string) Traps {
 	traps := Traps{Unknown: b.Cut}
 	for i, c := range b.Commands {
 		isExec := slices.ContainsFunc(c.OwnRunners(), func(r Runner) bool { return r.Name == "exec" })
-		isUnreadSource := Among(c.name(), "source . eval") && !c.Followed && !c.activatesEnvironment()
-		traps.Unknown = traps.Unknown || (c.Depth == 0 && (isExec || isUnreadSource))
+		traps.Unknown = traps.Unknown || (c.Depth == 0 && (isExec || c.isUnreadSource()))
 		if c.name() != "trap" || len(c.Args()) < 2 {
 			continue
 		}
@@ -76,4 +75,9 @@ func foregroundWork(commands []Command) (last Run) {
 func (c Command) activatesEnvironment() bool {
 	isHook := c.name() == "eval" && c.setsUpEnvironment()
 	return isHook || isActivation(TextAt(c.Args(), 0))
+}
+
+// isUnreadSource reports whether a command runs code in the job's own shell that may do anything.
+func (c Command) isUnreadSource() bool {
+	return Among(c.name(), "source . eval") && !c.Followed && !c.activatesEnvironment()
 }

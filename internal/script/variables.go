@@ -57,6 +57,10 @@ func startingVariables(setting Setting) *variables {
 	if setting.Dir != "" {
 		v.byName["PWD"] = variable{value: setting.Dir, exported: true}
 	}
+	if setting.InSpool {
+		v.byName["0"] = variable{value: SpoolCopy}
+		v.byName["BASH_SOURCE"] = variable{value: SpoolCopy}
+	}
 	if setting.ArgsKnown {
 		v.byName[arguments] = array(setting.Args)
 	}
