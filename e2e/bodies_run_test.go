@@ -31,6 +31,7 @@ func ranBodies() []ranBody {
 		{"launch-mismatch", "-p cpu --mem=2G", "srun --mem=4G echo ran", "2G", "4G", "ran\n"},
 		{"launch-mismatch", "-p gpu -c4 --gres=gpu:1", "bash two-gpus.sh", "gpu:1", "gpu:2", "ran\n"},
 		{"index-without-array", "-p cpu", "cat input$SLURM_ARRAY_TASK_ID", "cpu", "cpu -a1", "ran\n"},
+		{"missing-wait", "-p cpu", "srun ./slow &", "&", "& wait", "finished\n"},
 		{"requeue-empties-log", "-p cpu -J requeued", requeue, "cpu", "cpu --open-mode=append", "run0\n"},
 		{"missed-signal", "-p cpu -t5 --signal=USR1@295", trap + "./work & wait", "=USR1", "=B:USR1", "caught\n"},
 		{"missed-signal", warned, "trap '[ -e stop ] || echo caught; exit' USR1\n./work", "\n./work", "\n./work & wait", "caught\n"},
@@ -43,6 +44,7 @@ func TestAFaultyBodyFailsAndItsTwinDoesNot(t *testing.T) {
 	r := startRig(t, "mixed")
 	r.write(t, "work", "#!/bin/sh\nuntil [ -e stop ]; do sleep 0.5; done\n")
 	r.write(t, "traps.sh", "#!/bin/bash\ntrap 'echo caught; exit' USR1\n./work & wait\n")
+	r.write(t, "slow", "#!/bin/sh\nsleep 8\necho finished\n")
 	r.write(t, "two-gpus.sh", "srun --gres=gpu:2 echo ran\n")
 	r.write(t, "input1", "ran\n")
 	logOf := func(kind string, i int) string {

@@ -106,6 +106,7 @@ func (u researcher) forget(id string) {
 	u.t.Helper()
 	if u.isAccounted {
 		u.awaitForgotten(u.t, id)
+		u.Accounted(u.t, id, "State") // on a busy machine it hears of the end later than the controller forgets it
 	}
 }
 
@@ -127,6 +128,8 @@ func TestRetry(t *testing.T) {
 			cfg.StandIns, cfg.Extra = true, append(cfg.Extra, lab.FastScheduler, "KillWait=1")
 			r := rigOf(t, cfg)
 			isAccounted := name == "accounting"
+			// In the rush below, a first reading of the cluster may outlast a submission's patience.
+			labtest.WaitFor(t, "gsub to read the cluster", func() bool { return r.Run(t, r.gsub, "free").Code == 0 })
 			// These mostly wait, so they run at once, however few of the tests may.
 			done := make(chan bool)
 			for name, test := range retryCases() {

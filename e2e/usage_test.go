@@ -91,6 +91,7 @@ func (r rig) checkUsage(t *testing.T, ids []string, running, lost string) {
 			t.Errorf("%s: %+v", args, result)
 		}
 	}
+	r.Accounted(t, lost, "State")
 	r.awaitForgotten(t, lost)
 	got := answerOf[endedAnswer](t, r, "why", lost)
 	if got.Cause != "out-of-memory" || !strings.HasSuffix(got.Log, "/lost-"+lost+".txt") || !slices.Contains(got.LogLines, "gone") || !slices.Equal(got.Next, []string{"--mem-per-cpu=2G"}) {

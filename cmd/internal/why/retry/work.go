@@ -230,7 +230,10 @@ func (r *records) read(id string) (*attempt, error) {
 // findAccounted gives accounting a moment to hear of an ending. Only it has the steps, and mostly the submit line.
 func (r *records) findAccounted(id string) ([]*past.Job, error) {
 	const tries, pause = 12, 500 * time.Millisecond
-	lags := func(j *past.Job) bool { return j.Ended() && j.Ran() && !j.Accounted }
+	lags := func(j *past.Job) bool {
+		hasLeftQueue := j.Known == nil && !j.Ended()
+		return hasLeftQueue || (j.Ended() && j.Ran() && !j.Accounted)
+	}
 	for try := 1; ; try++ {
 		jobs, err := r.Find(id)
 		if err == nil {
