@@ -102,6 +102,11 @@ func (f *files) lacksHere(c script.Command, name script.Word) bool {
 	return known && lacks
 }
 
+func (f *files) hasShebang(path string) bool {
+	start, _ := f.disk.ReadFile(path, len("#!")) // a longer file gives its start, and an error
+	return strings.HasPrefix(start, "#!")
+}
+
 func isRunnable(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Mode()&0o111 != 0 }
 
 func (w *walk) requireRunBit(c script.Command, name script.Word) {
@@ -124,6 +129,9 @@ func (w *walk) requireRunBit(c script.Command, name script.Word) {
 	case strings.HasSuffix(name.Text, "bin/activate"):
 		problem.Message = name.Text + " is run and not sourced, so it activates nothing"
 		problem.Fix = "write . " + phrase.ShellWord(name.Text)
+	case hasSuffixAmong(name, ".py .R .r .jl .pl") && !w.files.hasShebang(path):
+		// With the permission alone, the shell would take it for commands of its own.
+		problem.Fix = "it has no #! line either, so put its interpreter before it, such as python or Rscript"
 	}
 	w.report(c, problem)
 }

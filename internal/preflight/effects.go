@@ -94,9 +94,26 @@ func onlyReads(name string, args []script.Word) bool {
 			optionMayWrite := script.Among(arg.Text, "-o -f") || strings.HasPrefix(arg.Text, "-i")
 			return optionMayWrite || script.ContainsAny(arg.Text, ">", "system", "w ")
 		})
+	case strings.HasPrefix(name, "python") && len(args) == 2 && args[0].Text == "-c":
+		return args[1].Known() && onlyPrints(args[1].Text)
 	default:
 		return len(args) == 1 && script.Among(args[0].Text, "--version -V")
 	}
+}
+
+// onlyPrints knows the line of Python with which a job shows its versions and its GPUs.
+func onlyPrints(code string) bool {
+	const libraries = "sys platform torch tensorflow jax numpy"
+	for _, statement := range strings.FieldsFunc(code, func(r rune) bool { return r == ';' || r == '\n' }) {
+		words := strings.Fields(statement)
+		isImport := len(words) > 1 && words[0] == "import" && script.Among(words[1], libraries) &&
+			!strings.Contains(statement, ",")
+		isPrint := len(words) > 0 && strings.HasPrefix(words[0], "print(")
+		if !isImport && !isPrint {
+			return false
+		}
+	}
+	return !script.ContainsAny(code, "open(", "save", "load", "file", "__import__", "exec(", "eval(")
 }
 
 // mayInstall reports whether a command is of a kind that may put another on PATH.

@@ -24,6 +24,7 @@ type files struct {
 	shared       []string
 	scriptFolder string // that of the job's own script
 	startFolder  string // in which the job starts
+	hasChdir     bool   // an option names that
 
 	locations map[string]location // those that were found before
 

@@ -28,7 +28,8 @@ type walk struct {
 
 func newWalk(in Inspector, r *job.Request) *walk {
 	f := newFiles(in)
-	f.scriptFolder, f.startFolder = filepath.Dir(r.Script.Path), r.Dir
+	f.scriptFolder = filepath.Dir(r.Script.Path)
+	f.startFolder, f.hasChdir = r.Dir, r.Has("chdir")
 	t := newTools(in, f)
 	w := &walk{
 		Inspector: in, request: r, files: f, tools: t,
