@@ -106,7 +106,11 @@ func (u researcher) forget(id string) {
 	u.t.Helper()
 	if u.isAccounted {
 		u.awaitForgotten(u.t, id)
-		u.Accounted(u.t, id, "State") // on a busy machine it hears of the end later than the controller forgets it
+		// On a busy machine it hears of the end later than the controller forgets it.
+		labtest.WaitFor(u.t, "accounting to have the end of job "+id, func() bool {
+			states := u.MustRun(u.t, "sacct", "-nXo", "State", "-j", id)
+			return states != "" && !strings.Contains(states, "PENDING") && !strings.Contains(states, "RUNNING")
+		})
 	}
 }
 

@@ -280,3 +280,21 @@ func TestEndingsThatMislead(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobThatSlurmCancelsAsItIsSubmitted(t *testing.T) {
+	t.Parallel()
+	r := rigOf(t, lab.Config{Layout: "usage", SharedDatabase: true, NoNodes: true})
+	// The two are alike and mostly of one second, and yet the first is no rerun of the second.
+	first := r.Run(t, "sbatch", "-H", "--wrap", "true").JobID(t)
+	r.MustRun(t, "scancel", first)
+	merge := r.Run(t, "sbatch", "--kill-on-invalid-dep=yes", "-d", "afterok:"+first, "--wrap", "true").JobID(t)
+	labtest.WaitFor(t, "accounting to have the job", func() bool {
+		return strings.Contains(r.MustRun(t, "sacct", "-nXo", "State", "-j", merge), "CANCELLED")
+	})
+	if got := answerOf[endedAnswer](t, r, "why", merge); got.Cause != "cancelled" || got.Unknown != "" {
+		t.Errorf("why: %+v", got)
+	}
+	if got := r.Run(t, r.gsub, "retry", merge); !strings.Contains(got.Stdout, "gsub retry "+first) {
+		t.Errorf("retry: %+v", got)
+	}
+}

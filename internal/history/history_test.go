@@ -45,6 +45,20 @@ func TestRowsBecomeRunsWithSteps(t *testing.T) {
 	}
 }
 
+func TestARunThatWasCancelledWithNoEndHasEnded(t *testing.T) {
+	const rows = "7¦7¦CANCELLED¦1000¦Unknown¦26¦None assigned¦\n8¦8¦PENDING¦1000¦Unknown¦0¦None assigned¦\n"
+	fields := strings.Split("JobID,JobIDRaw,State,Submit,End,ElapsedRaw,NodeList", ",")
+	err := eachRun(strings.NewReader(rows), "¦", fields, func(r *Run) error {
+		if hasEnded := r.End.Equal(r.Submit); hasEnded != (r.State == Cancelled) || r.Elapsed != 0 {
+			t.Errorf("got %+v", r)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestBrokenRowsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"7¦7¦FAILED¦":               `job "7": the row ends before ExitCode`,

@@ -68,6 +68,7 @@ func eachRun(r io.Reader, delimiter string, fields []string, each func(*Run) err
 				err = each(last)
 			}
 			run := r.Run
+			run.endIfCancelledAtOnce()
 			last = &run
 		case last != nil && last.RawID == r.RawID:
 			last.Steps = append(last.Steps, r.asStep())
@@ -82,6 +83,14 @@ func eachRun(r io.Reader, delimiter string, fields []string, each func(*Run) err
 		return err
 	}
 	return each(last)
+}
+
+// endIfCancelledAtOnce mends the record of a job whose dependency had failed before it was submitted.
+// Slurm 24.11 cancels it and never writes its end.
+func (r *Run) endIfCancelledAtOnce() {
+	if r.State == Cancelled && r.End.IsZero() && r.Nodes == "" {
+		r.End, r.Elapsed = r.Submit, 0
+	}
 }
 
 func (r *row) asStep() Step {

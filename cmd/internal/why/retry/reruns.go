@@ -2,6 +2,7 @@ package retry
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,12 +40,19 @@ func (r *records) rerunsOf(a *attempt) func(*past.Job) bool {
 	return func(j *past.Job) bool {
 		isLater := !firstFailure.IsZero() && !j.Submitted().Before(firstFailure)
 		isLike := j.Name == original.Name && j.WorkDir == original.WorkDir && j.IsTask() == original.IsTask()
-		if !isLater || !isLike || !r.sameCommand(original, j) {
+		if !isLater || cameFirst(j, original) || !isLike || !r.sameCommand(original, j) {
 			return false
 		}
 		// Where the environment steers the script, the same command may be other work.
 		return len(inheritedBy(site.Stated(original), r.Inquiry)) == 0
 	}
+}
+
+// cameFirst tells by their ids which of two jobs of the same second was submitted first.
+func cameFirst(j, other *past.Job) bool {
+	id, _ := strconv.Atoi(j.Family())
+	otherID, _ := strconv.Atoi(other.Family())
+	return j.Submitted().Equal(other.Submitted()) && id < otherID
 }
 
 // isRerunOf reports whether an attempt was made by hand at the work of the job with that id. Only then do that job's
