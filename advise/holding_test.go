@@ -38,6 +38,16 @@ func TestLimitsCapTheFill(t *testing.T) {
 	})
 }
 
+func TestAMoveStatesNoTimeThatAQuotaWouldHaveLowered(t *testing.T) {
+	const conf = "PartitionName=all MaxTime=480; PartitionName=cpu DefaultTime=10; "
+	advisetest.Table{Conf: conf}.Shows(t, addedOrHeld, []advisetest.Row{
+		{"QOSName=normal GrpWall=500", "", "--partition=cpu --time=8:00:00"},
+		{"QOSName=normal GrpWall=50", "", "--exclude=g[1-2] (no route: ...GrpWall...)"},
+		{"AccountName=root GrpTRESMins=cpu=900", "-c2", "--exclude=g[1-2] (no route: ...GrpTRESMins...)"},
+		{"QOSName=normal GrpWall=50", "-t30", "--partition=cpu"},
+	})
+}
+
 func TestTheSystemsCoresMayCountAgainstACap(t *testing.T) {
 	advisetest.Table{Conf: advisetest.InGPU + "NodeName=g[1-2] CoreSpecCount=2; PartitionName=gpu MaxCPUsPerNode=28; "}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"Slurm=22.05", "--gres=gpu:4", "--cpus-per-task=28"},

@@ -123,6 +123,10 @@ func knownHarms() map[string]knownHarm {
 		}, "-N2 --gres=gpu:1 -a1-2", 2),
 		"one node for a job, and smaller CPU nodes": one(on(accounts, "NodeName=c2 Sockets=2 CoresPerSocket=16 RealMemory=128000",
 			"PartitionName=cpu Nodes=c[1-2]", "#sacctmgr modify qos normal set MaxTRESPerJob=node=1"), "-n48", 1),
+		// Slurm drops a DefaultTime that is past the MaxTime, so the job has none.
+		"a default time that a budget lowers": one(on(accounts, "AccountingStorageEnforce=associations,limits,qos,safe",
+			"PartitionName=all DefaultTime=2-0 MaxTime=8:00:00", "PartitionName=gpu DefaultTime=10",
+			"#sacctmgr modify qos normal set GrpWall=50"), "-G1", 1),
 		"a node with too few idle GPUs": one(site{
 			conf:   []string{twoNodes, "NodeName=h1 Sockets=2 CoresPerSocket=32 RealMemory=512000 Gres=gpu:a100:4", "PartitionName=gpu Nodes=g1,h1"},
 			others: []string{"-w g1 --gres=gpu:3"},

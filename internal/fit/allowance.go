@@ -102,7 +102,7 @@ func (a *Allowance) Lessens(f Fit, spare bool) string {
 	}
 	for _, q := range quotasOf(f) {
 		switch {
-		case !spare && a.dependsOnTheNode(f, q):
+		case a.losesLoweredTime(f, q), !spare && a.dependsOnTheNode(f, q):
 			return fmt.Sprintf("%s has %s", q.owner, q.Quota)
 		case a.tookAsMuchOf(q):
 		case q.Hidden && q.most > 0 && !spare:
@@ -112,6 +112,13 @@ func (a *Allowance) Lessens(f Fit, spare bool) string {
 		}
 	}
 	return ""
+}
+
+// losesLoweredTime reports whether the changed job states a time that a quota of minutes cannot hold.
+// Slurm may lower an unstated time to fit, but never a stated one (_set_time_limit in acct_policy.c).
+func (a *Allowance) losesLoweredTime(f Fit, q jobQuota) bool {
+	gainsTime := a.fit.Demand.Asked.Time == 0 && f.Demand.Asked.Time != 0
+	return gainsTime && q.countsMinutes() && q.most > q.Limit
 }
 
 // tookAsMuchOf reports whether the job as it stands is under the same quota, and takes no less of it.

@@ -78,6 +78,10 @@ type jobQuota struct {
 	mostOnCheapestNode int64  // most, on the class of node where that is lowest
 }
 
+func (q jobQuota) countsMinutes() bool {
+	return q.Measure != cluster.AtOnce && q.Measure != cluster.Submitted
+}
+
 // admits is how many jobs the quota has room for if each takes so much: ever, and beside those that use it now.
 func (q jobQuota) admits(each int64) (ever, now int64) {
 	if each == 0 || (q.Measure == cluster.MinutesPerJob && each <= q.Limit) {
@@ -128,7 +132,7 @@ func newJobQuota(f Fit, quota cluster.Quota, owner string) jobQuota {
 			q.mostOnCheapestNode = min(q.mostOnCheapestNode, charge{Fit: there}.of(q.TRES).most)
 		}
 	}
-	if q.Measure != cluster.AtOnce && q.Measure != cluster.Submitted {
+	if q.countsMinutes() {
 		minutes := chargedMinutes(f)
 		q.span = span{times(q.least, minutes.least), times(q.most, minutes.most)}
 		q.mostOnCheapestNode = times(q.mostOnCheapestNode, minutes.most)
