@@ -48,6 +48,14 @@ func TestAMoveStatesNoTimeThatAQuotaWouldHaveLowered(t *testing.T) {
 	})
 }
 
+func TestNoMoveWhereALimitTurnsOnTheNode(t *testing.T) {
+	const conf = "NodeName=g1 RealMemory=64G; NodeName=g2 RealMemory=256G; "
+	advisetest.Table{Conf: conf}.Shows(t, addedOrHeld, []advisetest.Row{
+		{"QOSName=normal MaxTRESPerJob=mem=300G", "-G1 -c2 --mem=0", "--partition=gpu"},
+		{"QOSName=normal MaxTRESPerJob=mem=100G", "-G1 -c2 --mem=0", " (no route: ...has a limit of 100G...)"},
+	})
+}
+
 func TestTheSystemsCoresMayCountAgainstACap(t *testing.T) {
 	advisetest.Table{Conf: advisetest.InGPU + "NodeName=g[1-2] CoreSpecCount=2; PartitionName=gpu MaxCPUsPerNode=28; "}.Shows(t, addedOrHeld, []advisetest.Row{
 		{"Slurm=22.05", "--gres=gpu:4", "--cpus-per-task=28"},

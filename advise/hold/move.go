@@ -259,6 +259,10 @@ func (h *Judge) excusingOwnQOS(f fit.Fit) fit.Fit {
 	if statesTime(h.job, f) {
 		return f
 	}
+	// Another partition may pick another node first, and Slurm tries no second one for a job that a limit holds.
+	if f.LimitsTurnOnTheNode() {
+		return f
+	}
 	f.QOSSure = f.QOSSure || slices.ContainsFunc(h.originals(), func(old original) bool {
 		sameLimits := old.Partition.QOS == f.Partition.QOS && old.Demand.Asked.QOS == f.Demand.Asked.QOS &&
 			association(old.Fit) == association(f)

@@ -45,6 +45,21 @@ func checkLimits(f *Fit) *Obstacle {
 	return ofPartition
 }
 
+// LimitsTurnOnTheNode reports whether accounting is sure to admit the job on some of its nodes, but not on all.
+func (f Fit) LimitsTurnOnTheNode() bool {
+	if f.QOSSure {
+		return false
+	}
+	for oneClass := range slices.Chunk(f.Slots, 1) {
+		there := f
+		there.Slots, there.QOSSure = oneClass, true
+		if checkLimits(&there) == nil && there.QOSSure {
+			return true
+		}
+	}
+	return false
+}
+
 func (c limitCheck) partition() *Obstacle {
 	r, p := c.request, c.Partition
 	nodes := max(c.Demand.MinNodes, r.MaxNodes) // the top of a range counts too
