@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"gsub/internal/lab"
@@ -43,10 +42,7 @@ func completionStart(t *testing.T, c *labtest.Cluster, argv []string, dir, bin, 
 	cmd := c.Command("sh", append([]string{"-c", `PATH=$0:$PATH exec "$@"`, bin}, argv...)...)
 	cmd.Dir, cmd.Env = dir, append(cmd.Env, "TERM=vt100", "LC_ALL=C.UTF-8", "INPUTRC=/dev/null", "HOME="+dir, "SHOWN="+s.shown,
 		"XDG_DATA_HOME="+completionFishData(t), "XDG_CONFIG_HOME="+t.TempDir(), "ZDOTDIR="+t.TempDir(), "HISTFILE=/dev/null")
-	var err error
-	if s.terminal, err = pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 160}); err != nil {
-		t.Fatal(err)
-	}
+	s.terminal = labtest.StartAtTerminal(t, cmd, 50, 160)
 	go func() { _, _ = s.terminal.WriteTo(s) }()
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"gsub/internal/lab/labtest"
 )
 
@@ -33,11 +31,7 @@ func (r rig) atTerminal(t *testing.T, env []string, name string, args ...string)
 	t.Helper()
 	cmd := r.Command(name, args...)
 	cmd.Env = append(append(cmd.Env, "TERM=xterm"), env...)
-	terminal, err := pty.Start(cmd)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = terminal.Close() }()
+	terminal := labtest.StartAtTerminal(t, cmd, 0, 0)
 	shown, _ := io.ReadAll(terminal) // it ends in EIO
 	_ = cmd.Wait()
 	return string(shown)

@@ -8,8 +8,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
 )
@@ -110,10 +108,7 @@ func TestAShellAtATerminal(t *testing.T) {
 			t.Parallel()
 			cmd := r.Command("bash", "-c", "exec "+line)
 			cmd.Env = append(cmd.Env, env...)
-			keys, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 31, Cols: 97})
-			if err != nil {
-				t.Fatal(err)
-			}
+			keys := labtest.StartAtTerminal(t, cmd, 31, 97)
 			screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 			if err != nil {
 				t.Fatal(err)

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"gsub/internal/lab/labtest"
@@ -42,16 +41,8 @@ type guidedRun struct {
 
 func guidedStart(t *testing.T, c *labtest.Cluster, setup guidedSetup) *guidedRun {
 	t.Helper()
-	master, tty, err := pty.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	_ = pty.Setsize(master, &pty.Winsize{Rows: 24, Cols: 80})
-	// Only a file that does not block can be closed while it is read, as a hang-up needs.
-	fd, _ := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	master.Close()
-	_ = unix.SetNonblock(fd, true)
-	r := &guidedRun{t: t, dir: setup.dir, keys: os.NewFile(uintptr(fd), "pty"), tty: tty, exited: make(chan struct{})}
+	keys, tty := labtest.OpenTerminal(t, 24, 80)
+	r := &guidedRun{t: t, dir: setup.dir, keys: keys, tty: tty, exited: make(chan struct{})}
 	if r.dir == "" {
 		r.dir = t.TempDir()
 	}
@@ -65,7 +56,7 @@ func guidedStart(t *testing.T, c *labtest.Cluster, setup guidedSetup) *guidedRun
 	}
 	go func() { _ = r.process.Wait(); close(r.exited) }()
 	go r.display(setup.mute)
-	t.Cleanup(func() { _ = r.process.Process.Kill(); r.keys.Close(); tty.Close() })
+	t.Cleanup(func() { _ = r.process.Process.Kill() })
 	return r
 }
 
@@ -116,11 +107,20 @@ func (r *guidedRun) expect(texts ...string) (before string) {
 				r.seen += len(before) + len(want)
 				break
 			} else if time.Now().After(deadline) {
-				r.t.Fatalf("waited in vain for %q after %q", want, before)
+				r.t.Fatalf("waited in vain for %q after %q; gsub new %s", want, before, r.state())
 			}
 		}
 	}
 	return before
+}
+
+func (r *guidedRun) state() string {
+	select {
+	case <-r.exited:
+		return "has ended with " + r.process.ProcessState.String()
+	default:
+		return "still runs"
+	}
 }
 
 // answer types ahead: each text and then Enter. In a menu, text picks the line that holds it.

@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"gsub/internal/lab"
 	"gsub/internal/lab/labtest"
 	"gsub/internal/release"
@@ -170,11 +168,7 @@ func TestSiteReportOnFaults(t *testing.T) {
 		// Only a stand-in can be held at the first day of jobs.
 		slow := r.write(t, "slow/sacct", "#!/bin/sh\ncase $* in *--starttime*) echo $$ >pid.new; mv pid.new pid; exec sleep 600;; esac\n")
 		cmd := r.Command("sh", "-c", `PATH=$1:$PATH TERM=xterm exec "$0" site report --html page.html`, r.gsub, filepath.Dir(slow))
-		terminal, err := pty.Start(cmd)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer terminal.Close()
+		terminal := labtest.StartAtTerminal(t, cmd, 0, 0)
 		exists := func(name string) bool { _, err := os.Stat(filepath.Join(r.Owner().Home, name)); return err == nil }
 		labtest.WaitFor(t, "sacct to start", func() bool { return exists("pid") })
 		_, _ = terminal.WriteString("\x03")

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"gsub/internal/job"
+	"gsub/internal/lab/labtest"
 )
 
 const gpuScript = "#!/bin/sh\n#SBATCH -G1\n"
@@ -100,12 +100,10 @@ func TestLoadLeavesAPipeUnderAFileSizeLimit(t *testing.T) {
 
 func TestLoadReadsFIFOsAndTerminalsOnlyToConsume(t *testing.T) {
 	fifo := filepath.Join(t.TempDir(), "fifo")
-	keyboard, terminal, err := pty.Open()
-	if err := errors.Join(err, unix.Mkfifo(fifo, 0o600)); err != nil {
+	if err := unix.Mkfifo(fifo, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	defer keyboard.Close()
-	defer terminal.Close()
+	keyboard, terminal := labtest.OpenTerminal(t, 0, 0)
 	must(keyboard.WriteString(gpuScript + "\x04"))
 	go func() { _ = os.WriteFile(fifo, []byte(gpuScript), 0) }() // the reader notices a failure
 
