@@ -70,12 +70,14 @@ func optionAtCursor(r *job.Request) (name, typed string, ok bool) {
 // Only sbatch could tell for sure, and a Tab never runs it.
 func (src *Sources) withoutForeign(args []string) []string {
 	specs := src.grammar(0).Specs()
+	isKnown := func(name string) bool {
+		return strings.HasPrefix(name, "gsub-") ||
+			slices.ContainsFunc(specs, func(s wrap.Spec) bool { return strings.HasPrefix(s.Name, name) })
+	}
 	kept := make([]string, 0, len(args))
 	for i := 0; i < len(args); i++ {
 		name, isLong := strings.CutPrefix(args[i], "--")
-		isKnown := strings.HasPrefix(name, "gsub-") ||
-			slices.ContainsFunc(specs, func(s wrap.Spec) bool { return strings.HasPrefix(s.Name, name) })
-		if !isLong || strings.Contains(name, "=") || isKnown || !src.grammar(0).OptionComesNext(kept) {
+		if !isLong || strings.Contains(name, "=") || isKnown(name) || !src.grammar(0).OptionComesNext(kept) {
 			kept = append(kept, args[i])
 			continue
 		}

@@ -107,6 +107,7 @@ func (u researcher) forget(id string) {
 	if u.isAccounted {
 		u.awaitForgotten(u.t, id)
 		// On a busy machine it hears of the end later than the controller forgets it.
+		// Accounted waits for an End, which Slurm 24.11 never writes for a job that it cancels at submission.
 		labtest.WaitFor(u.t, "accounting to have the end of job "+id, func() bool {
 			states := u.MustRun(u.t, "sacct", "-nXo", "State", "-j", id)
 			return states != "" && !strings.Contains(states, "PENDING") && !strings.Contains(states, "RUNNING")

@@ -117,7 +117,7 @@ func (w *walk) checkRunners(c script.Command) {
 		if !found && runner.Name == "srun" {
 			image, found = valueOf(runner.Options, "--container-image")
 		}
-		isFile := script.Among(filepath.Ext(image.Text), ".sif .simg .img .sqsh") && !strings.Contains(image.Text, ":")
+		isFile := hasSuffixAmong(image, ".sif .simg .img .sqsh") && !strings.Contains(image.Text, ":")
 		if found && isFile && isAtHome && len(own) == len(c.Runners) {
 			w.requireFile(c, image, "for the container")
 		}

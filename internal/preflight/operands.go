@@ -95,9 +95,11 @@ func (w *walk) checkScriptOperand(c script.Command) {
 
 // checkPythonModule finds a slip in "python -m package.module", where the package is in the job's folder.
 func (w *walk) checkPythonModule(c script.Command) {
+	if !strings.HasPrefix(script.BaseName(c.Program[0].Text), "python") || c.LeavesDir() {
+		return
+	}
 	args := slices.DeleteFunc(slices.Clone(c.Args()), func(arg script.Word) bool { return arg.Text == "-u" })
-	isPython := strings.HasPrefix(script.BaseName(c.Program[0].Text), "python")
-	if !isPython || script.TextAt(args, 0) != "-m" || c.LeavesDir() || !strings.Contains(script.TextAt(args, 1), ".") {
+	if script.TextAt(args, 0) != "-m" || !strings.Contains(script.TextAt(args, 1), ".") {
 		return
 	}
 	file := args[1]

@@ -84,7 +84,7 @@ func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 // open reads a file that a command starts with a shell or, if that is "", by the file's own #! line or suffix.
 // It keeps the code of any language for searching, and notes a file that could not be read.
 func (s *shellState) open(c Command, name Word, shell string) calledFile {
-	if s.setting.Files == nil || s.isSpent() {
+	if s.files.disk == nil || s.isSpent() {
 		return calledFile{}
 	}
 	file, sure := locate(c.likelyDir, name.Text)

@@ -17,7 +17,7 @@ func (r *reader) follow(c Command) bool {
 	switch {
 	case c.call.role == shell:
 		return r.followShell(c)
-	case r.setting.Files == nil || !c.call.doesWork():
+	case r.files.disk == nil || !c.call.doesWork():
 		return false
 	case c.call.program != &noProgram || strings.HasPrefix(c.name(), "python"):
 	case strings.Contains(c.Program[0].Text, "/"):
